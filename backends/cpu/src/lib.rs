@@ -1,0 +1,1 @@
+//! The `hip-backend-cpu` crate.

@@ -1,0 +1,1 @@
+//! The `hip-fmt` crate.

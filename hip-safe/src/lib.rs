@@ -1,0 +1,1 @@
+//! The `hip-safe` crate.

@@ -1,0 +1,1 @@
+//! The `hiprtc-sys` crate.

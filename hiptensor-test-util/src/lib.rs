@@ -1,0 +1,1 @@
+//! The `hiptensor-test-util` crate.
