@@ -1,1 +1,20 @@
-//! The `amdgpu-abi` crate.
+#![doc = include_str!("../README.md")]
+
+mod bundle;
+mod code_object;
+mod compressed;
+mod cursor;
+mod descriptor;
+mod envelope;
+mod error;
+mod kernel;
+mod metadata;
+mod target;
+
+pub use bundle::{Bundle, Entry};
+pub use code_object::CodeObject;
+pub use descriptor::{BufferDescriptor, BufferField, BufferFields};
+pub use envelope::Envelope;
+pub use error::Error;
+pub use kernel::{Arg, ArgKind, Kernel};
+pub use target::{Family, Target};

@@ -1,0 +1,155 @@
+use object::LittleEndian as LE;
+use object::elf::{self, FileHeader64, SectionHeader64};
+use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
+
+use crate::{Error, Kernel, Target, metadata};
+
+const NOTE_OWNER: &[u8] = b"AMDGPU";
+const METADATA_NOTE: elf::NoteType = elf::NoteType(32);
+/// The ELF header counts code object versions from 2.
+const FIRST_VERSION: u32 = 2;
+const OLDEST_READABLE_VERSION: u32 = 4;
+
+/// The description of a compiled AMD GPU program: an ELF file, as hiprtc or clang writes it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CodeObject {
+    version: u32,
+    target: Target,
+    kernels: Vec<Kernel>,
+}
+
+impl CodeObject {
+    /// Reads a code object of version 4 (the default of ROCm 5) or later.
+    ///
+    /// Success means that no header, table, section or segment reaches past `bytes`, which
+    /// matters because `hipModuleLoadData` takes no length.
+    ///
+    /// # Errors
+    /// The bytes are some other kind of file, cut short or damaged.
+    pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
+        Self::read(bytes).map_err(Error::CodeObject)
+    }
+
+    /// The version of the format, as in clang's `-mcode-object-version`.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// The target that the code was compiled for.
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// The kernels, in the compiler's order.
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.kernels
+    }
+
+    fn read(bytes: &[u8]) -> Result<Self, String> {
+        let header = amdgpu_header(bytes)?;
+        let version = FIRST_VERSION + u32::from(header.e_ident.abi_version);
+        if version < OLDEST_READABLE_VERSION {
+            return Err(format!(
+                "it is of version {version}, and the oldest supported is {OLDEST_READABLE_VERSION}"
+            ));
+        }
+        let sections = checked_sections(header, bytes)?;
+
+        // A linker keeps one document for each object file that it was given.
+        let mut target = None;
+        let mut kernels = Vec::new();
+        for document in metadata_notes(sections, bytes)? {
+            let (name, more) = metadata::read(document)?;
+            target.get_or_insert(name);
+            kernels.extend(more);
+        }
+        let target = target.ok_or("it has no metadata note")?;
+        let target = target.parse().map_err(|error: Error| error.to_string())?;
+        Ok(Self {
+            version,
+            target,
+            kernels,
+        })
+    }
+}
+
+fn amdgpu_header(bytes: &[u8]) -> Result<&FileHeader64<LE>, String> {
+    if bytes.is_empty() {
+        return Err("it is empty".into());
+    }
+    if !bytes.starts_with(&elf::ELFMAG) {
+        return Err("it is not an ELF file".into());
+    }
+    let header = FileHeader64::<LE>::parse(bytes).map_err(damaged("its ELF header"))?;
+    if !header.is_little_endian() || header.e_machine(LE) != elf::EM_AMDGPU {
+        return Err("it is an ELF file for some other machine than an AMD GPU".into());
+    }
+    Ok(header)
+}
+
+/// Returns the section table, once every section and segment is known to lie within `bytes`.
+fn checked_sections<'a>(
+    header: &FileHeader64<LE>,
+    bytes: &'a [u8],
+) -> Result<&'a [SectionHeader64<LE>], String> {
+    let within = |(offset, size): (u64, u64)| {
+        offset
+            .checked_add(size)
+            .is_some_and(|end| end <= bytes.len() as u64)
+    };
+    let segments = header
+        .program_headers(LE, bytes)
+        .map_err(damaged("its segment table"))?;
+    if let Some(index) = segments
+        .iter()
+        .position(|segment| !within(segment.file_range(LE)))
+    {
+        return Err(format!("segment {index} reaches past the end"));
+    }
+    // A table at offset 0 counts as absent, whatever number of entries the header claims.
+    if segments.is_empty() && header.e_phnum.get(LE) != 0 {
+        return Err("its segment table is missing".into());
+    }
+    let sections = header
+        .section_headers(LE, bytes)
+        .map_err(damaged("its section table"))?;
+    header
+        .sections(LE, bytes)
+        .map_err(damaged("its table of section names"))?;
+    for (index, section) in sections.iter().enumerate() {
+        if !section.file_range(LE).is_none_or(within) {
+            return Err(format!("section {index} reaches past the end"));
+        }
+    }
+    Ok(sections)
+}
+
+fn metadata_notes<'a>(
+    sections: &[SectionHeader64<LE>],
+    bytes: &'a [u8],
+) -> Result<Vec<&'a [u8]>, String> {
+    let mut documents = Vec::new();
+    let mut unread = bytes.len() as u64;
+    for section in sections {
+        let Some(mut notes) = section
+            .notes(LE, bytes)
+            .map_err(damaged("a note section"))?
+        else {
+            continue;
+        };
+        // Sections that share their bytes could make a small file take any time to read.
+        unread = unread
+            .checked_sub(section.sh_size(LE))
+            .ok_or("its note sections overlap")?;
+        while let Some(note) = notes.next().map_err(damaged("a note"))? {
+            if note.name() == NOTE_OWNER && note.n_type(LE) == METADATA_NOTE {
+                documents.push(note.desc());
+            }
+        }
+    }
+    Ok(documents)
+}
+
+fn damaged(part: &str) -> impl Fn(object::Error) -> String {
+    move |error| format!("{part} is cut short or damaged ({error})")
+}

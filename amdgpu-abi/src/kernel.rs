@@ -1,0 +1,136 @@
+/// What a compiler recorded about one kernel. A count that it did not record is 0.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Kernel {
+    pub(crate) name: String,
+    pub(crate) args: Vec<Arg>,
+    pub(crate) shared_bytes: u32,
+    pub(crate) private_bytes: u32,
+    pub(crate) max_block_size: Option<u32>,
+    pub(crate) wavefront_size: Option<u32>,
+    pub(crate) scalar_registers: u32,
+    pub(crate) vector_registers: u32,
+    pub(crate) scalar_spills: u32,
+    pub(crate) vector_spills: u32,
+}
+
+impl Kernel {
+    /// A kernel of which only the symbol's name and the arguments are known.
+    pub fn new(name: impl Into<String>, args: Vec<Arg>) -> Self {
+        let name = name.into();
+        Self {
+            name,
+            args,
+            ..Self::default()
+        }
+    }
+
+    /// Sets [`shared_bytes`](Self::shared_bytes).
+    #[must_use]
+    pub fn with_shared_bytes(self, shared_bytes: u32) -> Self {
+        Self {
+            shared_bytes,
+            ..self
+        }
+    }
+
+    /// Sets [`max_block_size`](Self::max_block_size).
+    #[must_use]
+    pub fn with_max_block_size(self, max_block_size: Option<u32>) -> Self {
+        Self {
+            max_block_size,
+            ..self
+        }
+    }
+
+    /// The name that `hipModuleGetFunction` takes: mangled, unless the kernel is `extern "C"`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The arguments that a launch passes, without those that the runtime adds.
+    pub fn args(&self) -> &[Arg] {
+        &self.args
+    }
+
+    /// Bytes of statically sized shared memory in each block.
+    pub fn shared_bytes(&self) -> u32 {
+        self.shared_bytes
+    }
+
+    /// Bytes of private (scratch) memory for each thread.
+    pub fn private_bytes(&self) -> u32 {
+        self.private_bytes
+    }
+
+    /// The most threads that a block may have.
+    pub fn max_block_size(&self) -> Option<u32> {
+        self.max_block_size
+    }
+
+    /// The wavefront size that the kernel was compiled for.
+    pub fn wavefront_size(&self) -> Option<u32> {
+        self.wavefront_size
+    }
+
+    /// Scalar registers (SGPRs) for each wavefront.
+    pub fn scalar_registers(&self) -> u32 {
+        self.scalar_registers
+    }
+
+    /// Vector registers (VGPRs) for each thread.
+    pub fn vector_registers(&self) -> u32 {
+        self.vector_registers
+    }
+
+    /// How many scalar registers the compiler spilled.
+    pub fn scalar_spills(&self) -> u32 {
+        self.scalar_spills
+    }
+
+    /// How many vector registers the compiler spilled.
+    pub fn vector_spills(&self) -> u32 {
+        self.vector_spills
+    }
+}
+
+/// One argument of a kernel. Compilers record where it lies, not its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Arg {
+    offset: u32,
+    size: u32,
+    kind: ArgKind,
+}
+
+impl Arg {
+    /// An argument of `size` bytes at `offset` among the kernel's arguments.
+    pub const fn new(offset: u32, size: u32, kind: ArgKind) -> Self {
+        Self { offset, size, kind }
+    }
+
+    /// The offset in bytes from the first argument.
+    pub const fn offset(&self) -> u32 {
+        self.offset
+    }
+
+    /// The size in bytes.
+    pub const fn size(&self) -> u32 {
+        self.size
+    }
+
+    /// Whether it is a pointer.
+    pub const fn kind(&self) -> ArgKind {
+        self.kind
+    }
+}
+
+/// How an argument is passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ArgKind {
+    /// A pointer. AMD's compiler may also pass a struct that holds just one pointer this way.
+    Pointer,
+    /// A number, vector or struct.
+    Value,
+    /// The compiler does not say.
+    Unknown,
+}
