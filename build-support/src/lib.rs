@@ -1,1 +1,14 @@
-//! The `hip-build-support` crate.
+//! Build-time support for HIP: finds ROCm, generates the bindings and emits version cfgs.
+//!
+//! Without features the crate needs only `std`. hip-sys runs the same [`discovery`] again at run
+//! time, so a program looks for its runtime where its build looked for headers.
+
+#[cfg(feature = "bindings")]
+#[doc(hidden)]
+pub mod bindings;
+mod cfgs;
+pub mod discovery;
+mod version;
+
+pub use cfgs::emit_version_cfgs;
+pub use version::Version;

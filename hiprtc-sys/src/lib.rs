@@ -1,1 +1,32 @@
-//! The `hiprtc-sys` crate.
+//! Raw bindings to hiprtc, AMD's run-time compiler for HIP kernels.
+//!
+//! The functions come from the same source as those of [`hip_sys`]: the installed back end, or else
+//! the ROCm install of the HIP runtime. One that cannot be reached returns
+//! `HIPRTC_ERROR_INTERNAL_ERROR`, and [`load`] says why.
+//!
+//! AMD's hiprtc ends the process when it is given a target or an `-mllvm` flag that it does not
+//! know. hip-safe compiles in a child process for that reason.
+//!
+//! ```no_run
+//! let compiler = hiprtc_sys::load()?;
+//! println!("{} knows {:?}", compiler.path().display(), compiler.processors()?);
+//! # Ok::<(), hip_sys::LoadError>(())
+//! ```
+
+mod bindings;
+mod comgr;
+mod loader;
+mod status;
+
+pub use bindings::*;
+#[doc(hidden)]
+pub use hip_sys::__symbol;
+pub use loader::{Library, is_available, load, rebind_to_rocm};
+
+/// Lists a back end's hiprtc functions, as [`hip_sys::symbols!`] lists its HIP functions.
+#[macro_export]
+macro_rules! symbols {
+    ($($(#[$cfg:meta])* $($segment:ident)::+),* $(,)?) => {
+        &[$($(#[$cfg])* $crate::__symbol!($crate, $($segment)::+, $($segment)+)),*]
+    };
+}

@@ -1,0 +1,143 @@
+//! Declarations from installed headers, through bindgen.
+
+use std::cell::RefCell;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use bindgen::callbacks::{DeriveTrait, ImplementsTrait, ParseCallbacks, Token, TokenKind};
+use syn::Item;
+
+use super::Result;
+use super::api::{integer, item_name, type_name};
+use super::macros::{self, Macro};
+use crate::discovery::{Error, children};
+
+/// What bindgen reports on the way.
+#[derive(Debug, Default)]
+struct Seen {
+    macros: Vec<Macro>,
+    files: Vec<PathBuf>,
+}
+
+#[derive(Debug)]
+struct Observer(Rc<RefCell<Seen>>);
+
+impl ParseCallbacks for Observer {
+    fn modify_macro(&self, name: &str, tokens: &mut Vec<Token>) {
+        if name.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("hip")) {
+            let code = tokens.iter().skip(1).filter(|token| token.kind != TokenKind::Comment);
+            let body = code.map(|token| String::from_utf8_lossy(&token.raw).into_owned()).collect();
+            self.0.borrow_mut().macros.push(Macro { name: name.to_owned(), body });
+        }
+    }
+
+    fn include_file(&self, file: &str) {
+        self.0.borrow_mut().files.push(file.into());
+    }
+
+    /// Only the vector types are blocklisted, and hip-sys writes those by hand.
+    fn blocklisted_type_implements_trait(&self, _: &str, _: DeriveTrait) -> Option<ImplementsTrait> {
+        Some(ImplementsTrait::Yes)
+    }
+}
+
+/// Why headers that are there give no declarations.
+pub enum Failure {
+    /// Nothing here can read C. A snapshot may stand in.
+    NoLibclang(String),
+    /// The headers are at fault.
+    Broken(Box<dyn std::error::Error>),
+}
+
+pub fn read(include_dir: &Path) -> std::result::Result<Vec<Item>, Failure> {
+    // bindgen panics if it has to load libclang itself and cannot.
+    clang_sys::load().map_err(|_| Failure::NoLibclang("libclang was not found".to_owned()))?;
+    let seen = Rc::default();
+    let bindings = builder(include_dir).parse_callbacks(Box::new(Observer(Rc::clone(&seen)))).generate();
+    let source = match bindings {
+        Ok(bindings) => bindings.to_string(),
+        Err(error) if error.to_string().contains("'stddef.h' file not found") => {
+            return Err(Failure::NoLibclang("libclang lacks its own headers, such as stddef.h".to_owned()));
+        }
+        Err(error) => return Err(Failure::Broken(Error::damaged(&include_dir.join("hip"), error).into())),
+    };
+    complete(&source, &seen.borrow()).map_err(Failure::Broken)
+}
+
+fn builder(include_dir: &Path) -> bindgen::Builder {
+    let mut builder = bindgen::builder()
+        .header_contents("hip-sys.h", &wrapper(include_dir))
+        .clang_args(["-D__HIP_PLATFORM_AMD__", "-I", &include_dir.to_string_lossy()])
+        // HIP's headers stay ordinary ones when they live in /usr/include.
+        .clang_arg("-fretain-comments-from-system-headers")
+        .allowlist_file(r".*[/\\]hip[/\\](amd_detail[/\\])?[^/\\]*\.h")
+        .allowlist_type("hip_api_id_t")
+        // C sees these under-aligned.
+        .blocklist_file(r".*(hip_vector_types|hip_complex)\.h")
+        .default_enum_style(bindgen::EnumVariation::NewType { is_bitfield: false, is_global: false })
+        .derive_debug(false)
+        .use_core()
+        .formatter(bindgen::Formatter::None);
+    if let Some(dir) = resource_headers() {
+        builder = builder.clang_args(["-idirafter", &dir.to_string_lossy()]);
+    }
+    builder
+}
+
+fn wrapper(include_dir: &Path) -> String {
+    let mut source = "#include <hip/hip_runtime_api.h>\n".to_owned();
+    if include_dir.join("hip/hiprtc.h").is_file() {
+        source += "#include <hip/hiprtc.h>\n";
+    }
+    source + &api_ids(include_dir).unwrap_or_default()
+}
+
+/// The enum of API ids, cut from a header whose remainder is C++.
+fn api_ids(include_dir: &Path) -> Option<String> {
+    let text = fs::read_to_string(include_dir.join("hip/amd_detail/hip_prof_str.h")).ok()?;
+    let (before, rest) = text.split_once("enum hip_api_id_t {")?;
+    let (members, _) = rest.split_once("};")?;
+    let helpers: Vec<_> = before.lines().filter(|line| line.starts_with("#define HIP_API_ID_")).collect();
+    Some(format!("{}\nenum hip_api_id_t {{{members}}};\n", helpers.join("\n")))
+}
+
+/// The folder with `stddef.h` that came with libclang. A libclang that was unpacked somewhere,
+/// with no `clang` program beside it, does not find it alone.
+fn resource_headers() -> Option<PathBuf> {
+    let library = fs::canonicalize(clang_sys::get_library()?.path()).ok()?;
+    let dir = library.parent()?;
+    let is_llvm = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("llvm-"));
+    let debian = children(dir.parent()?).into_iter().rev().filter(is_llvm).map(|llvm| llvm.join("lib"));
+    let versions = [dir.to_owned()].into_iter().chain(debian).flat_map(|lib| children(&lib.join("clang")));
+    versions.map(|version| version.join("include")).find(|include| include.join("stddef.h").is_file())
+}
+
+fn complete(source: &str, seen: &Seen) -> Result<Vec<Item>> {
+    let mut items: Vec<_> = syn::parse_file(source)?.items.into_iter().filter_map(tidy).collect();
+    let dropped = macros::declare(&super::api::Api::new(&items), &seen.macros)?;
+    items.extend(dropped);
+    Ok(items)
+}
+
+/// Turns the members of unnamed enums into plain constants, and drops the preprocessor's own flags.
+fn tidy(item: Item) -> Option<Item> {
+    let name = item_name(&item).unwrap_or_default();
+    match item {
+        _ if name.starts_with("_bindgen_ty_") => None,
+        Item::Const(_) if name.starts_with("__") || name.ends_with("DEPRECATED_MSG") => None,
+        Item::Const(mut constant) if type_name(&constant.ty).is_some_and(|ty| ty.starts_with("_bindgen_ty_")) => {
+            let syn::Expr::Call(call) = &*constant.expr else { return None };
+            let value = call.args.first()?.clone();
+            *constant.ty = if integer(&value)? < 0 { syn::parse_quote!(i32) } else { syn::parse_quote!(u32) };
+            *constant.expr = value;
+            Some(Item::Const(constant))
+        }
+        // bindgen derives it for opaque types whatever it is told, and the pass writes its own.
+        Item::Struct(mut item) => {
+            item.attrs.retain(|attr| *attr != syn::parse_quote!(#[derive(Debug)]));
+            Some(Item::Struct(item))
+        }
+        item => Some(item),
+    }
+}

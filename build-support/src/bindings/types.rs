@@ -1,0 +1,84 @@
+//! One crate's types and constants, with the impls that need no formatting.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::Item;
+
+use super::api::{Api, Ty, item_name};
+use super::{Crate, ident};
+
+pub fn emit(api: &Api, items: &[Item], owner: Crate, fmt: bool) -> TokenStream {
+    let mut tokens = TokenStream::new();
+    for item in items {
+        let Some(name) = item_name(item).or_else(|| asserted_type(item)) else { continue };
+        if Crate::owning(&name) != owner {
+            continue;
+        }
+        match item {
+            Item::ForeignMod(_) => {}
+            // bindgen measured these with C's under-aligned vector types.
+            Item::Const(_) if holds_vector(api, &api.resolve_name(&name)) => {}
+            Item::Use(item) if Crate::owning(&api.renames[&name]) != owner => {
+                let (docs, alias, target) = (&item.attrs, ident(&name), ident(&api.renames[&name]));
+                tokens.extend(quote!(#(#docs)* pub use ::hip_sys::#target as #alias; pub use ::hip_sys::#target;));
+            }
+            Item::Struct(_) if api.enums.contains_key(&name) || api.records.contains_key(&name) => {
+                if !fmt {
+                    tokens.extend(quote!(#[derive(Debug)]));
+                }
+                item.to_tokens(&mut tokens);
+                tokens.extend(zeroed_default(&name));
+            }
+            Item::Union(_) => {
+                item.to_tokens(&mut tokens);
+                tokens.extend(zeroed_default(&name));
+                if !fmt {
+                    tokens.extend(opaque_debug(&name));
+                }
+            }
+            _ => item.to_tokens(&mut tokens),
+        }
+    }
+    tokens
+}
+
+/// The type whose layout one of bindgen's `const _: () = { ["Size of T"][..]; .. }` blocks asserts.
+fn asserted_type(item: &Item) -> Option<String> {
+    let Item::Const(constant) = item else { return None };
+    let syn::Expr::Block(block) = &*constant.expr else { return None };
+    let first = block.block.stmts.first()?.to_token_stream().to_string();
+    Some(first.split_once("\"Size of ")?.1.split_once('"')?.0.to_owned())
+}
+
+fn holds_vector(api: &Api, ty: &Ty) -> bool {
+    match ty {
+        Ty::Other(name) => !name.starts_with("__") && !api.constants.contains_key(name),
+        Ty::Array(element, _) => holds_vector(api, element),
+        Ty::Record(name) => api.records[name].fields.iter().any(|f| holds_vector(api, &api.resolve(&f.ty))),
+        _ => false,
+    }
+}
+
+fn zeroed_default(name: &str) -> TokenStream {
+    let name = ident(name);
+    quote! {
+        impl Default for #name {
+            #[inline]
+            fn default() -> Self {
+                // SAFETY: all-zero bytes are a value of every C type, as bindgen writes them.
+                unsafe { ::core::mem::zeroed() }
+            }
+        }
+    }
+}
+
+fn opaque_debug(name: &str) -> TokenStream {
+    let ty = ident(name);
+    quote! {
+        impl ::core::fmt::Debug for #ty {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                f.debug_struct(#name).finish_non_exhaustive()
+            }
+        }
+    }
+}

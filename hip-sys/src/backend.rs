@@ -1,0 +1,213 @@
+//! Another source for the C functions than AMD's libraries.
+//!
+//! A process has one source. It is the back end that was [installed](install) before the first
+//! call, and otherwise AMD's runtime. A function that the source lacks returns
+//! `hipErrorNotSupported`.
+//!
+//! ```
+//! use std::ffi::c_int;
+//! use hip_sys::backend::{self, Backend, Symbol};
+//! use hip_sys::hipError_t;
+//!
+//! #[allow(non_snake_case)]
+//! unsafe extern "C" fn hipGetDeviceCount(count: *mut c_int) -> hipError_t {
+//!     unsafe { count.write(3) };
+//!     hipError_t::hipSuccess
+//! }
+//!
+//! static HIP: &[Symbol] = hip_sys::symbols![hipGetDeviceCount];
+//! static MOCK: Backend = unsafe { Backend::new("mock", HIP, &[], String::new) };
+//! backend::install(&MOCK)?;
+//!
+//! let mut count = 0;
+//! unsafe { hip_sys::hipGetDeviceCount(&mut count) }.result()?;
+//! assert_eq!(count, 3);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+use std::ffi::CStr;
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::{env, fmt, ptr};
+
+use crate::loader::slot::{Address, Intent, Unbound};
+
+/// A back end's version of one C function. [`symbols!`](crate::symbols) makes them.
+#[derive(Clone, Copy, Debug)]
+pub struct Symbol {
+    name: &'static CStr,
+    address: *const (),
+}
+
+// SAFETY: the address is that of a function, which any thread may hold.
+unsafe impl Send for Symbol {}
+// SAFETY: as for Send, and nothing in a symbol ever changes.
+unsafe impl Sync for Symbol {}
+
+impl Symbol {
+    /// # Safety
+    ///
+    /// `address` must be a function with the signature that the bindings declare for `name`.
+    #[doc(hidden)]
+    pub const unsafe fn __new(name: &'static CStr, address: *const ()) -> Self {
+        Self { name, address }
+    }
+
+    /// The name of the C symbol.
+    pub fn name(&self) -> &'static str {
+        self.name.to_str().unwrap_or_default()
+    }
+
+    /// The address of the function.
+    pub fn address(&self) -> *const () {
+        self.address
+    }
+}
+
+/// Lists a back end's HIP functions as a `&[Symbol]`.
+///
+/// Each entry is the path of an `unsafe extern "C" fn` whose last segment is the C name, and may
+/// carry a `#[cfg]`. It must have the generated signature with every `*const` turned into `*mut`,
+/// because constness moves between HIP versions. Any other signature does not compile:
+///
+/// ```compile_fail,E0308
+/// unsafe extern "C" fn hipSetDevice(device: u64) -> hip_sys::hipError_t { todo!() }
+/// static HIP: &[hip_sys::backend::Symbol] = hip_sys::symbols![hipSetDevice];
+/// ```
+#[macro_export]
+macro_rules! symbols {
+    ($($(#[$cfg:meta])* $($segment:ident)::+),* $(,)?) => {
+        &[$($(#[$cfg])* $crate::__symbol!($crate, $($segment)::+, $($segment)+)),*]
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __symbol {
+    ($bindings:tt, $function:path, $name:ident) => {
+        $bindings::__signatures::$name($function)
+    };
+    ($bindings:tt, $function:path, $module:ident $($rest:ident)+) => {
+        $crate::__symbol!($bindings, $function, $($rest)+)
+    };
+}
+
+/// A set of HIP and hiprtc functions that stands in for AMD's.
+#[derive(Debug)]
+pub struct Backend {
+    name: &'static str,
+    hip: &'static [Symbol],
+    hiprtc: &'static [Symbol],
+    compiler_identity: fn() -> String,
+}
+
+impl Backend {
+    /// A back end with these functions.
+    ///
+    /// # Safety
+    ///
+    /// Each function must behave as HIP documents it, from any thread: safe code is built on that.
+    pub const unsafe fn new(
+        name: &'static str,
+        hip: &'static [Symbol],
+        hiprtc: &'static [Symbol],
+        compiler_identity: fn() -> String,
+    ) -> Self {
+        Self { name, hip, hiprtc, compiler_identity }
+    }
+
+    /// The name, as `HIP_BACKEND` spells it.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Text that changes whenever the back end's compiler would produce other code.
+    pub fn compiler_identity(&self) -> String {
+        (self.compiler_identity)()
+    }
+
+    #[doc(hidden)]
+    pub fn __find(&self, name: &CStr) -> Result<Address, Unbound> {
+        let symbol = self.hip.iter().chain(self.hiprtc).find(|symbol| symbol.name == name);
+        symbol.and_then(|symbol| Address::new(symbol.address.cast_mut())).ok_or(Unbound::NoFunction)
+    }
+}
+
+/// Stands for AMD's libraries in `CHOSEN`.
+static AMD: Backend = Backend { name: "amd", hip: &[], hiprtc: &[], compiler_identity: String::new };
+/// Null, or a `&'static Backend`. It takes no lock, so a forked child can read it.
+static CHOSEN: AtomicPtr<Backend> = AtomicPtr::new(ptr::null_mut());
+
+fn chosen() -> Option<&'static Backend> {
+    // SAFETY: only `choose` writes it, with a static reference.
+    unsafe { CHOSEN.load(Ordering::Acquire).as_ref() }
+}
+
+/// Makes `backend` the source unless there is one, and returns the source.
+fn choose(backend: &'static Backend) -> &'static Backend {
+    let new = ptr::from_ref(backend).cast_mut();
+    let _ = CHOSEN.compare_exchange(ptr::null_mut(), new, Ordering::AcqRel, Ordering::Acquire);
+    chosen().unwrap_or(backend)
+}
+
+/// Makes `backend` the source of every HIP and hiprtc function in this process.
+///
+/// It succeeds again for the same back end, and fails once another, or AMD's runtime, is in use.
+pub fn install(backend: &'static Backend) -> Result<(), AlreadyChosen> {
+    let source = choose(backend);
+    if ptr::eq(source, backend) { Ok(()) } else { Err(AlreadyChosen { name: source.name }) }
+}
+
+/// The back end that was installed, if any.
+pub fn installed() -> Option<&'static Backend> {
+    chosen().filter(|&backend| !ptr::eq(backend, &AMD))
+}
+
+/// The process already takes its HIP functions from somewhere else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AlreadyChosen {
+    name: &'static str,
+}
+
+impl AlreadyChosen {
+    /// The name of the source in use: a back end's, or `amd`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+}
+
+impl fmt::Display for AlreadyChosen {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "this process already uses the {} back end", self.name)
+    }
+}
+
+impl std::error::Error for AlreadyChosen {}
+
+/// Where functions come from.
+#[doc(hidden)]
+pub enum Source {
+    Backend(&'static Backend),
+    Amd(&'static crate::Runtime),
+}
+
+/// The source of functions. A call settles it on AMD's runtime if none is chosen and that loads.
+#[doc(hidden)]
+pub fn source(intent: Intent) -> Result<Source, Unbound> {
+    if let Some(backend) = installed() {
+        return Ok(Source::Backend(backend));
+    }
+    if chosen().is_none() && another_is_required() {
+        return Err(Unbound::NoBackend);
+    }
+    let runtime = crate::load().map_err(|_| Unbound::NoLibrary)?;
+    if intent == Intent::Call {
+        choose(&AMD);
+    }
+    // Another thread may have installed one while the runtime loaded.
+    Ok(installed().map_or(Source::Amd(runtime), Source::Backend))
+}
+
+fn another_is_required() -> bool {
+    let name = env::var_os("HIP_BACKEND").unwrap_or_default();
+    !matches!(name.to_string_lossy().trim().to_ascii_lowercase().as_str(), "" | "amd")
+}

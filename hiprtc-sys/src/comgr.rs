@@ -1,0 +1,92 @@
+//! comgr holds the compiler itself. hiprtc loads it by bare name, which works only if the system
+//! can find it or the process has it already, so it is loaded here first.
+
+use std::ffi::{CStr, c_char, c_int};
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::mem::transmute;
+use std::path::{Path, PathBuf};
+use std::{env, ptr};
+
+use hip_sys::__private::discovery::{Component, Platform};
+use hip_sys::__private::{Address, Library, loaded_library};
+use hip_sys::{LoadError, LoadErrorKind, Runtime};
+
+pub fn open(runtime: &Runtime, hiprtc: &Path) -> Result<Library, LoadError> {
+    let major = wanted_major(hiprtc);
+    let mut dirs = runtime.__install().library_dirs().to_vec();
+    // Beside HIP_PATH, ROCM_PATH names the rest of ROCm.
+    let rest = env::var_os("ROCM_PATH").filter(|root| !root.is_empty()).map(|root| PathBuf::from(root).join("lib"));
+    dirs.extend(rest.filter(|dir| !dirs.contains(dir)));
+
+    let found = Component::Comgr.find(Platform::HOST, &dirs, major).ok();
+    if let Some(file) = found.filter(|file| major.is_none() || file.major.is_none() || file.major == major) {
+        // SAFETY: the file is named as comgr, in the runtime's install.
+        return unsafe { Library::open(&file.path) };
+    }
+    // Nix and Spack keep it in a folder of its own, known to the runtime or to the system's loader.
+    if let Some(library) = loaded_library(Component::Comgr) {
+        return Ok(library);
+    }
+    let name = Component::Comgr.file_name(Platform::HOST, major);
+    // SAFETY: the file is named as comgr, on the system's own search path.
+    match unsafe { Library::open(name.as_ref()) } {
+        Ok(library) => Ok(loaded_library(Component::Comgr).unwrap_or(library)),
+        Err(_) => {
+            let tried: Vec<_> = dirs.iter().map(|dir| dir.display().to_string()).collect();
+            let message = format!(
+                "the ROCm install lacks comgr ({name}), which hiprtc compiles with; tried {} and the system's library path",
+                tried.join(", ")
+            );
+            Err(LoadError::__new(LoadErrorKind::Incomplete, message))
+        }
+    }
+}
+
+/// comgr is numbered apart from HIP, and only hiprtc's own strings say which one it will ask for.
+fn wanted_major(hiprtc: &Path) -> Option<u32> {
+    // The strings come early in the file. The limit bounds the cost where they are absent.
+    let mut reader = BufReader::new(std::io::Read::take(File::open(hiprtc).ok()?, 8 << 20));
+    let mut piece = Vec::new();
+    loop {
+        piece.clear();
+        // Splitting at a rare byte of the name keeps this loop short, even unoptimised.
+        if reader.read_until(b'_', &mut piece).ok()? == 0 {
+            return None;
+        }
+        if let Some(rest) = piece.strip_prefix(b"comgr.so.") {
+            let digits = rest.split(|byte| !byte.is_ascii_digit()).next()?;
+            return str::from_utf8(digits).ok()?.parse().ok();
+        }
+    }
+}
+
+pub fn processors(comgr: &Library) -> Result<Vec<String>, LoadError> {
+    type GetCount = unsafe extern "C" fn(*mut usize) -> c_int;
+    type GetName = unsafe extern "C" fn(usize, *mut *const c_char) -> c_int;
+
+    let failed = |status| {
+        let message = format!("{} cannot list its processors (status {status})", comgr.path().display());
+        LoadError::__new(LoadErrorKind::Unloadable, message)
+    };
+    let (get_count, get_name) = (comgr.require(c"amd_comgr_get_isa_count")?, comgr.require(c"amd_comgr_get_isa_name")?);
+    let mut count = 0;
+    // SAFETY: the function has had this signature since comgr 2.0, and writes one size.
+    let status = unsafe { transmute::<Address, GetCount>(get_count)(&mut count) };
+    if status != 0 {
+        return Err(failed(status));
+    }
+    (0..count)
+        .map(|index| {
+            let mut name = ptr::null();
+            // SAFETY: likewise; the index is in range, and it writes one pointer.
+            let status = unsafe { transmute::<Address, GetName>(get_name)(index, &mut name) };
+            if status != 0 || name.is_null() {
+                return Err(failed(status));
+            }
+            // SAFETY: comgr returns a C string that it never frees.
+            let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
+            Ok(name.split_once("--").map_or(&*name, |(_triple, processor)| processor).to_owned())
+        })
+        .collect()
+}
