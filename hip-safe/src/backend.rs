@@ -1,0 +1,172 @@
+//! Chooses, once per process, where the HIP calls go.
+
+use std::path::Path;
+use std::sync::OnceLock;
+use std::{env, fmt, fs};
+
+use crate::{Error, Result};
+
+/// A source of the HIP functions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Backend {
+    /// AMD's own runtime.
+    Amd,
+    /// An NVIDIA GPU (cargo feature `cuda`).
+    Cuda,
+    /// The processor (cargo feature `cpu`).
+    Cpu,
+}
+
+impl Backend {
+    fn named(name: &str) -> Result<Self> {
+        [Self::Amd, Self::Cuda, Self::Cpu]
+            .into_iter()
+            .find(|backend| backend.to_string().eq_ignore_ascii_case(name.trim()))
+            .ok_or_else(|| {
+                Error::unavailable(format!(
+                    "HIP_BACKEND is {name:?}; it must be amd, cuda or cpu"
+                ))
+            })
+    }
+
+    fn activate(self) -> Result<Self> {
+        let symbols: Option<&'static hip_sys::backend::Backend> = match self {
+            Self::Amd => return hip_sys::load().map(|_| self).map_err(amd_failure),
+            #[cfg(feature = "cuda")]
+            Self::Cuda => match hip_backend_cuda::probe().map_err(Error::unavailable)? {
+                0 => return Err(Error::unavailable("the cuda back end found no NVIDIA GPU")),
+                _ => Some(hip_backend_cuda::backend()),
+            },
+            #[cfg(feature = "cpu")]
+            Self::Cpu => Some(hip_backend_cpu::backend()),
+            #[cfg(not(all(feature = "cuda", feature = "cpu")))]
+            _ => None,
+        };
+        let symbols = symbols.ok_or_else(|| {
+            Error::unavailable(format!(
+                "the {self} back end is not compiled in; turn on hip-safe's `{self}` feature"
+            ))
+        })?;
+        hip_sys::backend::install(symbols)
+            .map(|()| self)
+            .map_err(Error::unavailable)
+    }
+}
+
+/// The name that `HIP_BACKEND` takes.
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Amd => "amd",
+            Self::Cuda => "cuda",
+            Self::Cpu => "cpu",
+        })
+    }
+}
+
+/// The back end of this process, which the first call chooses.
+///
+/// `HIP_BACKEND` forces one. Otherwise the order is AMD, NVIDIA, the CPU, among those compiled in.
+/// The choice moves on only where the machine has no such GPU at all: a broken GPU or install is an
+/// error. [`Device`](crate::Device) calls this for you; a program on the raw bindings can call it
+/// first to get the same choice.
+pub fn backend() -> Result<Backend> {
+    static CHOSEN: OnceLock<Result<Backend>> = OnceLock::new();
+    CHOSEN.get_or_init(|| choose()?.activate()).clone()
+}
+
+fn choose() -> Result<Backend> {
+    if let Some(name) = env::var_os("HIP_BACKEND").filter(|name| !name.is_empty()) {
+        return Backend::named(&name.to_string_lossy());
+    }
+    if let Some(installed) = hip_sys::backend::installed() {
+        return Backend::named(installed.name());
+    }
+    // The runtime also reaches GPUs that Linux does not list, as under WSL and on Windows.
+    let runtime_sees_gpu =
+        || hip_sys::load().is_ok_and(|runtime| runtime.device_count().is_ok_and(|n| n > 0));
+    if has_amd_gpu(Path::new("/")) || runtime_sees_gpu() {
+        return Ok(Backend::Amd);
+    }
+    #[cfg(feature = "cuda")]
+    if hip_backend_cuda::probe() != Ok(0) {
+        return Ok(Backend::Cuda);
+    }
+    Ok(if cfg!(feature = "cpu") {
+        Backend::Cpu
+    } else {
+        Backend::Amd
+    })
+}
+
+fn amd_failure(cause: hip_sys::LoadError) -> Error {
+    let advice = if cfg!(feature = "cpu") {
+        "\nTo run on the processor instead, set HIP_BACKEND=cpu."
+    } else {
+        ""
+    };
+    Error::unavailable(format!("{cause}{advice}"))
+}
+
+/// Looks at the hardware itself, so the answer is the same when the driver or ROCm is broken.
+fn has_amd_gpu(root: &Path) -> bool {
+    const AMD: &str = "0x1002";
+    const DISPLAY_AND_ACCELERATOR_CLASSES: [&str; 2] = ["0x03", "0x12"];
+
+    let is_amd_gpu = |device: fs::DirEntry| {
+        let read = |name| fs::read_to_string(device.path().join(name)).unwrap_or_default();
+        read("vendor").trim() == AMD
+            && DISPLAY_AND_ACCELERATOR_CLASSES
+                .iter()
+                .any(|class| read("class").starts_with(class))
+    };
+    root.join("dev/kfd").exists()
+        || fs::read_dir(root.join("sys/bus/pci/devices"))
+            .is_ok_and(|devices| devices.flatten().any(is_amd_gpu))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn machine_with(vendor: &str, class: &str) -> tempfile::TempDir {
+        let root = tempfile::tempdir().unwrap();
+        let device = root.path().join("sys/bus/pci/devices/0000:03:00.0");
+        fs::create_dir_all(&device).unwrap();
+        fs::write(device.join("vendor"), format!("{vendor}\n")).unwrap();
+        fs::write(device.join("class"), format!("{class}\n")).unwrap();
+        root
+    }
+
+    #[test]
+    fn an_amd_gpu_counts_without_its_driver() {
+        assert!(has_amd_gpu(machine_with("0x1002", "0x030000").path()));
+        assert!(has_amd_gpu(machine_with("0x1002", "0x120000").path()));
+    }
+
+    #[test]
+    fn other_hardware_does_not_count() {
+        assert!(!has_amd_gpu(machine_with("0x1002", "0x040300").path()));
+        assert!(!has_amd_gpu(machine_with("0x10de", "0x030200").path()));
+    }
+
+    #[test]
+    fn a_container_with_the_driver_node_counts() {
+        let root = tempfile::tempdir().unwrap();
+        assert!(!has_amd_gpu(root.path()));
+        fs::create_dir(root.path().join("dev")).unwrap();
+        fs::write(root.path().join("dev/kfd"), "").unwrap();
+        assert!(has_amd_gpu(root.path()));
+    }
+
+    #[test]
+    fn names_ignore_case_and_spaces() {
+        assert_eq!(Backend::named(" CPU ").unwrap(), Backend::Cpu);
+        let error = Backend::named("rocm").unwrap_err().to_string();
+        assert_eq!(
+            error,
+            "HIP_BACKEND is \"rocm\"; it must be amd, cuda or cpu"
+        );
+    }
+}

@@ -1,0 +1,191 @@
+//! Compiled kernels, and picking the build that fits a device.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::{fmt, fs};
+
+use amdgpu_abi::{Bundle, CodeObject, Envelope, Kernel, Target};
+
+use crate::{Device, Error, ErrorKind, Result};
+
+/// Compiled kernels for one or several targets, ready for [`Device::load`]. Cloning is cheap.
+#[derive(Clone)]
+pub struct Code(Arc<Contents>);
+
+struct Contents {
+    bytes: Vec<u8>,
+    builds: Vec<Build>,
+    fallback_source: Option<String>,
+    notes: Notes,
+}
+
+/// What the compiler said besides the code.
+#[derive(Clone, Default)]
+pub(crate) struct Notes {
+    pub(crate) log: String,
+    pub(crate) lowered_names: Vec<(String, String)>,
+    pub(crate) from_cache: bool,
+}
+
+/// The code for one target.
+#[derive(Clone)]
+pub(crate) struct Build {
+    target: String,
+    pub(crate) kernels: Arc<[Kernel]>,
+    pub(crate) image: Arc<[u8]>,
+}
+
+impl Build {
+    fn parse(image: &[u8]) -> Result<Self, amdgpu_abi::Error> {
+        let (target, kernels) = if Envelope::is_envelope(image) {
+            let envelope = Envelope::parse(image)?;
+            (envelope.target().to_owned(), envelope.kernels().into())
+        } else {
+            let object = CodeObject::parse(image)?;
+            (object.target().to_string(), object.kernels().into())
+        };
+        Ok(Self {
+            target,
+            kernels,
+            image: image.into(),
+        })
+    }
+}
+
+/// How closely code for one target suits a device, if it runs at all. Generic code comes second.
+pub(crate) fn fit(code_target: &str, device_target: &str) -> Option<u8> {
+    match (
+        code_target.parse::<Target>(),
+        device_target.parse::<Target>(),
+    ) {
+        (Ok(code), Ok(device)) => code
+            .runs_on(&device)
+            .then_some(u8::from(!code.is_generic())),
+        _ => (code_target == device_target).then_some(1),
+    }
+}
+
+impl Code {
+    /// Takes a code object, an offload bundle, or bytes saved from [`as_bytes`](Self::as_bytes).
+    ///
+    /// Truncated and malformed bytes are an error.
+    ///
+    /// # Safety
+    /// The bytes come from a compiler that you trust. Their structure is checked here, but loading
+    /// them applies their relocations and runs their initialisers.
+    pub unsafe fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::parse(bytes.to_vec(), Notes::default())
+    }
+
+    /// Reads a file as [`from_bytes`](Self::from_bytes) does.
+    ///
+    /// # Safety
+    /// As for [`from_bytes`](Self::from_bytes).
+    pub unsafe fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let bytes = fs::read(path).map_err(|cause| Error::new(ErrorKind::Io, cause));
+        bytes
+            .and_then(|bytes| Self::parse(bytes, Notes::default()))
+            .map_err(|error| error.during(format_args!("reading {}", path.display())))
+    }
+
+    pub(crate) fn parse(bytes: Vec<u8>, notes: Notes) -> Result<Self> {
+        let read = || {
+            if !Bundle::is_bundle(&bytes) {
+                return Ok((vec![Build::parse(&bytes)?], None));
+            }
+            let bundle = Bundle::parse(&bytes)?;
+            let for_gpus = bundle
+                .entries()
+                .iter()
+                .filter(|entry| entry.target().is_some());
+            let builds = for_gpus
+                .map(|entry| Build::parse(entry.bytes()))
+                .collect::<Result<_, _>>()?;
+            Ok((builds, bundle.source().map(str::to_owned)))
+        };
+        let (builds, fallback_source) = read().map_err(|cause: amdgpu_abi::Error| {
+            Error::invalid_input(format!("these bytes are not loadable code: {cause}"))
+        })?;
+        Ok(Self(Arc::new(Contents {
+            bytes,
+            builds,
+            fallback_source,
+            notes,
+        })))
+    }
+
+    /// The bytes as the compiler gave them.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0.bytes
+    }
+
+    /// The targets that there is machine code for.
+    pub fn targets(&self) -> impl Iterator<Item = &str> {
+        self.0.builds.iter().map(|build| build.target.as_str())
+    }
+
+    /// The compiler's warnings.
+    pub fn log(&self) -> &str {
+        &self.0.notes.log
+    }
+
+    /// The symbol of a [name expression](crate::rtc::Compiler::name_expression).
+    pub fn lowered_name(&self, expression: &str) -> Option<&str> {
+        let names = &self.0.notes.lowered_names;
+        names
+            .iter()
+            .find(|(known, _)| known == expression)
+            .map(|(_, symbol)| symbol.as_str())
+    }
+
+    /// Whether the code came from the [disk cache](crate::rtc::Cache) instead of the compiler.
+    pub fn is_from_cache(&self) -> bool {
+        self.0.notes.from_cache
+    }
+
+    pub(crate) fn build_for(&self, device: Device) -> Result<Build> {
+        let target = &device.properties().target;
+        let fitting = self
+            .0
+            .builds
+            .iter()
+            .filter_map(|build| Some((fit(&build.target, target)?, build)));
+        if let Some((_, build)) = fitting.max_by_key(|(fit, _)| *fit) {
+            return Ok(build.clone());
+        }
+        if let Some(source) = &self.0.fallback_source {
+            return crate::rtc::Compiler::new(source)
+                .compile_for(device)?
+                .build_for(device);
+        }
+        let targets = self.targets().collect::<Vec<_>>().join(", ");
+        let has = if targets.is_empty() {
+            "no target"
+        } else {
+            &targets
+        };
+        let message = format!("no code runs on {device}; the binary has code for {has}");
+        Err(Error::new(ErrorKind::WrongTarget, message))
+    }
+}
+
+impl fmt::Debug for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Code")
+            .field("targets", &self.targets().collect::<Vec<_>>())
+            .field("bytes", &self.0.bytes.len())
+            .finish_non_exhaustive()
+    }
+}
+
+/// Embeds the kernels that this crate's build script compiled under `name` with
+/// `hip_build_support::kernels`, as a `Result<`[`Code`]`>`.
+#[macro_export]
+macro_rules! include_kernels {
+    ($name:literal) => {{
+        let bytes = include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".hipfb"));
+        // SAFETY: the bytes come from the crate's own build.
+        unsafe { $crate::Code::from_bytes(bytes) }
+    }};
+}

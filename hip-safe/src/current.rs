@@ -1,0 +1,99 @@
+//! HIP's per-thread current device: set for a call, then restored.
+
+use std::ffi::c_int;
+use std::marker::PhantomData;
+
+use crate::error::hip;
+use crate::{Device, Result, callback};
+
+/// Restores the thread's previous device when dropped.
+pub(crate) struct Current {
+    previous: Option<c_int>,
+    stays_on_its_thread: PhantomData<*const ()>,
+}
+
+impl Drop for Current {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(previous) = self.previous {
+            // SAFETY: the function takes any number.
+            let _ = unsafe { hip!(hipSetDevice(previous)) };
+        }
+    }
+}
+
+impl Device {
+    /// Makes this the thread's current device. Every call into the runtime starts here.
+    #[inline]
+    pub(crate) fn enter(self) -> Result<Current> {
+        callback::refuse_if_inside()?;
+        let mut current = 0;
+        // SAFETY: the pointer is to a local.
+        unsafe { hip!(hipGetDevice(&mut current)) }?;
+        let previous = (current != self.as_raw()).then_some(current);
+        if previous.is_some() {
+            // SAFETY: the function takes any number.
+            unsafe { hip!(hipSetDevice(self.as_raw())) }?;
+        }
+        Ok(Current {
+            previous,
+            stays_on_its_thread: PhantomData,
+        })
+    }
+
+    /// Runs a destructor's runtime calls. They can only fail on a device that is already lost, and
+    /// a destructor has no one to tell.
+    pub(crate) fn release(self, destroy: impl FnOnce() -> Result<()> + Send + 'static) {
+        let run = move || drop(self.enter().and_then(|_current| destroy()));
+        if callback::is_inside() {
+            // The runtime would wait for the very callback that is dropping the handle.
+            drop(
+                std::thread::Builder::new()
+                    .name("hip-release".into())
+                    .spawn(run),
+            );
+        } else {
+            run();
+        }
+    }
+}
+
+/// A runtime handle or device address, which HIP lets any thread use.
+pub(crate) struct Handle<T>(*mut T);
+
+impl<T> Handle<T> {
+    pub(crate) fn new(raw: *mut T) -> Self {
+        Self(raw)
+    }
+
+    pub(crate) fn get(self) -> *mut T {
+        self.0
+    }
+}
+
+impl<T> Clone for Handle<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Handle<T> {}
+
+impl<T> std::fmt::Debug for Handle<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+// SAFETY: HIP's handles and allocations are not tied to a thread, and this type never follows them.
+unsafe impl<T> Send for Handle<T> {}
+// SAFETY: as above; HIP's functions are thread-safe.
+unsafe impl<T> Sync for Handle<T> {}
+
+/// Locks state that stays consistent across a panic, since no user code runs under these locks.
+#[inline]
+pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+}

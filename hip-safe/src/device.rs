@@ -1,0 +1,193 @@
+//! Finding devices and asking about them.
+
+use std::ffi::c_int;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::OnceLock;
+
+use hip_sys::hipError_t;
+
+use crate::error::hip;
+use crate::{Backend, Error, ErrorKind, Properties, Result, backend};
+
+/// One GPU. It is a plain value that any thread may use.
+///
+/// Each call makes the device current for its duration and then restores the thread's previous one.
+#[derive(Clone, Copy)]
+pub struct Device {
+    ordinal: c_int,
+    properties: &'static Properties,
+}
+
+/// A device's memory in bytes, across all processes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryInfo {
+    /// What can still be allocated.
+    pub free: usize,
+    /// All of it.
+    pub total: usize,
+}
+
+impl MemoryInfo {
+    /// What is in use.
+    pub fn used(&self) -> usize {
+        self.total.saturating_sub(self.free)
+    }
+}
+
+fn inventory() -> Result<&'static [Properties]> {
+    static DEVICES: OnceLock<Result<Vec<Properties>>> = OnceLock::new();
+    let query = || {
+        backend()?;
+        let mut count = 0;
+        // SAFETY: the pointer is to a local.
+        match unsafe { hip!(hipGetDeviceCount(&mut count)) } {
+            Ok(()) => (0..count).map(Properties::query).collect(),
+            Err(error) if error.kind() == ErrorKind::NoDevice => Ok(Vec::new()),
+            Err(error) => Err(error),
+        }
+    };
+    DEVICES.get_or_init(query).as_deref().map_err(Error::clone)
+}
+
+impl Device {
+    /// How many devices there are (`hipGetDeviceCount`). No GPU is zero; no runtime is an error.
+    pub fn count() -> Result<usize> {
+        Ok(inventory()?.len())
+    }
+
+    /// Every device, in order.
+    pub fn all() -> Result<Vec<Self>> {
+        (0..Self::count()?).map(Self::new).collect()
+    }
+
+    /// The device with this number, counted from 0.
+    pub fn new(ordinal: usize) -> Result<Self> {
+        let devices = inventory()?;
+        if let Some(properties) = devices.get(ordinal) {
+            return Ok(Self {
+                ordinal: ordinal as c_int,
+                properties,
+            });
+        }
+        let message = match (devices.len(), backend()?) {
+            (0, Backend::Amd) => {
+                "no GPU: the HIP runtime found no AMD device. Check that the amdgpu \
+                driver is loaded, that this user may open /dev/kfd and /dev/dri (groups render and \
+                video), and that HIP_VISIBLE_DEVICES hides none"
+                    .to_owned()
+            }
+            (count, backend) => {
+                format!("there is no device {ordinal}: the {backend} back end has {count}")
+            }
+        };
+        Err(Error::new(ErrorKind::NoDevice, message))
+    }
+
+    /// The device's number.
+    pub fn ordinal(self) -> usize {
+        self.ordinal as usize
+    }
+
+    /// The number as HIP's functions take it.
+    pub fn as_raw(self) -> c_int {
+        self.ordinal
+    }
+
+    /// The device's name, target and limits.
+    pub fn properties(self) -> &'static Properties {
+        self.properties
+    }
+
+    /// Free and total memory (`hipMemGetInfo`).
+    pub fn memory(self) -> Result<MemoryInfo> {
+        let _current = self.enter()?;
+        let mut info = MemoryInfo { free: 0, total: 0 };
+        // SAFETY: the pointers are to locals.
+        unsafe { hip!(hipMemGetInfo(&mut info.free, &mut info.total)) }?;
+        Ok(info)
+    }
+
+    /// Waits for all work on all of the device's streams (`hipDeviceSynchronize`).
+    ///
+    /// This can spoil a [capture](crate::Stream::capture) under way on another thread.
+    pub fn synchronize(self) -> Result<()> {
+        let _current = self.enter()?;
+        // SAFETY: the function takes no arguments.
+        unsafe { hip!(hipDeviceSynchronize()) }
+    }
+
+    /// Runs `calls` with this as the thread's current device, for libraries that rely on it.
+    pub fn with_current<R>(self, calls: impl FnOnce() -> R) -> Result<R> {
+        let _current = self.enter()?;
+        Ok(calls())
+    }
+
+    /// Whether kernels here can be given `peer`'s memory (`hipDeviceCanAccessPeer`).
+    pub fn can_access(self, peer: Device) -> Result<bool> {
+        if self == peer {
+            return Ok(true);
+        }
+        let _current = self.enter()?;
+        let mut answer = 0;
+        // SAFETY: the pointer is to a local.
+        unsafe {
+            hip!(hipDeviceCanAccessPeer(
+                &mut answer,
+                self.ordinal,
+                peer.ordinal
+            ))
+        }?;
+        Ok(answer != 0)
+    }
+
+    /// Lets kernels here use `peer`'s memory from now on (`hipDeviceEnablePeerAccess`).
+    ///
+    /// Copies between devices work without it.
+    pub fn enable_access(self, peer: Device) -> Result<()> {
+        if self == peer {
+            return Ok(());
+        }
+        if !self.can_access(peer)? {
+            let message = format!("{self} cannot reach the memory of {peer}");
+            return Err(Error::new(ErrorKind::NotSupported, message));
+        }
+        let _current = self.enter()?;
+        // SAFETY: the function takes any number.
+        match unsafe { hip!(hipDeviceEnablePeerAccess(peer.ordinal, 0)) } {
+            Err(error) if error.code() == Some(hipError_t::hipErrorPeerAccessAlreadyEnabled) => {
+                Ok(())
+            }
+            other => other,
+        }
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        self.ordinal == other.ordinal
+    }
+}
+
+impl Eq for Device {}
+
+impl Hash for Device {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.ordinal.hash(state);
+    }
+}
+
+/// Reads like `device 0 (AMD Instinct MI300X, gfx942:sramecc+:xnack-)`.
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Properties { name, target, .. } = self.properties;
+        write!(f, "device {} ({name}, {target})", self.ordinal)
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.ordinal).finish()
+    }
+}

@@ -1,0 +1,188 @@
+//! The crate's one error type, and the check that turns a HIP status into it.
+
+use std::ffi::CStr;
+use std::fmt;
+
+use hip_sys::hipError_t;
+
+/// The result of every fallible call in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What sort of failure an [`Error`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// ROCm or the chosen back end is missing or broken.
+    Unavailable,
+    /// There is no device with that number.
+    NoDevice,
+    /// The memory could not be allocated. The device stays usable.
+    OutOfMemory,
+    /// An argument was refused before it reached the runtime.
+    InvalidInput,
+    /// The call is not allowed now: during a capture, or inside a host callback.
+    InvalidState,
+    /// This install or device lacks the feature.
+    NotSupported,
+    /// The module has no kernel or variable of that name.
+    NotFound,
+    /// The code was compiled for other targets than the device's.
+    WrongTarget,
+    /// Compiling or linking failed; see [`Error::log`].
+    Compile,
+    /// A host callback panicked.
+    CallbackPanicked,
+    /// A file could not be read.
+    Io,
+    /// Any other failure that the runtime reported; see [`Error::code`].
+    Runtime,
+}
+
+/// A failure, with the HIP call and status code behind it where there is one.
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    call: Option<&'static str>,
+    code: Option<hipError_t>,
+    log: Option<String>,
+}
+
+impl Error {
+    /// What sort of failure this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The name of the HIP function that failed.
+    pub fn call(&self) -> Option<&'static str> {
+        self.0.call
+    }
+
+    /// The status that the HIP function returned.
+    pub fn code(&self) -> Option<hipError_t> {
+        self.0.code
+    }
+
+    /// Everything the compiler or linker printed. `Display` shows it too.
+    pub fn log(&self) -> Option<&str> {
+        self.0.log.as_deref()
+    }
+
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        let message = message.to_string();
+        Self(Box::new(Details {
+            kind,
+            message,
+            call: None,
+            code: None,
+            log: None,
+        }))
+    }
+
+    pub(crate) fn invalid_input(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::InvalidInput, message)
+    }
+
+    pub(crate) fn unavailable(cause: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Unavailable, cause)
+    }
+
+    pub(crate) fn with_log(mut self, log: &str) -> Self {
+        self.0.log = Some(log.trim_end().to_owned());
+        self
+    }
+
+    /// Puts what was being done in front of the message.
+    pub(crate) fn during(mut self, action: impl fmt::Display) -> Self {
+        self.0.message = format!("{action}: {}", self.0.message);
+        self
+    }
+
+    #[cold]
+    pub(crate) fn from_status(call: &'static str, code: hipError_t) -> Self {
+        // SAFETY: the function takes any code, and returns null or a string that outlives this use.
+        let cause = unsafe {
+            let text = hip_sys::hipGetErrorString(code);
+            (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
+        };
+        // From HIP 7 the last error stays until read, and would surface in another library's check.
+        // SAFETY: the function takes no arguments.
+        let _ = unsafe { hip_sys::hipGetLastError() };
+
+        let kind = match code {
+            hipError_t::hipErrorOutOfMemory => ErrorKind::OutOfMemory,
+            hipError_t::hipErrorNotSupported => ErrorKind::NotSupported,
+            hipError_t::hipErrorNotFound => ErrorKind::NotFound,
+            hipError_t::hipErrorNoBinaryForGpu => ErrorKind::WrongTarget,
+            hipError_t::hipErrorNoDevice | hipError_t::hipErrorInvalidDevice => ErrorKind::NoDevice,
+            _ => ErrorKind::Runtime,
+        };
+        let mut message = format!("{call} failed with {code}");
+        if kind == ErrorKind::NotSupported {
+            message += ": not supported by this runtime or device";
+        } else if let Some(cause) = cause.filter(|cause| *cause != code.to_string()) {
+            message += &format!(": {cause}");
+        }
+        Self(Box::new(Details {
+            kind,
+            message,
+            call: Some(call),
+            code: Some(code),
+            log: None,
+        }))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)?;
+        match self.log() {
+            Some(log) if !log.is_empty() => write!(f, "\n{log}"),
+            _ => Ok(()),
+        }
+    }
+}
+
+// `unwrap` and a failing `main` print this, so a compiler's log must stay readable.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Calls a function of `hip_sys` and names it in the error. Needs an `unsafe` block.
+macro_rules! hip {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        match hip_sys::$function($($argument),*) {
+            hip_sys::hipError_t::hipSuccess => Ok(()),
+            code => Err($crate::Error::from_status(stringify!($function), code)),
+        }
+    };
+}
+pub(crate) use hip;
+
+/// Reads the answer of a query call, for which "not ready" is no failure.
+pub(crate) fn is_ready(query: Result<()>) -> Result<bool> {
+    match query {
+        Ok(()) => Ok(true),
+        Err(error) if error.code() == Some(hipError_t::hipErrorNotReady) => Ok(false),
+        Err(error) => Err(error),
+    }
+}
+
+/// Copies `text` for C, which cannot carry a NUL inside a string.
+pub(crate) fn c_string(what: &str, text: &str) -> Result<std::ffi::CString> {
+    std::ffi::CString::new(text).map_err(|error| {
+        Error::invalid_input(format!(
+            "{what} has a NUL byte at offset {}",
+            error.nul_position()
+        ))
+    })
+}

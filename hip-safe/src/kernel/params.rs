@@ -1,0 +1,97 @@
+//! A kernel's parameter list as a Rust type, and its check against the compiler's metadata.
+
+use std::marker::PhantomData;
+
+use amdgpu_abi::ArgKind;
+
+use crate::{Error, Pod, Result};
+
+/// A `const T*` parameter. Takes `&buffer`, a reference to a view, or a raw pointer.
+#[derive(Debug)]
+pub struct In<T>(PhantomData<fn() -> T>);
+
+/// A `T*` parameter, which the kernel may read and write. Takes `&mut buffer`, a mutable reference
+/// to a view, or a raw pointer.
+#[derive(Debug)]
+pub struct Out<T>(PhantomData<fn() -> T>);
+
+/// What the check knows about a parameter. Other crates cannot name it, which seals the traits.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    size: usize,
+    is_pointer: bool,
+    type_name: fn() -> &'static str,
+}
+
+impl Shape {
+    const fn of<T>(size: usize, is_pointer: bool) -> Self {
+        Self {
+            size,
+            is_pointer,
+            type_name: std::any::type_name::<T>,
+        }
+    }
+
+    fn describe(&self) -> String {
+        let name = (self.type_name)();
+        let article = if matches!(self.size, 8 | 11 | 18 | 80..=89) {
+            "an"
+        } else {
+            "a"
+        };
+        let pointer = if self.is_pointer { "pointer to " } else { "" };
+        format!("{article} {}-byte {pointer}{name}", self.size)
+    }
+}
+
+/// One kernel parameter: [`In`], [`Out`], or a [`Pod`] value. Sealed.
+#[diagnostic::on_unimplemented(
+    note = "a kernel parameter is In<T> for `const T*`, Out<T> for `T*`, or a bytemuck::Pod value"
+)]
+pub trait Param {
+    #[doc(hidden)]
+    const SHAPE: Shape;
+}
+
+impl<T: Pod> Param for T {
+    const SHAPE: Shape = Shape::of::<T>(size_of::<T>(), false);
+}
+
+impl<T: Pod> Param for In<T> {
+    const SHAPE: Shape = Shape::of::<T>(size_of::<*const T>(), true);
+}
+
+impl<T: Pod> Param for Out<T> {
+    const SHAPE: Shape = In::<T>::SHAPE;
+}
+
+/// A kernel's parameter list: a tuple of up to 24 [`Param`] types. Sealed.
+#[diagnostic::on_unimplemented(note = "a parameter list is a tuple, even of one: `(Out<f32>,)`")]
+pub trait Params {
+    #[doc(hidden)]
+    const SHAPES: &'static [Shape];
+}
+
+pub(super) fn check(kernel: &str, declared: &[amdgpu_abi::Arg], given: &[Shape]) -> Result<()> {
+    if declared.len() != given.len() {
+        let (takes, got) = (declared.len(), given.len());
+        let noun = if takes == 1 { "argument" } else { "arguments" };
+        return Err(Error::invalid_input(format!(
+            "{kernel} takes {takes} {noun}, got {got}"
+        )));
+    }
+    for (position, (declared, given)) in (1..).zip(declared.iter().zip(given)) {
+        let takes = match (declared.size(), declared.kind()) {
+            (1, _) if given.size != 1 => "1 byte".to_owned(),
+            (size, _) if size as usize != given.size => format!("{size} bytes"),
+            (_, ArgKind::Pointer) if !given.is_pointer => "a pointer".to_owned(),
+            (_, ArgKind::Value) if given.is_pointer => "a value".to_owned(),
+            _ => continue,
+        };
+        let got = given.describe();
+        return Err(Error::invalid_input(format!(
+            "argument {position} of {kernel} takes {takes}, got {got}"
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,193 @@
+//! Compiled kernels on disk.
+//!
+//! An entry is a hash of its key and contents, then the contents. It appears by a rename, so readers in
+//! other processes see all of it or none. Every failure here only costs a compilation.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+use std::{env, fs};
+
+use blake3::Hash;
+
+const ENTRY_SUFFIX: &str = ".hip-kernel";
+const PARTIAL_SUFFIX: &str = ".hip-partial";
+
+/// Where compiled kernels are kept between runs, and how much room they get.
+///
+/// The key covers the source, every file that it includes, the options, the full target and the
+/// compiler's identity. A source whose includes cannot be told without compiling it, such as
+/// `#include MACRO`, is not cached. Entries are code that will be run, so do not share the folder with
+/// users you do not trust.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Cache {
+    folder: Option<PathBuf>,
+    max_bytes: u64,
+}
+
+/// The folder in `HIP_KERNEL_CACHE`, else `hip-rs/kernels` in the user's cache folder.
+/// `HIP_KERNEL_CACHE=off` or `0` turns the cache off.
+impl Default for Cache {
+    fn default() -> Self {
+        let set = |name| {
+            env::var_os(name)
+                .filter(|value| !value.is_empty())
+                .map(PathBuf::from)
+        };
+        let folder = match set("HIP_KERNEL_CACHE") {
+            Some(off) if off.as_os_str().eq_ignore_ascii_case("off") || off == Path::new("0") => {
+                None
+            }
+            Some(folder) => Some(folder),
+            None => set("XDG_CACHE_HOME")
+                .or_else(|| set("LOCALAPPDATA"))
+                .or_else(|| Some(set("HOME")?.join(".cache")))
+                .map(|user| user.join("hip-rs").join("kernels")),
+        };
+        Self {
+            folder,
+            ..Self::off()
+        }
+    }
+}
+
+impl Cache {
+    /// A cache in `folder`, which is created when needed.
+    pub fn at(folder: impl Into<PathBuf>) -> Self {
+        Self {
+            folder: Some(folder.into()),
+            ..Self::off()
+        }
+    }
+
+    /// No cache.
+    pub fn off() -> Self {
+        Self {
+            folder: None,
+            max_bytes: 256 << 20,
+        }
+    }
+
+    /// Sets the size above which the entries used longest ago are removed. The default is 256 MiB.
+    pub fn max_bytes(self, max_bytes: u64) -> Self {
+        Self { max_bytes, ..self }
+    }
+
+    pub(super) fn is_on(&self) -> bool {
+        self.folder.is_some()
+    }
+
+    fn path(&self, key: &Hash) -> Option<PathBuf> {
+        Some(self.folder.as_ref()?.join(format!("{key}{ENTRY_SUFFIX}")))
+    }
+
+    pub(super) fn get(&self, key: &Hash) -> Option<Vec<u8>> {
+        let path = self.path(key)?;
+        let mut entry = fs::read(&path).ok()?;
+        let (seal, contents) = entry.split_first_chunk()?;
+        if blake3::keyed_hash(key.as_bytes(), contents) != *seal {
+            return None;
+        }
+        let _ = fs::File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
+        Some(entry.split_off(blake3::OUT_LEN))
+    }
+
+    pub(super) fn put(&self, key: &Hash, contents: &[u8]) -> Option<()> {
+        let folder = self.folder.as_ref()?;
+        fs::create_dir_all(folder).ok()?;
+        let mut partial = tempfile::Builder::new()
+            .suffix(PARTIAL_SUFFIX)
+            .tempfile_in(folder)
+            .ok()?;
+        partial
+            .write_all(blake3::keyed_hash(key.as_bytes(), contents).as_bytes())
+            .ok()?;
+        partial.write_all(contents).ok()?;
+        partial.persist(self.path(key)?).ok()?;
+        self.trim(folder)
+    }
+
+    /// Removes old entries and what killed processes left half written, but no one else's files.
+    fn trim(&self, folder: &Path) -> Option<()> {
+        let mut entries = Vec::new();
+        for file in fs::read_dir(folder).ok()?.flatten() {
+            let Ok((len, used)) = file
+                .metadata()
+                .and_then(|it| Ok((it.len(), it.modified()?)))
+            else {
+                continue;
+            };
+            let name = file.file_name().to_string_lossy().into_owned();
+            if name.ends_with(ENTRY_SUFFIX) {
+                entries.push((used, len, file.path()));
+            } else if name.ends_with(PARTIAL_SUFFIX)
+                && used
+                    .elapsed()
+                    .is_ok_and(|age| age > Duration::from_secs(3600))
+            {
+                let _ = fs::remove_file(file.path());
+            }
+        }
+        entries.sort();
+        let mut kept = 0;
+        for (_, len, path) in entries.into_iter().rev() {
+            kept += len;
+            if kept > self.max_bytes {
+                let _ = fs::remove_file(path);
+            }
+        }
+        Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_damage_is_a_miss() {
+        let folder = tempfile::tempdir().unwrap();
+        let (cache, key) = (Cache::at(folder.path()), blake3::hash(b"key"));
+        cache.put(&key, b"contents").unwrap();
+        assert_eq!(cache.get(&key).unwrap(), b"contents");
+
+        let path = cache.path(&key).unwrap();
+        let whole = fs::read(&path).unwrap();
+        for index in 0..whole.len() {
+            let mut flipped = whole.clone();
+            flipped[index] ^= 1;
+            for damaged in [&flipped, &whole[..index]] {
+                fs::write(&path, damaged).unwrap();
+                assert_eq!(cache.get(&key), None);
+            }
+        }
+        let other = blake3::hash(b"other");
+        fs::write(cache.path(&other).unwrap(), whole).unwrap();
+        assert_eq!(cache.get(&other), None);
+    }
+
+    #[test]
+    fn the_entry_used_longest_ago_goes_first_and_other_files_stay() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::at(folder.path()).max_bytes(2500);
+        let bystander = folder.path().join("notes.txt");
+        fs::write(&bystander, [0; 9000]).unwrap();
+        let [first, second, third] = [b"1", b"2", b"3"].map(|name| blake3::hash(name));
+        for (key, seconds) in [(&first, 100), (&second, 200)] {
+            cache.put(key, &[0; 1000]).unwrap();
+            let entry = fs::File::open(cache.path(key).unwrap()).unwrap();
+            entry
+                .set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds))
+                .unwrap();
+        }
+        cache.get(&first).unwrap();
+        cache.put(&third, &[0; 1000]).unwrap();
+
+        assert_eq!(
+            [first, second, third].map(|key| cache.get(&key).is_some()),
+            [true, false, true]
+        );
+        assert!(bystander.exists());
+    }
+}
