@@ -1,0 +1,43 @@
+// IEEE half precision.
+#pragma once
+#include "hip/detail/float16.h"
+
+#define __hip_round_to_half(mode, value, bits) asm("cvt." #mode ".f16.f32 %0, %1;" : "=h"(bits) : "f"(value))
+
+namespace __hip {
+struct Ieee {
+    static float widen(unsigned short bits) {
+        float value;
+        asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+        return value;
+    }
+    static unsigned short nearest(float value) {
+        unsigned short bits;
+        __hip_round_to_half(rn, value, bits);
+        return bits;
+    }
+};
+}  // namespace __hip
+
+__hip_format(__hip::Ieee, __half, half)
+using half = __half;
+using half2 = __half2;
+
+#define __hip_half_rounding(suffix, mode)                                                          \
+    inline __half __float2half_##suffix(float value) {                                             \
+        __half result;                                                                             \
+        __hip_round_to_half(mode, value, result.__x);                                              \
+        return result;                                                                             \
+    }                                                                                              \
+    inline __half __int2half_##suffix(int value) { return __float2half_##suffix(value); }          \
+    inline __half __uint2half_##suffix(unsigned value) { return __float2half_##suffix(value); }    \
+    inline int __half2int_##suffix(__half value) { return __float2int_##suffix(value); }           \
+    inline unsigned __half2uint_##suffix(__half value) { return __float2uint_##suffix(value); }
+__hip_half_rounding(rn, rn)
+__hip_half_rounding(rz, rz)
+__hip_half_rounding(rd, rm)
+__hip_half_rounding(ru, rp)
+
+inline __half2 __floats2half2_rn(float low, float high) { return {low, high}; }
+inline __half2 __float2half2_rn(float both) { return {both, both}; }
+inline __half2 make_half2(__half low, __half high) { return {low, high}; }

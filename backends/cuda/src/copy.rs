@@ -1,0 +1,158 @@
+//! Copies and fills. Addresses are unified, so the driver finds each copy's direction itself.
+
+use std::ffi::{c_int, c_void};
+use std::ptr;
+
+use cudarc::driver::sys::{CUDA_MEMCPY2D, CUdeviceptr, CUmemorytype};
+use hip_sys::{hipError_t, hipMemcpyKind, hipStream_t};
+
+use crate::context::with_context;
+use crate::status::{Status, require};
+
+/// `hipMemcpyDeviceToDeviceNoCU`, which older headers lack.
+const DEVICE_TO_DEVICE_WITHOUT_KERNELS: hipMemcpyKind = hipMemcpyKind(1024);
+
+fn check_kind(kind: hipMemcpyKind) -> Status {
+    let known = (0..=hipMemcpyKind::hipMemcpyDefault.0).contains(&kind.0)
+        || kind == DEVICE_TO_DEVICE_WITHOUT_KERNELS;
+    known
+        .then_some(())
+        .ok_or(hipError_t::hipErrorInvalidMemcpyDirection)
+}
+
+/// Waits for a call that was queued on the null stream. CUDA's own blocking copies may return
+/// before the data has arrived, and AMD's do not.
+fn wait_for(queued: hipError_t) -> hipError_t {
+    if queued != hipError_t::hipSuccess {
+        return queued;
+    }
+    // SAFETY: the null stream always exists.
+    unsafe { crate::stream::hipStreamSynchronize(ptr::null_mut()) }
+}
+
+pub(crate) unsafe extern "C" fn hipMemcpy(
+    to: *mut c_void,
+    from: *mut c_void,
+    bytes: usize,
+    kind: hipMemcpyKind,
+) -> hipError_t {
+    // SAFETY: the caller's memory stays valid until the wait is over.
+    wait_for(unsafe { hipMemcpyAsync(to, from, bytes, kind, ptr::null_mut()) })
+}
+
+pub(crate) unsafe extern "C" fn hipMemcpyAsync(
+    to: *mut c_void,
+    from: *mut c_void,
+    bytes: usize,
+    kind: hipMemcpyKind,
+    stream: hipStream_t,
+) -> hipError_t {
+    with_context(|cuda| {
+        if bytes == 0 {
+            return Ok(());
+        }
+        require(!to.is_null() && !from.is_null())?;
+        check_kind(kind)?;
+        // SAFETY: the caller vouches for both ranges and the stream.
+        unsafe {
+            cuda.driver
+                .cuMemcpyAsync(to as CUdeviceptr, from as CUdeviceptr, bytes, stream.cast())
+        }
+    })
+}
+
+pub(crate) unsafe extern "C" fn hipMemcpy2DAsync(
+    to: *mut c_void,
+    to_pitch: usize,
+    from: *mut c_void,
+    from_pitch: usize,
+    width: usize,
+    height: usize,
+    kind: hipMemcpyKind,
+    stream: hipStream_t,
+) -> hipError_t {
+    with_context(|cuda| {
+        check_kind(kind)?;
+        if width == 0 || height == 0 {
+            return Ok(());
+        }
+        require(!to.is_null() && !from.is_null())?;
+        if width > to_pitch.min(from_pitch) {
+            return Err(hipError_t::hipErrorInvalidPitchValue);
+        }
+        let copy = CUDA_MEMCPY2D {
+            srcXInBytes: 0,
+            srcY: 0,
+            srcMemoryType: CUmemorytype::CU_MEMORYTYPE_UNIFIED,
+            srcHost: ptr::null(),
+            srcDevice: from as CUdeviceptr,
+            srcArray: ptr::null_mut(),
+            srcPitch: from_pitch,
+            dstXInBytes: 0,
+            dstY: 0,
+            dstMemoryType: CUmemorytype::CU_MEMORYTYPE_UNIFIED,
+            dstHost: ptr::null_mut(),
+            dstDevice: to as CUdeviceptr,
+            dstArray: ptr::null_mut(),
+            dstPitch: to_pitch,
+            WidthInBytes: width,
+            Height: height,
+        };
+        // SAFETY: the caller vouches for both rectangles and the stream.
+        unsafe { cuda.driver.cuMemcpy2DAsync_v2(&copy, stream.cast()) }
+    })
+}
+
+pub(crate) unsafe extern "C" fn hipMemcpyPeerAsync(
+    to: *mut c_void,
+    to_device: c_int,
+    from: *mut c_void,
+    from_device: c_int,
+    bytes: usize,
+    stream: hipStream_t,
+) -> hipError_t {
+    with_context(|cuda| {
+        let to_context = cuda.context(cuda.device(to_device)?)?;
+        let from_context = cuda.context(cuda.device(from_device)?)?;
+        let (to, from, stream) = (to as CUdeviceptr, from as CUdeviceptr, stream.cast());
+        // SAFETY: the caller vouches for both ranges and the stream.
+        unsafe {
+            match bytes {
+                0 => Ok(()),
+                // Unlike a copy between contexts, this one can be captured.
+                _ if to_device == from_device => cuda.driver.cuMemcpyAsync(to, from, bytes, stream),
+                _ => {
+                    cuda.driver
+                        .cuMemcpyPeerAsync(to, to_context, from, from_context, bytes, stream)
+                }
+            }
+        }
+    })
+}
+
+pub(crate) unsafe extern "C" fn hipMemset(
+    to: *mut c_void,
+    value: c_int,
+    bytes: usize,
+) -> hipError_t {
+    // SAFETY: the caller vouches for the range.
+    wait_for(unsafe { hipMemsetAsync(to, value, bytes, ptr::null_mut()) })
+}
+
+pub(crate) unsafe extern "C" fn hipMemsetAsync(
+    to: *mut c_void,
+    value: c_int,
+    bytes: usize,
+    stream: hipStream_t,
+) -> hipError_t {
+    with_context(|cuda| {
+        if bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: the caller vouches for the range and the stream.
+        unsafe {
+            cuda.driver
+                .cuMemsetD8Async(to as CUdeviceptr, value as u8, bytes, stream.cast())
+        }
+    })
+}

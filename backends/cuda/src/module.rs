@@ -1,0 +1,215 @@
+//! Modules, their kernels and launches. The handles are CUDA's own.
+
+use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ptr;
+
+use amdgpu_abi::Envelope;
+use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+use cudarc::driver::sys::CUfunction_attribute::{self, *};
+use hip_sys::{hipError_t, hipFunction_attribute, hipFunction_t, hipModule_t, hipStream_t};
+
+use crate::context::with_context;
+use crate::status::{INVALID_VALUE, require};
+
+/// CUDA's attributes, in the order of HIP's numbers.
+const FUNCTION_ATTRIBUTES: [CUfunction_attribute; 10] = [
+    CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+    CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+    CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES,
+    CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+    CU_FUNC_ATTRIBUTE_NUM_REGS,
+    CU_FUNC_ATTRIBUTE_PTX_VERSION,
+    CU_FUNC_ATTRIBUTE_BINARY_VERSION,
+    CU_FUNC_ATTRIBUTE_CACHE_MODE_CA,
+    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+    CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+];
+
+/// Whether `image` starts as AMD's code objects and bundles do.
+///
+/// # Safety
+/// `image` is readable up to its first byte that differs from those signatures.
+unsafe fn is_for_amd(image: *const u8) -> bool {
+    [&b"\x7fELF"[..], b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"]
+        .iter()
+        .any(|signature| {
+            // SAFETY: `all` stops at the first byte that differs.
+            (0..signature.len()).all(|index| unsafe { *image.add(index) } == signature[index])
+        })
+}
+
+pub(crate) unsafe extern "C" fn hipModuleLoadData(
+    module: *mut hipModule_t,
+    image: *mut c_void,
+) -> hipError_t {
+    with_context(|cuda| {
+        require(!module.is_null() && !image.is_null())?;
+        // SAFETY: the caller passes a whole image.
+        let cubin = match unsafe { Envelope::from_ptr(image.cast()) } {
+            // The copy is aligned, wherever the caller's image lies.
+            Ok(envelope) if envelope.target().starts_with("sm_") => envelope.payload().to_vec(),
+            // SAFETY: as above.
+            Err(_) if !unsafe { is_for_amd(image.cast()) } => {
+                return Err(hipError_t::hipErrorInvalidImage);
+            }
+            _ => return Err(hipError_t::hipErrorNoBinaryForGpu),
+        };
+        // SAFETY: the caller passes a place for the result, and the checksum vouches for the cubin.
+        unsafe {
+            cuda.driver
+                .cuModuleLoadData(module.cast(), cubin.as_ptr().cast())
+        }
+    })
+}
+
+pub(crate) unsafe extern "C" fn hipModuleUnload(module: hipModule_t) -> hipError_t {
+    // SAFETY: the caller gives up a live module.
+    with_context(|cuda| unsafe { cuda.driver.cuModuleUnload(module.cast()) })
+}
+
+pub(crate) unsafe extern "C" fn hipModuleGetFunction(
+    function: *mut hipFunction_t,
+    module: hipModule_t,
+    name: *mut c_char,
+) -> hipError_t {
+    with_context(|cuda| {
+        require(!function.is_null() && !name.is_null())?;
+        let device = cuda.current_device()?;
+        let limit = cuda.attribute(
+            device,
+            CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+        )?;
+        let (driver, mut found, mut fixed) = (&cuda.driver, ptr::null_mut(), 0);
+        // SAFETY: the caller passes a live module, a C string and a place for the result.
+        unsafe {
+            driver.cuModuleGetFunction(&mut found, module.cast(), name)?;
+            // On AMD a launch may use all of the shared memory. CUDA stops at 48 KiB unless asked.
+            driver.cuFuncGetAttribute(&mut fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, found)?;
+            driver.cuFuncSetAttribute(
+                found,
+                CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                limit - fixed,
+            )?;
+            function.write(found.cast());
+        }
+        Ok(())
+    })
+}
+
+pub(crate) unsafe extern "C" fn hipModuleGetGlobal(
+    address: *mut *mut c_void,
+    bytes: *mut usize,
+    module: hipModule_t,
+    name: *mut c_char,
+) -> hipError_t {
+    with_context(|cuda| {
+        require(!name.is_null())?;
+        // SAFETY: the caller passes a live module, a C string, and places that are null or valid.
+        unsafe {
+            cuda.driver
+                .cuModuleGetGlobal_v2(address.cast(), bytes, module.cast(), name)
+        }
+    })
+}
+
+pub(crate) unsafe extern "C" fn hipModuleLaunchKernel(
+    function: hipFunction_t,
+    grid_x: c_uint,
+    grid_y: c_uint,
+    grid_z: c_uint,
+    block_x: c_uint,
+    block_y: c_uint,
+    block_z: c_uint,
+    shared_bytes: c_uint,
+    stream: hipStream_t,
+    arguments: *mut *mut c_void,
+    extra: *mut *mut c_void,
+) -> hipError_t {
+    with_context(|cuda| {
+        // AMD counts the threads of each dimension in 32 bits.
+        let fits = |grid: u32, block| grid.checked_mul(block).is_some_and(|threads| threads > 0);
+        if !(fits(grid_x, block_x) && fits(grid_y, block_y) && fits(grid_z, block_z)) {
+            return Err(hipError_t::hipErrorInvalidConfiguration);
+        }
+        if !extra.is_null() {
+            return Err(hipError_t::hipErrorNotSupported);
+        }
+        // SAFETY: the caller vouches for the kernel, its arguments and the stream.
+        unsafe {
+            cuda.driver.cuLaunchKernel(
+                function.cast(),
+                grid_x,
+                grid_y,
+                grid_z,
+                block_x,
+                block_y,
+                block_z,
+                shared_bytes,
+                stream.cast(),
+                arguments,
+                extra,
+            )
+        }
+    })
+}
+
+pub(crate) unsafe extern "C" fn hipFuncGetAttribute(
+    value: *mut c_int,
+    attribute: hipFunction_attribute,
+    function: hipFunction_t,
+) -> hipError_t {
+    with_context(|cuda| {
+        require(!value.is_null())?;
+        let attribute = *FUNCTION_ATTRIBUTES
+            .get(attribute.0 as usize)
+            .ok_or(INVALID_VALUE)?;
+        // SAFETY: the caller passes a place for the result and a live kernel.
+        unsafe {
+            cuda.driver
+                .cuFuncGetAttribute(value, attribute, function.cast())
+        }
+    })
+}
+
+pub(crate) unsafe extern "C" fn hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
+    blocks: *mut c_int,
+    function: hipFunction_t,
+    block_size: c_int,
+    shared_bytes: usize,
+) -> hipError_t {
+    with_context(|cuda| {
+        require(!blocks.is_null() && block_size > 0)?;
+        // SAFETY: the caller passes a place for the result and a live kernel.
+        unsafe {
+            cuda.driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                blocks,
+                function.cast(),
+                block_size,
+                shared_bytes,
+            )
+        }
+    })
+}
+
+pub(crate) unsafe extern "C" fn hipModuleOccupancyMaxPotentialBlockSize(
+    grid: *mut c_int,
+    block: *mut c_int,
+    function: hipFunction_t,
+    shared_bytes: usize,
+    block_limit: c_int,
+) -> hipError_t {
+    with_context(|cuda| {
+        require(!grid.is_null() && !block.is_null())?;
+        // SAFETY: the caller passes places for the results and a live kernel.
+        unsafe {
+            cuda.driver.cuOccupancyMaxPotentialBlockSize(
+                grid,
+                block,
+                function.cast(),
+                None,
+                shared_bytes,
+                block_limit,
+            )
+        }
+    })
+}

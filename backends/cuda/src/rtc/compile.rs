@@ -1,0 +1,202 @@
+//! From HIP source to an envelope.
+
+use std::ffi::{CStr, CString};
+
+use amdgpu_abi::{Arg, ArgKind, Envelope, Kernel};
+use hiprtc_sys::hiprtcResult;
+
+use super::nvrtc::{File, Nvrtc};
+use super::options::Options;
+use super::ptx::{self, Entry};
+use super::{Outcome, c_string, prelude};
+use crate::driver::Cuda;
+
+const FAILED: hiprtcResult = hiprtcResult::HIPRTC_ERROR_COMPILATION;
+const INVALID_OPTION: hiprtcResult = hiprtcResult::HIPRTC_ERROR_INVALID_OPTION;
+
+/// What a program holds before it is compiled.
+pub(super) struct Input {
+    pub source: File,
+    pub headers: Vec<File>,
+    pub name_expressions: Vec<CString>,
+}
+
+pub(super) struct Output {
+    pub envelope: Vec<u8>,
+    pub relocatable: bool,
+    /// One for each name expression.
+    pub lowered_names: Vec<CString>,
+}
+
+/// Compiles `input`, and leaves warnings or the cause of a failure in `log`.
+pub(super) fn compile(input: &Input, options: &[String], log: &mut String) -> Outcome<Output> {
+    let mut refuse = |code, reason: &str| {
+        *log = format!("error: {reason}\n");
+        code
+    };
+    let options = Options::translate(options).map_err(|reason| refuse(INVALID_OPTION, &reason))?;
+    let target = choose_target(&options).map_err(|reason| refuse(INVALID_OPTION, &reason))?;
+    let nvrtc = Nvrtc::get().map_err(|reason| refuse(FAILED, reason))?;
+    let compiler = Compiler::new(nvrtc, input, &options, &target);
+
+    let run = nvrtc.run(
+        &input.source,
+        &compiler.headers,
+        &input.name_expressions,
+        &compiler.options,
+    )?;
+    *log = run
+        .log()
+        .lines()
+        .map(|line| in_clang_style(line) + "\n")
+        .collect();
+    if run.status == Err(INVALID_OPTION) {
+        *log += &format!(
+            "note: the compiler is {}, and the target is {target}\n",
+            nvrtc.identity
+        );
+    }
+    run.status?;
+    if options.warnings_are_errors && log.contains(": warning") {
+        *log += "error: -Werror makes these warnings errors\n";
+        return Err(FAILED);
+    }
+
+    let lowered_names = input
+        .name_expressions
+        .iter()
+        .map(|expression| run.lowered_name(expression));
+    let lowered_names = lowered_names.collect::<Outcome<Vec<_>>>()?;
+    let Some(mut entries) = ptx::entries(&run.ptx()?) else {
+        *log += "error: the kernels' parameters cannot be read from this NVRTC's PTX\n";
+        return Err(hiprtcResult::HIPRTC_ERROR_INTERNAL_ERROR);
+    };
+    compiler.find_pointers(&mut entries, &lowered_names);
+    let kernel = |entry: Entry| {
+        Kernel::new(entry.name, entry.args).with_max_block_size(entry.max_block_size)
+    };
+    let kernels: Vec<_> = entries.into_iter().map(kernel).collect();
+    Ok(Output {
+        envelope: Envelope::write(&target, &kernels, &run.cubin()?),
+        relocatable: options.relocatable,
+        lowered_names,
+    })
+}
+
+fn choose_target(options: &Options) -> Result<String, String> {
+    match &options.target {
+        Some(target) if target.starts_with("sm_") => Ok(target.clone()),
+        Some(target) => Err(format!(
+            "the CUDA back end compiles for targets such as sm_90, not for {target:?}"
+        )),
+        None => {
+            let target = Cuda::get()
+                .ok()
+                .and_then(|cuda| cuda.target(cuda.current_device().ok()?).ok());
+            target
+                .ok_or_else(|| "there is no NVIDIA GPU to compile for; pass --offload-arch".into())
+        }
+    }
+}
+
+/// `file(3): error` becomes `file:3: error`, as AMD's compiler and editors have it.
+fn in_clang_style(line: &str) -> String {
+    let location = line.split_once("): ").and_then(|(place, message)| {
+        let (file, number) = place.rsplit_once('(')?;
+        let number: u32 = number.parse().ok()?;
+        (!file.starts_with(' ')).then(|| format!("{file}:{number}: {message}"))
+    });
+    location.unwrap_or_else(|| line.to_owned())
+}
+
+/// What both passes over a source share.
+struct Compiler<'a> {
+    nvrtc: &'a Nvrtc,
+    input: &'a Input,
+    headers: Vec<File>,
+    options: Vec<String>,
+}
+
+impl<'a> Compiler<'a> {
+    fn new(nvrtc: &'a Nvrtc, input: &'a Input, given: &Options, target: &str) -> Self {
+        let is_new = |built_in: &File| {
+            input
+                .headers
+                .iter()
+                .all(|header| header.name != built_in.name)
+        };
+        let mut headers = input.headers.clone();
+        headers.extend(prelude::headers(&given.directives).filter(is_new));
+        let mut options = vec![
+            format!("--gpu-architecture={target}"),
+            format!("--relocatable-device-code={}", given.relocatable),
+            format!("--pre-include={}", prelude::ENTRY),
+            "--device-as-default-execution-space".into(),
+            "--device-int128".into(),
+        ];
+        options.extend_from_slice(&given.nvrtc);
+        Self {
+            nvrtc,
+            input,
+            headers,
+            options,
+        }
+    }
+
+    /// Tells pointers from 64-bit integers, by a second pass that asks for each kernel's type.
+    ///
+    /// That takes a way to name the kernel in C++: a name expression, or an unmangled name. The
+    /// kinds stay unknown for other kernels, and for all if one is not in the global namespace.
+    fn find_pointers(&self, entries: &mut [Entry], lowered_names: &[CString]) {
+        let mut asked = Vec::new();
+        let mut questions = Vec::new();
+        for entry in entries {
+            let mut named = lowered_names.iter().zip(&self.input.name_expressions);
+            let expression = match named.find(|(name, _)| name.as_bytes() == entry.name.as_bytes())
+            {
+                Some((_, expression)) => expression.to_string_lossy(),
+                None if entry.name.starts_with("_Z") => continue,
+                None => entry.name.as_str().into(),
+            };
+            if entry.args.iter().any(|arg| arg.kind() == ArgKind::Unknown) {
+                questions.push(c_string(format!(
+                    "__hip_answer<decltype(__hip_signature({expression}))::__mask>"
+                )));
+                asked.push(entry);
+            }
+        }
+        if asked.is_empty() {
+            return;
+        }
+        let mut options = self.options.clone();
+        if self.nvrtc.version >= (12, 8) {
+            options.push("--fdevice-syntax-only".into());
+        }
+        let Ok(run) = self
+            .nvrtc
+            .run(&self.input.source, &self.headers, &questions, &options)
+        else {
+            return;
+        };
+        for (entry, question) in asked.into_iter().zip(&questions) {
+            let answer = run.status.and_then(|()| run.lowered_name(question)).ok();
+            let Some(mask) = answer.as_deref().and_then(template_argument) else {
+                continue;
+            };
+            for (index, arg) in (0..u64::BITS).zip(&mut entry.args) {
+                let kind = if mask >> index & 1 == 1 {
+                    ArgKind::Pointer
+                } else {
+                    ArgKind::Value
+                };
+                *arg = Arg::new(arg.offset(), arg.size(), kind);
+            }
+        }
+    }
+}
+
+/// The 5 in `_Z12__hip_answerILy5EEvv`.
+fn template_argument(mangled: &CStr) -> Option<u64> {
+    let (_, rest) = mangled.to_str().ok()?.split_once("ILy")?;
+    rest.split_once('E')?.0.parse().ok()
+}

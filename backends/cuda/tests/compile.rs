@@ -1,0 +1,183 @@
+//! hiprtc on the real NVRTC. No GPU is needed.
+
+mod common;
+
+use std::process::ExitCode;
+
+use amdgpu_abi::ArgKind::{self, Pointer, Unknown, Value};
+use amdgpu_abi::Envelope;
+use common::{Compiled, compile};
+use hiprtc_sys::hiprtcResult;
+use libtest_mimic::{Arguments, Trial};
+
+fn main() -> ExitCode {
+    hip_sys::backend::install(hip_backend_cuda::backend()).unwrap();
+    let (mut major, mut minor) = (0, 0);
+    // SAFETY: the outputs are locals.
+    let found = unsafe { hiprtc_sys::hiprtcVersion(&mut major, &mut minor) }
+        .result()
+        .is_ok();
+    let absent = !found && std::env::var_os("HIP_CUDA_NVRTC").is_none();
+    macro_rules! trials {
+        ($($test:ident),*) => { vec![$(trial(stringify!($test), $test, absent)),*] };
+    }
+    let trials = trials![
+        hip_spelling_compiles_without_warnings,
+        arguments_have_their_places_and_kinds,
+        name_expressions_give_names_and_kinds,
+        kinds_that_cannot_be_asked_for_are_unknown,
+        macros_and_headers_reach_the_source_but_not_the_prelude,
+        errors_name_their_file_and_line,
+        warnings_reach_the_log,
+        bad_targets_and_options_are_named
+    ];
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn trial(name: &str, test: fn(), absent: bool) -> Trial {
+    let trial = Trial::test(name, move || {
+        test();
+        Ok(())
+    });
+    trial
+        .with_ignored_flag(absent)
+        .with_kind(if absent { "needs NVRTC" } else { "" })
+}
+
+fn envelope(compiled: &Compiled) -> Envelope<'_> {
+    assert_eq!(
+        compiled.status,
+        hiprtcResult::HIPRTC_SUCCESS,
+        "{}",
+        compiled.log
+    );
+    Envelope::parse(&compiled.code).unwrap()
+}
+
+fn args(compiled: &Compiled, name: &str) -> Vec<(u32, u32, ArgKind)> {
+    let envelope = envelope(compiled);
+    let kernel = envelope
+        .kernels()
+        .iter()
+        .find(|kernel| kernel.name() == name)
+        .unwrap();
+    kernel
+        .args()
+        .iter()
+        .map(|arg| (arg.offset(), arg.size(), arg.kind()))
+        .collect()
+}
+
+fn hip_spelling_compiles_without_warnings() {
+    for (target, standard) in [
+        ("sm_75", "-std=c++14"),
+        ("sm_90", "-std=c++17"),
+        ("sm_90a", "-std=c++20"),
+    ] {
+        let options = [&format!("--offload-arch={target}"), standard, "-O3"];
+        let compiled = compile(include_str!("spelling.hip"), &options, &[]);
+        let envelope = envelope(&compiled);
+        assert_eq!(compiled.log, "");
+        assert_eq!(envelope.target(), target);
+        assert!(envelope.payload().starts_with(b"\x7fELF"));
+        let bounds: Vec<_> = envelope
+            .kernels()
+            .iter()
+            .map(|kernel| kernel.max_block_size())
+            .collect();
+        assert_eq!(bounds, [Some(128), None, None, None]);
+    }
+}
+
+fn arguments_have_their_places_and_kinds() {
+    let source = r#"struct Pair { int a; double b; };
+        extern "C" __global__ void k(char, const float* __restrict__, long long, Pair, __half, double4, void**) {}
+        extern "C" __global__ void none() {}"#;
+    let compiled = compile(source, &[], &[]);
+    let expected = [
+        (0, 1, Value),
+        (8, 8, Pointer),
+        (16, 8, Value),
+        (24, 16, Value),
+        (40, 2, Value),
+        (64, 32, Value),
+        (96, 8, Pointer),
+    ];
+    assert_eq!(args(&compiled, "k"), expected);
+    assert_eq!(args(&compiled, "none"), []);
+}
+
+fn name_expressions_give_names_and_kinds() {
+    let source = "namespace n { template <class A, class B> __global__ void k(A, B) {} } __device__ int cell;";
+    let compiled = compile(
+        source,
+        &[],
+        &["n::k<int*, long>", "&n::k<long, int*>", "&cell"],
+    );
+    assert_eq!(
+        args(&compiled, &compiled.lowered_names[0]),
+        [(0, 8, Pointer), (8, 8, Value)]
+    );
+    assert_eq!(
+        args(&compiled, &compiled.lowered_names[1]),
+        [(0, 8, Value), (8, 8, Pointer)]
+    );
+    assert_eq!(compiled.lowered_names[2], "cell");
+}
+
+fn kinds_that_cannot_be_asked_for_are_unknown() {
+    let source = r#"__global__ void mangled(int*, int) {} namespace n { extern "C" __global__ void hidden(int*) {} }"#;
+    let compiled = compile(source, &[], &[]);
+    assert_eq!(
+        args(&compiled, "_Z7mangledPii"),
+        [(0, 8, Unknown), (8, 4, Value)]
+    );
+    assert_eq!(args(&compiled, "hidden"), [(0, 8, Unknown)]);
+    assert_eq!(compiled.log, "");
+}
+
+fn macros_and_headers_reach_the_source_but_not_the_prelude() {
+    let source = "#include \"seven.h\"\n#include <hip/hip_bf16.h>\nstatic_assert(N + SEVEN == 12, \"\");\nextern \"C\" __global__ void k(T, float4* v) { *v += 1; }";
+    let compiled = compile(
+        source,
+        &["-DN=5", "-D", "T=short", "-Dvalue=1", "-DFirst"],
+        &[],
+    );
+    assert_eq!(args(&compiled, "k"), [(0, 2, Value), (8, 8, Pointer)]);
+}
+
+fn errors_name_their_file_and_line() {
+    let compiled = compile("\n\n__global__ void k() { missing(); }", &[], &[]);
+    assert_eq!(compiled.status, hiprtcResult::HIPRTC_ERROR_COMPILATION);
+    assert!(
+        compiled
+            .log
+            .starts_with("k.hip:3: error: identifier \"missing\""),
+        "{}",
+        compiled.log
+    );
+    assert!(compiled.code.is_empty());
+}
+
+fn warnings_reach_the_log() {
+    let source = "#warning mind the gap\n__global__ void k() {}";
+    let compiled = compile(source, &[], &[]);
+    assert_eq!(envelope(&compiled).kernels().len(), 1);
+    assert!(compiled.log.contains("mind the gap"), "{}", compiled.log);
+    assert_eq!(
+        compile(source, &["-Werror"], &[]).status,
+        hiprtcResult::HIPRTC_ERROR_COMPILATION
+    );
+}
+
+fn bad_targets_and_options_are_named() {
+    for (option, cause) in [
+        ("--offload-arch=gfx942", "gfx942"),
+        ("--offload-arch=sm_9", "sm_9"),
+        ("--no-such-option", "--no-such-option"),
+    ] {
+        let compiled = compile("", &[option], &[]);
+        assert_eq!(compiled.status, hiprtcResult::HIPRTC_ERROR_INVALID_OPTION);
+        assert!(compiled.log.contains(cause), "{}", compiled.log);
+    }
+}
