@@ -30,11 +30,11 @@ template <class T, unsigned N> struct HIP_vector_type : __hip::Lanes<T, N> {
 
     // As friends these take a scalar on either side, and only those in use are compiled.
 #define __hip_each_lane(op)                                                                        \
-    HIP_vector_type& operator op##=(const HIP_vector_type& right) {                                \
+    HIP_vector_type& operator op##=(HIP_vector_type right) {                                       \
         for (unsigned lane = 0; lane < N; ++lane) (*this)[lane] op##= right[lane];                 \
         return *this;                                                                              \
     }                                                                                              \
-    friend HIP_vector_type operator op(HIP_vector_type left, const HIP_vector_type& right) {       \
+    friend HIP_vector_type operator op(HIP_vector_type left, HIP_vector_type right) {              \
         return left op##= right;                                                                   \
     }
     __hip_each_lane(+) __hip_each_lane(-) __hip_each_lane(*) __hip_each_lane(/) __hip_each_lane(%)
