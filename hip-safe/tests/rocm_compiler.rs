@@ -68,13 +68,14 @@ fn templates_headers_and_warnings_work() {
 
 fn a_compile_error_has_the_line() {
     let error = compiler("\n__global__ void k() { oops; }")
+        .name("my \"dir\"/k.hip")
         .compile()
         .unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Compile);
     assert!(
         error
             .to_string()
-            .contains(":2:23: error: use of undeclared identifier 'oops'"),
+            .contains("\nmy \"dir\"/k.hip:2:23: error: use of undeclared identifier 'oops'"),
         "{error}"
     );
 }

@@ -44,6 +44,14 @@ fn normalized(text: &str) -> String {
         .replace("\r\n", "\n")
 }
 
+fn c_literal(text: &str) -> String {
+    let escaped = text
+        .replace('\\', "\\\\")
+        .replace('"', "\\\"")
+        .replace(char::is_control, " ");
+    format!("\"{escaped}\"")
+}
+
 impl Compiler {
     /// Starts from source text.
     pub fn new(source: impl AsRef<str>) -> Self {
@@ -170,7 +178,7 @@ impl Compiler {
             toolchain.check_can_link()?;
         }
         let options = self.all_options(&toolchain, relocatable)?;
-        let program = self.program(&options, relocatable)?;
+        let program = self.program(&toolchain, &options, relocatable)?;
 
         let key = self.cache_key(&toolchain, &options);
         let cached = key.and_then(|key| Output::decode(&self.cache.get(&key)?));
@@ -228,7 +236,12 @@ impl Compiler {
         Ok(options)
     }
 
-    fn program(&self, options: &[String], relocatable: bool) -> Result<Program> {
+    fn program(
+        &self,
+        toolchain: &Toolchain,
+        options: &[String],
+        relocatable: bool,
+    ) -> Result<Program> {
         let list = |what, texts: &[String]| {
             texts
                 .iter()
@@ -238,10 +251,18 @@ impl Compiler {
         let header = |(name, text): &(String, String)| {
             Ok((c_string("a header's name", name)?, c_string(name, text)?))
         };
+        let mut headers = self.headers.clone();
+        for &name in toolchain.stand_in_headers() {
+            if !headers.iter().any(|(given, _)| given == name) {
+                headers.push((name.to_owned(), "\n".to_owned()));
+            }
+        }
+        // hiprtc's messages would otherwise name a temporary file.
+        c_string("the source", &self.source)?;
+        let source = format!("#line 1 {}\n{}", c_literal(&self.name), self.source);
         Ok(Program {
-            name: c_string("the program's name", &self.name)?,
-            source: c_string("the source", &self.source)?,
-            headers: self.headers.iter().map(header).collect::<Result<_>>()?,
+            source: c_string("the source", &source)?,
+            headers: headers.iter().map(header).collect::<Result<_>>()?,
             options: list("an option", options)?,
             name_expressions: list("a name expression", &self.name_expressions)?,
             relocatable,

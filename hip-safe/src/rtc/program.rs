@@ -9,7 +9,6 @@ use super::frames;
 
 /// Everything that hiprtc is given.
 pub(super) struct Program {
-    pub(super) name: CString,
     pub(super) source: CString,
     pub(super) headers: Vec<(CString, CString)>,
     pub(super) options: Vec<CString>,
@@ -136,7 +135,7 @@ impl Program {
             hiprtc!(hiprtcCreateProgram(
                 &mut raw,
                 self.source.as_ptr(),
-                self.name.as_ptr(),
+                c"kernel.hip".as_ptr(),
                 names.len() as c_int,
                 texts.as_mut_ptr(),
                 names.as_mut_ptr(),

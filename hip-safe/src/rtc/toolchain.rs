@@ -57,6 +57,20 @@ impl Toolchain {
         }
     }
 
+    /// Headers that most kernels include, where the install's own are missing or clash with hiprtc's
+    /// built-in copy of them. Empty files can stand in, as all that they declare is built in.
+    pub(super) fn stand_in_headers(&self) -> &'static [&'static str] {
+        let are_usable = |runtime: &hip_sys::Runtime| {
+            runtime.include_dir().is_some() && runtime.version().major >= 6
+        };
+        match self {
+            Self::Rocm { .. } if !hip_sys::load().is_ok_and(are_usable) => {
+                &["hip/hip_runtime.h", "hip/hip_fp16.h"]
+            }
+            _ => &[],
+        }
+    }
+
     /// Text that changes whenever the same input could compile differently.
     pub(super) fn identity(&self) -> String {
         let Self::Rocm { hiprtc, .. } = self else {
