@@ -1,0 +1,189 @@
+//! Tolerances, and the error of a pair. `kernels/measure.hip` is the device's.
+
+use std::fmt;
+
+use crate::element::components;
+use crate::number::{Real, Scalar};
+use crate::print::Csv;
+use crate::{ComputeType, DataType, Element, Error, Result};
+
+/// How far a result `a` may be from its reference `b`.
+///
+/// Each tolerance defines an error, computed in f64, and a limit that no error may exceed. Unless a
+/// variant says otherwise, the error is hipTensor's: `|a - b| / (|a| + |b| + 1)`. A NaN or an
+/// infinity has an infinite error. A complex element has the larger error of its two parts.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Tolerance {
+    /// hipTensor's limit: 2⁻⁶ if either side is bf16, else 2⁻⁹ if either is f16, else 10⁻⁵.
+    /// Integers must be equal.
+    #[default]
+    Default,
+    /// As `Default`, with the operation's compute type counted as a third side.
+    Compute(ComputeType),
+    /// The values must be equal. 0 equals -0.
+    Exact,
+    /// The given limit.
+    Relative(f64),
+    /// `|a - b| <= absolute + relative * |b|`, as in `torch.testing`. The error is the left side
+    /// divided by the right, and its limit is 1.
+    AbsoluteRelative {
+        /// PyTorch's `atol`.
+        absolute: f64,
+        /// PyTorch's `rtol`.
+        relative: f64,
+    },
+    /// The error is `|a - b|` in units of the last place: the spacing of the less precise type at
+    /// `b`, or 1 for integers. A correctly rounded result is within 0.5 of a more precise reference.
+    Ulps(f64),
+}
+
+/// How an error is measured, as in `kernels/measure.hip`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Measure {
+    Relative,
+    AbsoluteRelative,
+    Ulps,
+}
+
+/// A tolerance, checked and resolved for two element types.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Rule {
+    pub measure: Measure,
+    pub limit: f64,
+    pub factor: f64,
+    pub base: f64,
+    pub accepts_non_finite: bool,
+    pub types: [DataType; 2],
+}
+
+impl Rule {
+    pub fn new(
+        tolerance: Tolerance,
+        accepts_non_finite: bool,
+        types: [DataType; 2],
+    ) -> Result<Self> {
+        let invalid = |reason| Error::InvalidTolerance { tolerance, reason };
+        let (measure, limit, factor, base) = match tolerance {
+            Tolerance::Default => (Measure::Relative, default_limit(types, types[0]), 1.0, 1.0),
+            Tolerance::Compute(compute) => {
+                let limit = default_limit(types, compute.data_type());
+                (Measure::Relative, limit, 1.0, 1.0)
+            }
+            Tolerance::Exact => (Measure::Relative, 0.0, 1.0, 1.0),
+            Tolerance::Relative(limit) => (Measure::Relative, limit, 1.0, 1.0),
+            Tolerance::AbsoluteRelative { absolute, relative } => {
+                (Measure::AbsoluteRelative, 1.0, relative, absolute)
+            }
+            Tolerance::Ulps(limit) => {
+                let coarser = types[usize::from(types[1].epsilon() > types[0].epsilon())];
+                let base = coarser.smallest_normal();
+                (Measure::Ulps, limit, coarser.epsilon(), base)
+            }
+        };
+        if !(limit >= 0.0 && factor >= 0.0 && base >= 0.0) {
+            return Err(invalid("it must not be negative or NaN"));
+        }
+        if factor.is_infinite() || base.is_infinite() {
+            return Err(invalid("both parts must be finite"));
+        }
+        Ok(Self {
+            measure,
+            // Even an infinite tolerance must fail a NaN, whose error is infinite.
+            limit: limit.abs().min(f64::MAX),
+            factor: factor.abs(),
+            base: base.abs(),
+            accepts_non_finite,
+            types,
+        })
+    }
+
+    /// Whether estimates are made in f64 rather than f32.
+    pub fn is_wide(&self) -> bool {
+        self.types.iter().any(|side| side.is_float64())
+    }
+
+    /// The magnitude under which estimates are not trusted, nor over its reciprocal.
+    pub fn smallest_estimate(&self) -> f64 {
+        2f64.powi(if self.is_wide() { -500 } else { -60 })
+    }
+
+    /// The factor and the base for estimates. NaN sends every unequal pair to the exact path.
+    pub fn fast_weights(&self) -> [f64; 2] {
+        let small = self.smallest_estimate();
+        let trusted = |weight: &f64| *weight == 0.0 || (small..=1.0 / small).contains(weight);
+        let weights = [self.factor, self.base];
+        if self.measure == Measure::Ulps || weights.iter().all(trusted) {
+            weights
+        } else {
+            [f64::NAN; 2]
+        }
+    }
+
+    #[inline]
+    pub fn error<A: Element, B: Element>(&self, a: A, b: B) -> f64 {
+        let (a, b) = ([a], [b]);
+        let parts = components(&a).iter().zip(components(&b));
+        parts.fold(0.0, |worst, (&a, &b)| worst.max(self.part_error(a, b)))
+    }
+
+    #[inline]
+    fn part_error<A: Element + Scalar, B: Scalar>(&self, a: A, b: B) -> f64 {
+        let (x, y) = (a.as_f64(), b.as_f64());
+        if !(x.is_finite() && y.is_finite()) {
+            let accepted = self.accepts_non_finite && (x == y || x.is_nan() && y.is_nan());
+            return if accepted { 0.0 } else { f64::INFINITY };
+        }
+        let distance = if A::DATA_TYPE.is_integer() {
+            // Subtracting after the conversion would lose the low bits.
+            a.as_integer().abs_diff(b.as_integer()) as u64 as f64
+        } else {
+            (x - y).abs()
+        };
+        if distance == 0.0 {
+            return 0.0;
+        }
+        let scale = self.scale(x, y, self.base);
+        if !(distance.is_finite() && scale.is_finite()) && self.is_wide() {
+            // At these magnitudes halving is exact, or is lost in the other operand.
+            let (x, y) = (x * 0.5, y * 0.5);
+            return (x - y).abs() / self.scale(x, y, self.base * 0.5);
+        }
+        distance / scale
+    }
+
+    #[inline]
+    fn scale(&self, a: f64, b: f64, base: f64) -> f64 {
+        match self.measure {
+            Measure::Relative => a.abs() + b.abs() + 1.0,
+            Measure::AbsoluteRelative => self.factor.mul_add(b.abs(), base),
+            Measure::Ulps if self.types[0].is_integer() => 1.0,
+            Measure::Ulps => self.factor * b.binade().max(base),
+        }
+    }
+}
+
+fn default_limit(types: [DataType; 2], compute: DataType) -> f64 {
+    let sides = [types[0], types[1], compute].map(DataType::component);
+    if types[0].is_integer() {
+        0.0
+    } else if sides.contains(&DataType::Bf16) {
+        1.0 / 64.0
+    } else if sides.contains(&DataType::F16) {
+        1.0 / 512.0
+    } else {
+        1e-5
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (limit, factor, base) = (Csv(&self.limit), Csv(&self.factor), Csv(&self.base));
+        match self.measure {
+            Measure::Relative if self.limit == 0.0 => f.write_str("0 (exact)"),
+            Measure::Relative => write!(f, "{limit} for |a - b| / (|a| + |b| + 1)"),
+            Measure::AbsoluteRelative => write!(f, "1 for |a - b| / ({base} + {factor} |b|)"),
+            Measure::Ulps => write!(f, "{limit} units in the last place"),
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! What is known about a part of the tensors. Parts merge in any order to the same result.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::element::Bits;
+
+/// How many mismatches a report lists.
+pub(crate) const LISTED: usize = 8;
+
+/// An element of both tensors.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Entry {
+    pub index: u64,
+    pub values: [Bits; 2],
+}
+
+impl Entry {
+    const NONE: Self = Self {
+        index: u64::MAX,
+        values: [[0; 2]; 2],
+    };
+
+    pub fn is_some(&self) -> bool {
+        self.index != Self::NONE.index
+    }
+}
+
+/// `Summary` in `kernels/compare.hip`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Tally {
+    pub max_error: f64,
+    pub mismatches: u64,
+    /// For the result and then the reference, the elements with a NaN and with an infinity.
+    pub non_finite: [[u64; 2]; 2],
+    pub worst: Entry,
+    /// The first mismatches, in order.
+    pub first: [Entry; LISTED],
+}
+
+impl Tally {
+    pub const EMPTY: Self = Self {
+        max_error: 0.0,
+        mismatches: 0,
+        non_finite: [[0; 2]; 2],
+        worst: Entry::NONE,
+        first: [Entry::NONE; LISTED],
+    };
+
+    pub fn merge(&mut self, other: &Self) {
+        let tied = other.max_error == self.max_error;
+        if other.max_error > self.max_error || tied && other.worst.index < self.worst.index {
+            (self.max_error, self.worst) = (other.max_error, other.worst);
+        }
+        let counts = self.non_finite.as_flattened_mut().iter_mut();
+        for (count, more) in counts.zip(other.non_finite.as_flattened()) {
+            *count += more;
+        }
+        self.mismatches += other.mismatches;
+        for entry in other.first.iter().take(other.mismatches as usize) {
+            if entry.index >= self.first[LISTED - 1].index {
+                break;
+            }
+            let position = self.first.partition_point(|e| e.index < entry.index);
+            self.first.copy_within(position..LISTED - 1, position + 1);
+            self.first[position] = *entry;
+        }
+    }
+}

@@ -1,0 +1,130 @@
+// The error of one pair of components, exactly and as an estimate. `compare/rule.rs` is the host's.
+//
+// Defines, besides those of common.hip: RESULT and REFERENCE, the component types; MEASURE, one of
+// the names below.
+
+enum Measure { RELATIVE, ABSOLUTE_RELATIVE, ULPS };
+
+typedef RESULT Result;
+typedef REFERENCE Reference;
+
+constexpr bool WIDE = IS_F64<Result> || IS_F64<Reference>;
+// The type of estimates. Consumer GPUs are slow at f64, so only f64 data uses it.
+typedef Either<WIDE, f64, f32>::Type Fast;
+
+// Estimates are trusted between these magnitudes, where no product or quotient leaves the range of
+// Fast. There they are off by a few roundings, which MARGIN exceeds.
+constexpr Fast SMALL = Fast(WIDE ? 0x1p-500 : 0x1p-60);
+constexpr Fast LARGE = 1 / SMALL;
+constexpr Fast MARGIN = Fast(WIDE ? 0x1p-49 : 0x1p-20);
+
+// An error is |a - b| / scale, and the scale is one of:
+//   RELATIVE           |a| + |b| + 1
+//   ABSOLUTE_RELATIVE  factor * |b| + base
+//   ULPS               factor * max(the power of two under |b|, base)
+template <class F> struct Weights {
+    F factor;
+    F base;
+};
+
+struct Rule {
+    f64 limit;
+    Weights<f64> weights;
+    // The same weights, or NaN where estimates cannot be trusted with them.
+    Weights<f64> fast_weights;
+    u64 accepts_non_finite;
+};
+
+INLINE f64 infinity() { return reinterpret<f64>(0x7ffull << 52); }
+INLINE f32 magnitude(f32 value) { return fabsf(value); }
+INLINE f64 magnitude(f64 value) { return fabs(value); }
+// Each of these returns the other operand for a NaN.
+INLINE f32 larger(f32 a, f32 b) { return fmaxf(a, b); }
+INLINE f64 larger(f64 a, f64 b) { return fmax(a, b); }
+INLINE f32 smaller(f32 a, f32 b) { return fminf(a, b); }
+INLINE f64 smaller(f64 a, f64 b) { return fmin(a, b); }
+INLINE f32 binade(f32 value) { return reinterpret<f32>(reinterpret<u32>(value) & 0xffu << 23); }
+INLINE f64 binade(f64 value) { return reinterpret<f64>(reinterpret<u64>(value) & 0x7ffull << 52); }
+INLINE f32 rough_quotient(f32 a, f32 b) { return __fdividef(a, b); }
+INLINE f64 rough_quotient(f64 a, f64 b) { return a / b; }
+template <class F> INLINE bool is_finite(F value) { return magnitude(value) < F(infinity()); }
+
+INLINE f32 widen(f16 value) { return __half2float(__ushort_as_half(value.bits)); }
+INLINE f32 widen(bf16 value) { return reinterpret<f32>(u32(value.bits) << 16); }
+template <class T> INLINE T widen(T value) { return value; }
+
+template <class F> struct Pair {
+    F a;
+    F b;
+    F distance;
+};
+
+template <class F, class A, class B> INLINE Pair<F> pair_of(A a, B b) {
+    Pair<F> pair = {F(widen(a)), F(widen(b)), 0};
+    if constexpr (IS_INTEGER<A> && sizeof(A) >= 4) {
+        // Subtracting after the conversion would lose the low bits.
+        typedef typename Either<sizeof(A) == 8, u64, u32>::Type Unsigned;
+        pair.distance = F(a > b ? Unsigned(a) - Unsigned(b) : Unsigned(b) - Unsigned(a));
+    } else {
+        pair.distance = magnitude(pair.a - pair.b);
+    }
+    return pair;
+}
+
+template <class F> INLINE F scale_of(Pair<F> pair, Weights<F> weights) {
+    if (MEASURE == RELATIVE) return magnitude(pair.a) + magnitude(pair.b) + 1;
+    if (MEASURE == ABSOLUTE_RELATIVE) return fused(weights.factor, magnitude(pair.b), weights.base);
+    if (IS_INTEGER<Result>) return 1;
+    return weights.factor * larger(binade(pair.b), weights.base);
+}
+
+// Whether the error is surely under `threshold`, which is 0 or between SMALL and LARGE. This is all
+// that most pairs get, so it has no division. The threshold goes into the weights first, as the
+// scale itself may overflow.
+INLINE bool is_quiet(Pair<Fast> pair, Weights<Fast> weights, Fast threshold) {
+    Fast bound;
+    if (MEASURE == RELATIVE) {
+        bound = fused(threshold, magnitude(pair.a), fused(threshold, magnitude(pair.b), threshold));
+    } else if (MEASURE == ULPS && IS_INTEGER<Result>) {
+        bound = threshold;
+    } else {
+        const Fast base = MEASURE == ULPS ? weights.base : threshold * weights.base;
+        bound = scale_of(pair, Weights<Fast>{threshold * weights.factor, base});
+    }
+    return (pair.distance < bound) | (pair.distance == 0);
+}
+
+// The error within MARGIN, or NaN where Fast cannot tell. Under SMALL it only says "that small".
+INLINE Fast estimate(Pair<Fast> pair, Weights<Fast> weights) {
+    const Fast scale = scale_of(pair, weights);
+    const bool trusted = MEASURE == RELATIVE ? scale < LARGE : pair.distance + scale < LARGE && scale > SMALL;
+    const Fast unknown = Fast(reinterpret<f32>(0x7fc00000u));
+    const Fast quotient = trusted ? rough_quotient(pair.distance, scale) : unknown;
+    return MEASURE != RELATIVE && pair.distance == 0 ? 0 : quotient;
+}
+
+struct Fraction {
+    f64 distance;
+    f64 scale;
+};
+
+// The exact error of finite components, before the division.
+INLINE Fraction fraction_of(Result a, Reference b, Weights<f64> weights) {
+    Pair<f64> pair = pair_of<f64>(a, b);
+    f64 scale = scale_of(pair, weights);
+    if (WIDE && !(is_finite(pair.distance) && is_finite(scale))) {
+        // At these magnitudes halving is exact, or is lost in the other operand.
+        pair = pair_of<f64>(pair.a * 0.5, pair.b * 0.5);
+        weights.base *= 0.5;
+        scale = scale_of(pair, weights);
+    }
+    return {pair.distance, scale};
+}
+
+// Whether the rounded quotient exceeds `bound`. It does when the true one lies past the midpoint
+// between `bound` and the next f64. Near there the remainder is exact, so narrow types, which
+// cannot make it underflow, need no division. Ties are common in 16 bits, and would each cost one.
+INLINE bool exceeds(Fraction error, f64 bound) {
+    if (WIDE) return error.distance / error.scale > bound;
+    return fused(-bound, error.scale, error.distance) > error.scale * (binade(bound) * 0x1p-53);
+}

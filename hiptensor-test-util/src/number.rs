@@ -1,0 +1,185 @@
+//! The arithmetic that the host shares with `kernels/common.hip`.
+
+use half::{bf16, f16};
+use num_traits::Float;
+
+/// The two types that arithmetic is done in.
+pub trait Real: Float + Scalar + bytemuck::Pod + Send + Sync {
+    /// Bits of the significand, without the leading one.
+    const FRACTION_BITS: u32;
+    /// The bits of 1.
+    const ONE_BITS: u64;
+
+    /// The value of a scalar, rounded to nearest.
+    fn of<S: Scalar>(value: S) -> Self;
+    fn bits(self) -> u64;
+    fn with_bits(bits: u64) -> Self;
+
+    /// The greatest power of two that does not exceed the magnitude; 0 for a subnormal.
+    #[inline]
+    fn binade(self) -> Self {
+        Self::with_bits(self.bits() & Self::infinity().bits())
+    }
+}
+
+macro_rules! reals {
+    ($($real:ty, $convert:ident;)*) => {$(
+        impl Real for $real {
+            const FRACTION_BITS: u32 = <$real>::MANTISSA_DIGITS - 1;
+            const ONE_BITS: u64 = <$real>::to_bits(1.0) as u64;
+
+            #[inline]
+            fn of<S: Scalar>(value: S) -> Self {
+                value.$convert()
+            }
+            #[inline]
+            fn bits(self) -> u64 {
+                self.to_bits().into()
+            }
+            #[inline]
+            fn with_bits(bits: u64) -> Self {
+                Self::from_bits(bits as _)
+            }
+        }
+    )*};
+}
+
+reals! {
+    f32, as_f32;
+    f64, as_f64;
+}
+
+/// A real element, or one part of a complex one.
+pub trait Scalar: Copy + PartialOrd {
+    /// The type that random fills compute in.
+    type Work: Real;
+    const LOWEST: Self;
+    const HIGHEST: Self;
+
+    fn as_f32(self) -> f32;
+    fn as_f64(self) -> f64;
+    /// The value of an integer. Floats give 0.
+    fn as_integer(self) -> i128;
+    /// The low bits of `value`, for an integer.
+    fn wrapped(value: u64) -> Self;
+    /// Floats round to nearest even. Integers truncate and saturate.
+    fn from_work(value: Self::Work) -> Self;
+    /// The next value above or below, if there is one.
+    fn neighbour(self, above: bool) -> Option<Self>;
+}
+
+macro_rules! floats {
+    ($($float:ty, $work:ty, $widen:expr, $narrow:expr;)*) => {$(
+        impl Scalar for $float {
+            type Work = $work;
+            const LOWEST: Self = <$float>::MIN;
+            const HIGHEST: Self = <$float>::MAX;
+
+            #[inline]
+            fn as_f32(self) -> f32 {
+                $widen(self) as f32
+            }
+            #[inline]
+            fn as_f64(self) -> f64 {
+                $widen(self).into()
+            }
+            #[inline]
+            fn as_integer(self) -> i128 {
+                0
+            }
+            #[inline]
+            fn wrapped(value: u64) -> Self {
+                Self::from_bits(value as _)
+            }
+            #[inline]
+            fn from_work(value: $work) -> Self {
+                $narrow(value)
+            }
+            fn neighbour(self, above: bool) -> Option<Self> {
+                let next = if self.as_f64() == 0.0 {
+                    if above { Self::from_bits(1) } else { -Self::from_bits(1) }
+                } else if above == self.is_sign_positive() {
+                    Self::from_bits(self.to_bits().wrapping_add(1))
+                } else {
+                    Self::from_bits(self.to_bits() - 1)
+                };
+                self.is_finite().then_some(next)
+            }
+        }
+    )*};
+}
+
+floats! {
+    f16, f32, widen_f16, f16::from_f32;
+    bf16, f32, widen_bf16, bf16::from_f32;
+    f32, f32, std::convert::identity, std::convert::identity;
+    f64, f64, std::convert::identity, std::convert::identity;
+}
+
+/// Unlike `f16::to_f32` this has no call or branch, so loops over it vectorise.
+#[inline]
+fn widen_f16(value: f16) -> f32 {
+    const REBIAS: u32 = (127 - 15) << 23;
+    let bits = u32::from(value.to_bits());
+    let shifted = (bits & 0x7fff) << 13;
+    let magnitude = match bits & 0x7c00 {
+        0 => (bits & 0x3ff) as i32 as f32 / (1 << 24) as f32,
+        0x7c00 => f32::from_bits(shifted + 2 * REBIAS),
+        _ => f32::from_bits(shifted + REBIAS),
+    };
+    f32::from_bits(magnitude.to_bits() | (bits & 0x8000) << 16)
+}
+
+#[inline]
+fn widen_bf16(value: bf16) -> f32 {
+    f32::from_bits(u32::from(value.to_bits()) << 16)
+}
+
+macro_rules! integers {
+    ($($integer:ty),*) => {$(
+        impl Scalar for $integer {
+            type Work = f64;
+            const LOWEST: Self = <$integer>::MIN;
+            const HIGHEST: Self = <$integer>::MAX;
+
+            #[inline]
+            fn as_f32(self) -> f32 {
+                self as f32
+            }
+            #[inline]
+            fn as_f64(self) -> f64 {
+                self as f64
+            }
+            #[inline]
+            fn as_integer(self) -> i128 {
+                self.into()
+            }
+            #[inline]
+            fn wrapped(value: u64) -> Self {
+                value as Self
+            }
+            #[inline]
+            fn from_work(value: f64) -> Self {
+                value as Self
+            }
+            fn neighbour(self, above: bool) -> Option<Self> {
+                if above { self.checked_add(1) } else { self.checked_sub(1) }
+            }
+        }
+    )*};
+}
+
+integers!(i8, u8, i16, u16, i32, u32, i64, u64);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_f16_widens_as_in_the_half_crate() {
+        for value in (0..=u16::MAX).map(f16::from_bits) {
+            let (ours, theirs) = (widen_f16(value), value.to_f32());
+            assert!(ours.to_bits() == theirs.to_bits() || ours.is_nan() && theirs.is_nan());
+        }
+    }
+}
