@@ -18,9 +18,9 @@ pub fn nullable<T: Text>(value: Option<&T>) -> Nullable<'_, T> {
 pub struct Nullable<'a, T>(Option<&'a T>);
 
 impl<T: Text> Text for Nullable<'_, T> {
-    fn write(&self, out: &mut Writer<'_>) -> fmt::Result {
+    fn write_text(&self, out: &mut Writer<'_>) -> fmt::Result {
         match self.0 {
-            Some(value) => value.write(out),
+            Some(value) => value.write_text(out),
             None => out.write_str("nullptr"),
         }
     }
@@ -50,7 +50,7 @@ pub unsafe fn with_unions<T: Text>(value: &T) -> WithUnions<'_, T> {
 pub struct WithUnions<'a, T>(&'a T);
 
 impl<T: Text> Text for WithUnions<'_, T> {
-    fn write(&self, out: &mut Writer<'_>) -> fmt::Result {
+    fn write_text(&self, out: &mut Writer<'_>) -> fmt::Result {
         /// Withdraws the permission even if the sink panics, since the writer may outlive that.
         struct Permit<'w, 'a>(&'w mut Writer<'a>, bool);
         impl Drop for Permit<'_, '_> {
@@ -59,7 +59,7 @@ impl<T: Text> Text for WithUnions<'_, T> {
             }
         }
         let before = core::mem::replace(&mut out.reads_unions, true);
-        self.0.write(Permit(out, before).0)
+        self.0.write_text(Permit(out, before).0)
     }
 }
 

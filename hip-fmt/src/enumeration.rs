@@ -20,7 +20,10 @@ pub trait Enumeration: Copy + Eq + 'static {
 
     /// The value's name, if it has one.
     fn name(self) -> Option<&'static str> {
-        Self::MEMBERS.iter().find(|(_, member)| *member == self).map(|&(name, _)| name)
+        Self::MEMBERS
+            .iter()
+            .find(|(_, member)| *member == self)
+            .map(|&(name, _)| name)
     }
 }
 
@@ -49,12 +52,22 @@ pub fn write_enum<E: Enumeration>(value: E, hex: bool, out: &mut Writer<'_>) -> 
 
 /// The inverse of [`write_enum`].
 pub fn parse<E: Enumeration>(text: &str) -> Result<E, ParseError> {
-    let named = E::MEMBERS.iter().find(|(name, _)| *name == text).map(|&(_, member)| member);
-    named.or_else(|| E::from_i64(unnamed_number(E::NAME, text)?)).ok_or(ParseError { enumeration: E::NAME })
+    let named = E::MEMBERS
+        .iter()
+        .find(|(name, _)| *name == text)
+        .map(|&(_, member)| member);
+    named
+        .or_else(|| E::from_i64(unnamed_number(E::NAME, text)?))
+        .ok_or(ParseError {
+            enumeration: E::NAME,
+        })
 }
 
 fn unnamed_number(enumeration: &str, text: &str) -> Option<i64> {
-    let number = text.strip_prefix(enumeration)?.strip_prefix('(')?.strip_suffix(')')?;
+    let number = text
+        .strip_prefix(enumeration)?
+        .strip_prefix('(')?
+        .strip_suffix(')')?;
     match number.strip_prefix("0x") {
         Some(hex) => i64::from_str_radix(hex, 16).ok(),
         None => number.parse().ok(),

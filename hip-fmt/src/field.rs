@@ -15,8 +15,11 @@ fn as_bytes(chars: &[c_char]) -> &[u8] {
 pub struct Chars<'a>(pub &'a [c_char]);
 
 impl Text for Chars<'_> {
-    fn write(&self, out: &mut Writer<'_>) -> fmt::Result {
-        let text = as_bytes(self.0).split(|&byte| byte == 0).next().unwrap_or_default();
+    fn write_text(&self, out: &mut Writer<'_>) -> fmt::Result {
+        let text = as_bytes(self.0)
+            .split(|&byte| byte == 0)
+            .next()
+            .unwrap_or_default();
         for chunk in text.utf8_chunks() {
             for character in chunk.valid().chars() {
                 if character.is_control() {
@@ -34,7 +37,7 @@ impl Text for Chars<'_> {
 impl Debug for Chars<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_char('"')?;
-        self.write(&mut Writer::new(f))?;
+        self.write_text(&mut Writer::new(f))?;
         f.write_char('"')
     }
 }
@@ -43,8 +46,10 @@ impl Debug for Chars<'_> {
 pub struct Hex<'a>(pub &'a [c_char]);
 
 impl Text for Hex<'_> {
-    fn write(&self, out: &mut Writer<'_>) -> fmt::Result {
-        as_bytes(self.0).iter().try_for_each(|byte| write!(out, "{byte:02x}"))
+    fn write_text(&self, out: &mut Writer<'_>) -> fmt::Result {
+        as_bytes(self.0)
+            .iter()
+            .try_for_each(|byte| write!(out, "{byte:02x}"))
     }
 }
 
@@ -58,7 +63,7 @@ impl Debug for Hex<'_> {
 pub struct Hidden;
 
 impl Text for Hidden {
-    fn write(&self, out: &mut Writer<'_>) -> fmt::Result {
+    fn write_text(&self, out: &mut Writer<'_>) -> fmt::Result {
         out.write_str("{..}")
     }
 }
@@ -73,9 +78,9 @@ impl Debug for Hidden {
 pub struct Selected<F>(pub F);
 
 impl<'a, F: Fn() -> Option<&'a dyn Text>> Text for Selected<F> {
-    fn write(&self, out: &mut Writer<'_>) -> fmt::Result {
+    fn write_text(&self, out: &mut Writer<'_>) -> fmt::Result {
         let member = if out.reads_unions { self.0() } else { None };
-        member.unwrap_or(&Hidden).write(out)
+        member.unwrap_or(&Hidden).write_text(out)
     }
 }
 

@@ -21,6 +21,7 @@ mod enumeration;
 #[doc(hidden)]
 pub mod field;
 mod macros;
+pub mod opencl;
 mod text;
 
 pub use adapters::{Nullable, WithUnions, nullable, with_unions};

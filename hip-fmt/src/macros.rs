@@ -23,7 +23,7 @@ macro_rules! enumeration {
         }
 
         impl $crate::Text for $ty {
-            fn write(&self, out: &mut $crate::Writer<'_>) -> ::core::fmt::Result {
+            fn write_text(&self, out: &mut $crate::Writer<'_>) -> ::core::fmt::Result {
                 $crate::__private::write_enum(*self, $hex, out)
             }
         }
@@ -48,7 +48,7 @@ macro_rules! structure {
     ($ty:ident, $this:ident { $($name:expr => $value:expr),* $(,)? }) => {
         impl $crate::Text for $ty {
             #[allow(unused_variables)]
-            fn write(&self, out: &mut $crate::Writer<'_>) -> ::core::fmt::Result {
+            fn write_text(&self, out: &mut $crate::Writer<'_>) -> ::core::fmt::Result {
                 let $this = self;
                 out.structure(&[$(($name, &$value)),*])
             }
@@ -73,9 +73,9 @@ macro_rules! union {
     ($ty:ident, $this:ident => $value:expr) => {
         impl $crate::Text for $ty {
             #[allow(unused_variables)]
-            fn write(&self, out: &mut $crate::Writer<'_>) -> ::core::fmt::Result {
+            fn write_text(&self, out: &mut $crate::Writer<'_>) -> ::core::fmt::Result {
                 let $this = self;
-                $crate::Text::write(&$value, out)
+                $crate::Text::write_text(&$value, out)
             }
         }
 

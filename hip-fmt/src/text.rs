@@ -5,7 +5,7 @@ use core::fmt::{self, Alignment, Write};
 /// Unlike `Display`, it also covers arrays and pointers, and it nests.
 pub trait Text {
     /// Writes the value.
-    fn write(&self, out: &mut Writer<'_>) -> fmt::Result;
+    fn write_text(&self, out: &mut Writer<'_>) -> fmt::Result;
 }
 
 /// Where a [`Text`] goes. It knows the formatting flags and how deep the value is nested.
@@ -21,7 +21,13 @@ pub struct Writer<'a> {
 impl<'a> Writer<'a> {
     /// A writer of the compact form, as `{}` gives it.
     pub fn new(sink: &'a mut dyn Write) -> Self {
-        Self { sink, named: false, precision: None, depth: 0, reads_unions: false }
+        Self {
+            sink,
+            named: false,
+            precision: None,
+            depth: 0,
+            reads_unions: false,
+        }
     }
 
     /// Writes a struct with these fields.
@@ -34,7 +40,7 @@ impl<'a> Writer<'a> {
         for (name, value) in fields {
             self.new_line()?;
             write!(self, "{name}: ")?;
-            value.write(self)?;
+            value.write_text(self)?;
             self.write_char(',')?;
         }
         self.depth -= 1;
@@ -48,7 +54,7 @@ impl<'a> Writer<'a> {
             if index > 0 {
                 self.write_str(if self.named { ", " } else { "," })?;
             }
-            value.write(self)?;
+            value.write_text(self)?;
         }
         self.write_char('}')
     }
@@ -77,8 +83,16 @@ impl Write for CharCount {
 /// Writes `value` with the formatter's flags.
 pub fn display(value: &dyn Text, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let (named, precision) = (f.alternate(), f.precision());
-    let write = |sink: &mut dyn Write| value.write(&mut Writer { named, precision, ..Writer::new(sink) });
-    let Some(width) = f.width() else { return write(f) };
+    let write = |sink: &mut dyn Write| {
+        value.write_text(&mut Writer {
+            named,
+            precision,
+            ..Writer::new(sink)
+        })
+    };
+    let Some(width) = f.width() else {
+        return write(f);
+    };
 
     // With no buffer to measure, the text is produced twice.
     let mut length = CharCount(0);
@@ -98,7 +112,7 @@ pub fn display(value: &dyn Text, f: &mut fmt::Formatter<'_>) -> fmt::Result {
 macro_rules! plain_text {
     ($($ty:ty)*) => {$(
         impl Text for $ty {
-            fn write(&self, out: &mut Writer<'_>) -> fmt::Result {
+            fn write_text(&self, out: &mut Writer<'_>) -> fmt::Result {
                 write!(out, "{self}")
             }
         }
@@ -109,7 +123,7 @@ plain_text!(bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 macro_rules! float_text {
     ($($ty:ty)*) => {$(
         impl Text for $ty {
-            fn write(&self, out: &mut Writer<'_>) -> fmt::Result {
+            fn write_text(&self, out: &mut Writer<'_>) -> fmt::Result {
                 match out.precision {
                     Some(precision) => write!(out, "{self:.precision$}"),
                     None => write!(out, "{self}"),
@@ -121,19 +135,23 @@ macro_rules! float_text {
 float_text!(f32 f64);
 
 impl<T> Text for *const T {
-    fn write(&self, out: &mut Writer<'_>) -> fmt::Result {
-        if self.is_null() { out.write_str("nullptr") } else { write!(out, "{:#x}", self.addr()) }
+    fn write_text(&self, out: &mut Writer<'_>) -> fmt::Result {
+        if self.is_null() {
+            out.write_str("nullptr")
+        } else {
+            write!(out, "{:#x}", self.addr())
+        }
     }
 }
 
 impl<T> Text for *mut T {
-    fn write(&self, out: &mut Writer<'_>) -> fmt::Result {
-        self.cast_const().write(out)
+    fn write_text(&self, out: &mut Writer<'_>) -> fmt::Result {
+        self.cast_const().write_text(out)
     }
 }
 
 impl<T: Text, const N: usize> Text for [T; N] {
-    fn write(&self, out: &mut Writer<'_>) -> fmt::Result {
+    fn write_text(&self, out: &mut Writer<'_>) -> fmt::Result {
         out.list(self.iter().map(|element| element as &dyn Text))
     }
 }

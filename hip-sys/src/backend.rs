@@ -112,7 +112,12 @@ impl Backend {
         hiprtc: &'static [Symbol],
         compiler_identity: fn() -> String,
     ) -> Self {
-        Self { name, hip, hiprtc, compiler_identity }
+        Self {
+            name,
+            hip,
+            hiprtc,
+            compiler_identity,
+        }
     }
 
     /// The name, as `HIP_BACKEND` spells it.
@@ -127,13 +132,24 @@ impl Backend {
 
     #[doc(hidden)]
     pub fn __find(&self, name: &CStr) -> Result<Address, Unbound> {
-        let symbol = self.hip.iter().chain(self.hiprtc).find(|symbol| symbol.name == name);
-        symbol.and_then(|symbol| Address::new(symbol.address.cast_mut())).ok_or(Unbound::NoFunction)
+        let symbol = self
+            .hip
+            .iter()
+            .chain(self.hiprtc)
+            .find(|symbol| symbol.name == name);
+        symbol
+            .and_then(|symbol| Address::new(symbol.address.cast_mut()))
+            .ok_or(Unbound::NoFunction)
     }
 }
 
 /// Stands for AMD's libraries in `CHOSEN`.
-static AMD: Backend = Backend { name: "amd", hip: &[], hiprtc: &[], compiler_identity: String::new };
+static AMD: Backend = Backend {
+    name: "amd",
+    hip: &[],
+    hiprtc: &[],
+    compiler_identity: String::new,
+};
 /// Null, or a `&'static Backend`. It takes no lock, so a forked child can read it.
 static CHOSEN: AtomicPtr<Backend> = AtomicPtr::new(ptr::null_mut());
 
@@ -154,7 +170,11 @@ fn choose(backend: &'static Backend) -> &'static Backend {
 /// It succeeds again for the same back end, and fails once another, or AMD's runtime, is in use.
 pub fn install(backend: &'static Backend) -> Result<(), AlreadyChosen> {
     let source = choose(backend);
-    if ptr::eq(source, backend) { Ok(()) } else { Err(AlreadyChosen { name: source.name }) }
+    if ptr::eq(source, backend) {
+        Ok(())
+    } else {
+        Err(AlreadyChosen { name: source.name })
+    }
 }
 
 /// The back end that was installed, if any.
@@ -209,5 +229,8 @@ pub fn source(intent: Intent) -> Result<Source, Unbound> {
 
 fn another_is_required() -> bool {
     let name = env::var_os("HIP_BACKEND").unwrap_or_default();
-    !matches!(name.to_string_lossy().trim().to_ascii_lowercase().as_str(), "" | "amd")
+    !matches!(
+        name.to_string_lossy().trim().to_ascii_lowercase().as_str(),
+        "" | "amd"
+    )
 }

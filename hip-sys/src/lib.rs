@@ -1,18 +1,52 @@
-//! Raw bindings to AMD's HIP runtime.
+//! Raw bindings to AMD's HIP runtime: every function, type and constant of `hip_runtime_api.h`
+//! under its C name, and the [vector types](Vector).
+//!
+//! ```no_run
+//! println!("HIP {}", hip_sys::load()?.version());
+//! let mut count = 0;
+//! unsafe { hip_sys::hipGetDeviceCount(&mut count) }.result()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The bindings are generated from the installed headers, or else from a snapshot; [`BINDINGS`] says
+//! which. Enums are newtypes that can hold any value, and structs are zeroed by `Default`.
+//!
+//! The runtime is loaded at the first call. A call that has nothing to reach returns a status:
+//!
+//! | Status | Cause |
+//! |---|---|
+//! | `hipErrorInsufficientDriver` | The runtime did not load. [`load`] says why. |
+//! | `hipErrorNotSupported` | The runtime lacks the function. See [`is_available`]. |
+//! | `hipErrorNotInitialized` | `HIP_BACKEND` names a [back end](backend) that is not installed. |
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `fmt` (default) | `Display` for every type, names in `Debug`, `FromStr` for enums |
+//! | `trace` | [logging of calls](trace) |
+//! | `link` | ordinary linking to the runtime, with the same signatures |
+//! | `half` | `half2` and `bfloat162` |
+//! | `num-complex` | conversions for [`hipFloatComplex`] and [`hipDoubleComplex`] |
+//! | `bytemuck` | `Pod` for the vector types |
 
 pub mod backend;
 mod bindings;
+mod inline;
 mod loader;
 mod provenance;
 mod status;
 pub mod trace;
+mod vector;
 
 pub use bindings::*;
 pub use hip_build_support::Version;
 #[cfg(feature = "fmt")]
 pub use hip_fmt;
+pub use inline::*;
 pub use loader::{LoadError, LoadErrorKind, Runtime, is_available, load};
 pub use provenance::{BINDINGS, Bindings, BindingsSource};
+pub use vector::*;
 
 /// What hiprtc-sys shares with this crate. The two are released together.
 #[doc(hidden)]

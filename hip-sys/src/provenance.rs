@@ -3,7 +3,10 @@ use std::fmt;
 use crate::{Version, bindings};
 
 /// The version of these bindings and where they came from.
-pub const BINDINGS: Bindings = Bindings { version: bindings::VERSION, source: bindings::SOURCE };
+pub const BINDINGS: Bindings = Bindings {
+    version: bindings::VERSION,
+    source: bindings::SOURCE,
+};
 
 /// The type of [`BINDINGS`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +31,9 @@ pub enum BindingsSource {
 impl fmt::Display for Bindings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.source {
-            BindingsSource::Headers(dir) => write!(f, "HIP {}, from the headers in {dir}", self.version),
+            BindingsSource::Headers(dir) => {
+                write!(f, "HIP {}, from the headers in {dir}", self.version)
+            }
             BindingsSource::Snapshot => write!(f, "HIP {}, from a snapshot", self.version),
         }
     }

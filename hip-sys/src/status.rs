@@ -4,7 +4,11 @@ impl hipError_t {
     /// `Ok` for `hipSuccess`, and otherwise the status as an error, for use with `?`.
     #[inline]
     pub const fn result(self) -> Result<(), Self> {
-        if self.0 == Self::hipSuccess.0 { Ok(()) } else { Err(self) }
+        if self.0 == Self::hipSuccess.0 {
+            Ok(())
+        } else {
+            Err(self)
+        }
     }
 }
 

@@ -16,11 +16,15 @@ pub fn open(runtime: &Runtime, hiprtc: &Path) -> Result<Library, LoadError> {
     let major = wanted_major(hiprtc);
     let mut dirs = runtime.__install().library_dirs().to_vec();
     // Beside HIP_PATH, ROCM_PATH names the rest of ROCm.
-    let rest = env::var_os("ROCM_PATH").filter(|root| !root.is_empty()).map(|root| PathBuf::from(root).join("lib"));
+    let rest = env::var_os("ROCM_PATH")
+        .filter(|root| !root.is_empty())
+        .map(|root| PathBuf::from(root).join("lib"));
     dirs.extend(rest.filter(|dir| !dirs.contains(dir)));
 
     let found = Component::Comgr.find(Platform::HOST, &dirs, major).ok();
-    if let Some(file) = found.filter(|file| major.is_none() || file.major.is_none() || file.major == major) {
+    if let Some(file) =
+        found.filter(|file| major.is_none() || file.major.is_none() || file.major == major)
+    {
         // SAFETY: the file is named as comgr, in the runtime's install.
         return unsafe { Library::open(&file.path) };
     }
@@ -66,10 +70,16 @@ pub fn processors(comgr: &Library) -> Result<Vec<String>, LoadError> {
     type GetName = unsafe extern "C" fn(usize, *mut *const c_char) -> c_int;
 
     let failed = |status| {
-        let message = format!("{} cannot list its processors (status {status})", comgr.path().display());
+        let message = format!(
+            "{} cannot list its processors (status {status})",
+            comgr.path().display()
+        );
         LoadError::__new(LoadErrorKind::Unloadable, message)
     };
-    let (get_count, get_name) = (comgr.require(c"amd_comgr_get_isa_count")?, comgr.require(c"amd_comgr_get_isa_name")?);
+    let (get_count, get_name) = (
+        comgr.require(c"amd_comgr_get_isa_count")?,
+        comgr.require(c"amd_comgr_get_isa_name")?,
+    );
     let mut count = 0;
     // SAFETY: the function has had this signature since comgr 2.0, and writes one size.
     let status = unsafe { transmute::<Address, GetCount>(get_count)(&mut count) };
@@ -86,7 +96,10 @@ pub fn processors(comgr: &Library) -> Result<Vec<String>, LoadError> {
             }
             // SAFETY: comgr returns a C string that it never frees.
             let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
-            Ok(name.split_once("--").map_or(&*name, |(_triple, processor)| processor).to_owned())
+            Ok(name
+                .split_once("--")
+                .map_or(&*name, |(_triple, processor)| processor)
+                .to_owned())
         })
         .collect()
 }

@@ -6,8 +6,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use hip_sys::__private::discovery::{Component, Platform};
-use hip_sys::__private::{Address, Intent, Library as SharedLibrary, Source, Unbound, loaded_library, source};
-use hip_sys::{LoadError, Runtime};
+use hip_sys::__private::{
+    Address, Intent, Library as SharedLibrary, Source, Unbound, loaded_library, source,
+};
+use hip_sys::{LoadError, Runtime, Version};
 
 use crate::{bindings, comgr};
 
@@ -17,6 +19,7 @@ pub struct Library {
     hiprtc: SharedLibrary,
     comgr: SharedLibrary,
     files: [PathBuf; 2],
+    version: Version,
 }
 
 impl Library {
@@ -41,7 +44,12 @@ impl Library {
         let hiprtc = open_hiprtc(runtime)?;
         let comgr = comgr::open(runtime, hiprtc.path())?;
         let files = [hiprtc.path().to_owned(), comgr.path().to_owned()];
-        Ok(Self { hiprtc, comgr, files })
+        Ok(Self {
+            hiprtc,
+            comgr,
+            files,
+            version: runtime.version(),
+        })
     }
 }
 
@@ -50,14 +58,21 @@ fn open_hiprtc(runtime: &Runtime) -> Result<SharedLibrary, LoadError> {
     let major = runtime.version().major;
     let library = match Component::Hiprtc.find(Platform::HOST, dirs, Some(major)) {
         // SAFETY: the file is named as hiprtc, in the runtime's install.
-        Ok(file) if file.major.is_none_or(|found| found == major) => unsafe { SharedLibrary::open(&file.path) }?,
+        Ok(file) if file.major.is_none_or(|found| found == major) => {
+            unsafe { SharedLibrary::open(&file.path) }?
+        }
         other => {
             // Older runtimes hold hiprtc themselves.
-            let inside = loaded_library(Component::Runtime).filter(|runtime| runtime.find(ENTRY).is_ok());
+            let inside =
+                loaded_library(Component::Runtime).filter(|runtime| runtime.find(ENTRY).is_ok());
             inside.ok_or_else(|| match other {
                 Ok(file) => LoadError::__new(
                     hip_sys::LoadErrorKind::VersionMismatch,
-                    format!("{} does not belong to the HIP {} runtime", file.path.display(), runtime.version()),
+                    format!(
+                        "{} does not belong to the HIP {} runtime",
+                        file.path.display(),
+                        runtime.version()
+                    ),
                 ),
                 Err(error) => error.into(),
             })?
@@ -76,7 +91,10 @@ const ENTRY: &CStr = c"hiprtcCompileProgram";
 /// every later call.
 pub fn load() -> Result<&'static Library, LoadError> {
     static LIBRARY: OnceLock<Result<Library, LoadError>> = OnceLock::new();
-    LIBRARY.get_or_init(Library::open).as_ref().map_err(LoadError::clone)
+    LIBRARY
+        .get_or_init(Library::open)
+        .as_ref()
+        .map_err(LoadError::clone)
 }
 
 /// Whether a call to the hiprtc function `name` would reach an implementation.
@@ -104,7 +122,8 @@ pub(crate) fn find(name: &CStr, intent: Intent) -> Result<Address, Unbound> {
     {
         return backend.__find(name);
     }
-    load().map_err(|_| Unbound::NoLibrary)?.hiprtc.find(name)
+    let library = load().map_err(|_| Unbound::NoLibrary)?;
+    bindings::TABLE.find_in(&library.hiprtc, library.version, name)
 }
 
 /// Linkers drop a library of which no symbol is used.
@@ -112,7 +131,10 @@ fn keep_link() {
     #[cfg(feature = "link")]
     {
         unsafe extern "C" {
-            fn hiprtcVersion(major: *mut std::ffi::c_int, minor: *mut std::ffi::c_int) -> crate::hiprtcResult;
+            fn hiprtcVersion(
+                major: *mut std::ffi::c_int,
+                minor: *mut std::ffi::c_int,
+            ) -> crate::hiprtcResult;
         }
         std::hint::black_box(hiprtcVersion as *const ());
     }

@@ -4,7 +4,11 @@ impl hiprtcResult {
     /// `Ok` for `HIPRTC_SUCCESS`, and otherwise the status as an error, for use with `?`.
     #[inline]
     pub const fn result(self) -> Result<(), Self> {
-        if self.0 == Self::HIPRTC_SUCCESS.0 { Ok(()) } else { Err(self) }
+        if self.0 == Self::HIPRTC_SUCCESS.0 {
+            Ok(())
+        } else {
+            Err(self)
+        }
     }
 }
 

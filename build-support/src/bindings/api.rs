@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use syn::{Attribute, Expr, Fields, FnArg, ForeignItem, ImplItem, Item, Lit, Pat, ReturnType, Type};
+use syn::{
+    Attribute, Expr, Fields, FnArg, ForeignItem, ImplItem, Item, Lit, Pat, ReturnType, Type,
+};
 
 use crate::Version;
 
@@ -14,7 +16,10 @@ pub enum Ty {
     Scalar(String),
     Enum(String),
     Record(String),
-    Pointer { mutable: bool, to: Box<Ty> },
+    Pointer {
+        mutable: bool,
+        to: Box<Ty>,
+    },
     Array(Box<Ty>, usize),
     /// A function pointer: its parameters, then its result.
     Callback(Vec<Ty>),
@@ -59,7 +64,9 @@ impl Record {
                 .iter()
                 .any(|prefix| name.starts_with(prefix))
         };
-        self.fields.iter().filter(move |field| !is_filler(&field.name))
+        self.fields
+            .iter()
+            .filter(move |field| !is_filler(&field.name))
     }
 }
 
@@ -101,14 +108,21 @@ impl Api {
         match item {
             Item::Struct(item) if item.generics.params.is_empty() => match &item.fields {
                 Fields::Named(fields) => {
-                    self.records.insert(name, record(&item.attrs, fields, false));
+                    self.records
+                        .insert(name, record(&item.attrs, fields, false));
                 }
                 _ => {
-                    self.enums.insert(name, Enum { members: Vec::new() });
+                    self.enums.insert(
+                        name,
+                        Enum {
+                            members: Vec::new(),
+                        },
+                    );
                 }
             },
             Item::Union(item) => {
-                self.records.insert(name, record(&item.attrs, &item.fields, true));
+                self.records
+                    .insert(name, record(&item.attrs, &item.fields, true));
             }
             Item::Type(item) => {
                 self.typedefs.insert(name, (*item.ty).clone());
@@ -118,16 +132,28 @@ impl Api {
             }
             Item::Use(item) => self.renames.extend(rename(&item.tree)),
             Item::ForeignMod(block) => {
-                self.functions.extend(block.items.iter().filter_map(function).map(|f| (f.name.clone(), f)));
+                self.functions.extend(
+                    block
+                        .items
+                        .iter()
+                        .filter_map(function)
+                        .map(|f| (f.name.clone(), f)),
+                );
             }
             _ => {}
         }
     }
 
     fn add_members(&mut self, block: &syn::ItemImpl) {
-        let Some(owner) = type_name(&block.self_ty) else { return };
+        let Some(owner) = type_name(&block.self_ty) else {
+            return;
+        };
         for item in &block.items {
-            match (item, self.enums.get_mut(&owner), self.records.get_mut(&owner)) {
+            match (
+                item,
+                self.enums.get_mut(&owner),
+                self.records.get_mut(&owner),
+            ) {
                 (ImplItem::Const(member), Some(owner), _) => {
                     if let Some(value) = member_value(&member.expr, owner) {
                         owner.members.push((member.ident.to_string(), value));
@@ -135,7 +161,10 @@ impl Api {
                 }
                 (ImplItem::Fn(method), _, Some(owner)) => {
                     let name = method.sig.ident.to_string();
-                    if let Some(field) = name.strip_prefix("set_").filter(|_| !name.ends_with("_raw")) {
+                    if let Some(field) = name
+                        .strip_prefix("set_")
+                        .filter(|_| !name.ends_with("_raw"))
+                    {
                         owner.bitfields.push(field.to_owned());
                     }
                 }
@@ -157,12 +186,18 @@ impl Api {
         self.enums.contains_key(name)
             || self.records.contains_key(name)
             || self.typedefs.contains_key(name)
-            || self.renames.get(name).is_some_and(|target| self.is_type(target))
+            || self
+                .renames
+                .get(name)
+                .is_some_and(|target| self.is_type(target))
     }
 
     /// The name under which C programs call a function: `hipChooseDevice` for `hipChooseDeviceR0600`.
     pub fn source_name<'a>(&'a self, symbol: &'a str) -> &'a str {
-        let alias = self.renames.iter().find(|(alias, target)| *target == symbol && symbol.starts_with(*alias));
+        let alias = self
+            .renames
+            .iter()
+            .find(|(alias, target)| *target == symbol && symbol.starts_with(*alias));
         alias.map_or(symbol, |(alias, _)| alias)
     }
 
@@ -178,7 +213,11 @@ impl Api {
             }
             Type::FnPtr(function) => {
                 let params = function.inputs.iter().map(|param| self.resolve(&param.ty));
-                Ty::Callback(params.chain([self.resolve_output(&function.output)]).collect())
+                Ty::Callback(
+                    params
+                        .chain([self.resolve_output(&function.output)])
+                        .collect(),
+                )
             }
             _ => match option_content(ty) {
                 Some(function) => self.resolve(function),
@@ -195,8 +234,10 @@ impl Api {
     }
 
     pub fn resolve_name(&self, name: &str) -> Ty {
-        const PRIMITIVES: [&str; 13] =
-            ["bool", "f32", "f64", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize"];
+        const PRIMITIVES: [&str; 13] = [
+            "bool", "f32", "f64", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64",
+            "usize",
+        ];
         if let Some(target) = self.typedefs.get(name) {
             self.resolve(target)
         } else if let Some(target) = self.renames.get(name) {
@@ -240,8 +281,14 @@ pub fn type_name(ty: &Type) -> Option<String> {
 
 fn option_content(ty: &Type) -> Option<&Type> {
     let Type::Path(path) = ty else { return None };
-    let last = path.path.segments.last().filter(|last| last.ident == "Option")?;
-    let syn::PathArguments::AngleBracketed(generics) = &last.arguments else { return None };
+    let last = path
+        .path
+        .segments
+        .last()
+        .filter(|last| last.ident == "Option")?;
+    let syn::PathArguments::AngleBracketed(generics) = &last.arguments else {
+        return None;
+    };
     match generics.args.first()? {
         syn::GenericArgument::Type(content) => Some(content),
         _ => None,
@@ -258,28 +305,59 @@ fn rename(tree: &syn::UseTree) -> Option<(String, String)> {
 
 fn record(attrs: &[Attribute], fields: &syn::FieldsNamed, is_union: bool) -> Record {
     let is_packed = attrs.iter().any(|attr| match &attr.meta {
-        syn::Meta::List(list) => list.path.is_ident("repr") && list.tokens.to_string().contains("packed"),
+        syn::Meta::List(list) => {
+            list.path.is_ident("repr") && list.tokens.to_string().contains("packed")
+        }
         _ => false,
     });
-    let named = |field: &syn::Field| Some(Named { name: field.ident.as_ref()?.to_string(), ty: field.ty.clone() });
-    Record { is_union, is_packed, fields: fields.named.iter().filter_map(named).collect(), bitfields: Vec::new() }
+    let named = |field: &syn::Field| {
+        Some(Named {
+            name: field.ident.as_ref()?.to_string(),
+            ty: field.ty.clone(),
+        })
+    };
+    Record {
+        is_union,
+        is_packed,
+        fields: fields.named.iter().filter_map(named).collect(),
+        bitfields: Vec::new(),
+    }
 }
 
 fn function(item: &ForeignItem) -> Option<Function> {
-    let ForeignItem::Fn(function) = item else { return None };
+    let ForeignItem::Fn(function) = item else {
+        return None;
+    };
     // A Rust function cannot forward C's variable arguments.
     if function.sig.variadic.is_some() {
         return None;
     }
     let param = |input: &FnArg| {
-        let FnArg::Typed(typed) = input else { return None };
-        let Pat::Ident(pattern) = &*typed.pat else { return None };
-        Some(Named { name: pattern.ident.to_string(), ty: (*typed.ty).clone() })
+        let FnArg::Typed(typed) = input else {
+            return None;
+        };
+        let Pat::Ident(pattern) = &*typed.pat else {
+            return None;
+        };
+        Some(Named {
+            name: pattern.ident.to_string(),
+            ty: (*typed.ty).clone(),
+        })
     };
     Some(Function {
         name: function.sig.ident.to_string(),
-        docs: function.attrs.iter().filter(|attr| attr.path().is_ident("doc")).cloned().collect(),
-        params: function.sig.inputs.iter().map(param).collect::<Option<_>>()?,
+        docs: function
+            .attrs
+            .iter()
+            .filter(|attr| attr.path().is_ident("doc"))
+            .cloned()
+            .collect(),
+        params: function
+            .sig
+            .inputs
+            .iter()
+            .map(param)
+            .collect::<Option<_>>()?,
         output: function.sig.output.clone(),
     })
 }
@@ -290,7 +368,11 @@ fn member_value(expr: &Expr, owner: &Enum) -> Option<i64> {
         Expr::Call(call) => integer(call.args.first()?),
         Expr::Path(path) => {
             let target = &path.path.segments.last()?.ident;
-            owner.members.iter().find(|(name, _)| target == name).map(|&(_, value)| value)
+            owner
+                .members
+                .iter()
+                .find(|(name, _)| target == name)
+                .map(|&(_, value)| value)
         }
         _ => None,
     }
@@ -302,7 +384,9 @@ pub fn integer(expr: &Expr) -> Option<i64> {
             Lit::Int(number) => number.base10_parse().ok(),
             _ => None,
         },
-        Expr::Unary(unary) if matches!(unary.op, syn::UnOp::Neg(_)) => integer(&unary.expr).map(|n| -n),
+        Expr::Unary(unary) if matches!(unary.op, syn::UnOp::Neg(_)) => {
+            integer(&unary.expr).map(|n| -n)
+        }
         _ => None,
     }
 }

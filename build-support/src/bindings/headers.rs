@@ -1,6 +1,7 @@
 //! Declarations from installed headers, through bindgen.
 
 use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -8,9 +9,9 @@ use std::rc::Rc;
 use bindgen::callbacks::{DeriveTrait, ImplementsTrait, ParseCallbacks, Token, TokenKind};
 use syn::Item;
 
-use super::Result;
 use super::api::{integer, item_name, type_name};
 use super::macros::{self, Macro};
+use super::{Result, docs};
 use crate::discovery::{Error, children};
 
 /// What bindgen reports on the way.
@@ -25,10 +26,21 @@ struct Observer(Rc<RefCell<Seen>>);
 
 impl ParseCallbacks for Observer {
     fn modify_macro(&self, name: &str, tokens: &mut Vec<Token>) {
-        if name.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("hip")) {
-            let code = tokens.iter().skip(1).filter(|token| token.kind != TokenKind::Comment);
-            let body = code.map(|token| String::from_utf8_lossy(&token.raw).into_owned()).collect();
-            self.0.borrow_mut().macros.push(Macro { name: name.to_owned(), body });
+        if name
+            .get(..3)
+            .is_some_and(|start| start.eq_ignore_ascii_case("hip"))
+        {
+            let code = tokens
+                .iter()
+                .skip(1)
+                .filter(|token| token.kind != TokenKind::Comment);
+            let body = code
+                .map(|token| String::from_utf8_lossy(&token.raw).into_owned())
+                .collect();
+            self.0.borrow_mut().macros.push(Macro {
+                name: name.to_owned(),
+                body,
+            });
         }
     }
 
@@ -37,7 +49,11 @@ impl ParseCallbacks for Observer {
     }
 
     /// Only the vector types are blocklisted, and hip-sys writes those by hand.
-    fn blocklisted_type_implements_trait(&self, _: &str, _: DeriveTrait) -> Option<ImplementsTrait> {
+    fn blocklisted_type_implements_trait(
+        &self,
+        _: &str,
+        _: DeriveTrait,
+    ) -> Option<ImplementsTrait> {
         Some(ImplementsTrait::Yes)
     }
 }
@@ -54,13 +70,21 @@ pub fn read(include_dir: &Path) -> std::result::Result<Vec<Item>, Failure> {
     // bindgen panics if it has to load libclang itself and cannot.
     clang_sys::load().map_err(|_| Failure::NoLibclang("libclang was not found".to_owned()))?;
     let seen = Rc::default();
-    let bindings = builder(include_dir).parse_callbacks(Box::new(Observer(Rc::clone(&seen)))).generate();
+    let bindings = builder(include_dir)
+        .parse_callbacks(Box::new(Observer(Rc::clone(&seen))))
+        .generate();
     let source = match bindings {
         Ok(bindings) => bindings.to_string(),
         Err(error) if error.to_string().contains("'stddef.h' file not found") => {
-            return Err(Failure::NoLibclang("libclang lacks its own headers, such as stddef.h".to_owned()));
+            return Err(Failure::NoLibclang(
+                "libclang lacks its own headers, such as stddef.h".to_owned(),
+            ));
         }
-        Err(error) => return Err(Failure::Broken(Error::damaged(&include_dir.join("hip"), error).into())),
+        Err(error) => {
+            return Err(Failure::Broken(
+                Error::damaged(&include_dir.join("hip"), error).into(),
+            ));
+        }
     };
     complete(&source, &seen.borrow()).map_err(Failure::Broken)
 }
@@ -68,14 +92,21 @@ pub fn read(include_dir: &Path) -> std::result::Result<Vec<Item>, Failure> {
 fn builder(include_dir: &Path) -> bindgen::Builder {
     let mut builder = bindgen::builder()
         .header_contents("hip-sys.h", &wrapper(include_dir))
-        .clang_args(["-D__HIP_PLATFORM_AMD__", "-I", &include_dir.to_string_lossy()])
+        .clang_args([
+            "-D__HIP_PLATFORM_AMD__",
+            "-I",
+            &include_dir.to_string_lossy(),
+        ])
         // HIP's headers stay ordinary ones when they live in /usr/include.
         .clang_arg("-fretain-comments-from-system-headers")
         .allowlist_file(r".*[/\\]hip[/\\](amd_detail[/\\])?[^/\\]*\.h")
         .allowlist_type("hip_api_id_t")
         // C sees these under-aligned.
         .blocklist_file(r".*(hip_vector_types|hip_complex)\.h")
-        .default_enum_style(bindgen::EnumVariation::NewType { is_bitfield: false, is_global: false })
+        .default_enum_style(bindgen::EnumVariation::NewType {
+            is_bitfield: false,
+            is_global: false,
+        })
         .derive_debug(false)
         .use_core()
         .formatter(bindgen::Formatter::None);
@@ -98,8 +129,14 @@ fn api_ids(include_dir: &Path) -> Option<String> {
     let text = fs::read_to_string(include_dir.join("hip/amd_detail/hip_prof_str.h")).ok()?;
     let (before, rest) = text.split_once("enum hip_api_id_t {")?;
     let (members, _) = rest.split_once("};")?;
-    let helpers: Vec<_> = before.lines().filter(|line| line.starts_with("#define HIP_API_ID_")).collect();
-    Some(format!("{}\nenum hip_api_id_t {{{members}}};\n", helpers.join("\n")))
+    let helpers: Vec<_> = before
+        .lines()
+        .filter(|line| line.starts_with("#define HIP_API_ID_"))
+        .collect();
+    Some(format!(
+        "{}\nenum hip_api_id_t {{{members}}};\n",
+        helpers.join("\n")
+    ))
 }
 
 /// The folder with `stddef.h` that came with libclang. A libclang that was unpacked somewhere,
@@ -107,17 +144,66 @@ fn api_ids(include_dir: &Path) -> Option<String> {
 fn resource_headers() -> Option<PathBuf> {
     let library = fs::canonicalize(clang_sys::get_library()?.path()).ok()?;
     let dir = library.parent()?;
-    let is_llvm = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("llvm-"));
-    let debian = children(dir.parent()?).into_iter().rev().filter(is_llvm).map(|llvm| llvm.join("lib"));
-    let versions = [dir.to_owned()].into_iter().chain(debian).flat_map(|lib| children(&lib.join("clang")));
-    versions.map(|version| version.join("include")).find(|include| include.join("stddef.h").is_file())
+    let is_llvm = |path: &PathBuf| {
+        path.file_name()
+            .is_some_and(|name| name.to_string_lossy().starts_with("llvm-"))
+    };
+    let debian = children(dir.parent()?)
+        .into_iter()
+        .rev()
+        .filter(is_llvm)
+        .map(|llvm| llvm.join("lib"));
+    let versions = [dir.to_owned()]
+        .into_iter()
+        .chain(debian)
+        .flat_map(|lib| children(&lib.join("clang")));
+    versions
+        .map(|version| version.join("include"))
+        .find(|include| include.join("stddef.h").is_file())
 }
 
 fn complete(source: &str, seen: &Seen) -> Result<Vec<Item>> {
-    let mut items: Vec<_> = syn::parse_file(source)?.items.into_iter().filter_map(tidy).collect();
+    let mut items: Vec<_> = syn::parse_file(source)?
+        .items
+        .into_iter()
+        .filter_map(tidy)
+        .collect();
     let dropped = macros::declare(&super::api::Api::new(&items), &seen.macros)?;
     items.extend(dropped);
+    let headers = seen
+        .files
+        .iter()
+        .filter(|file| file.components().any(|part| part.as_os_str() == "hip"));
+    let headers = headers
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .filter_map(|file| fs::read_to_string(file).ok());
+    let comments = headers
+        .flat_map(|text| docs::macro_comments(&text))
+        .collect();
+    for item in &mut items {
+        add_macro_comment(item, &comments);
+        // bindgen documents its own helpers in Markdown already.
+        if !item_name(item).is_some_and(|name| name.starts_with("__Bindgen")) {
+            docs::convert(item);
+        }
+    }
     Ok(items)
+}
+
+fn add_macro_comment(item: &mut Item, comments: &BTreeMap<String, String>) {
+    let name = item_name(item).unwrap_or_default();
+    let (name, attrs) = match item {
+        Item::Const(constant) => (name, &mut constant.attrs),
+        Item::Impl(block) => match block.items.as_mut_slice() {
+            [syn::ImplItem::Const(member)] => (member.ident.to_string(), &mut member.attrs),
+            _ => return,
+        },
+        _ => return,
+    };
+    if let Some(comment) = comments.get(&name).filter(|_| attrs.is_empty()) {
+        attrs.push(syn::parse_quote!(#[doc = #comment]));
+    }
 }
 
 /// Turns the members of unnamed enums into plain constants, and drops the preprocessor's own flags.
@@ -126,16 +212,25 @@ fn tidy(item: Item) -> Option<Item> {
     match item {
         _ if name.starts_with("_bindgen_ty_") => None,
         Item::Const(_) if name.starts_with("__") || name.ends_with("DEPRECATED_MSG") => None,
-        Item::Const(mut constant) if type_name(&constant.ty).is_some_and(|ty| ty.starts_with("_bindgen_ty_")) => {
-            let syn::Expr::Call(call) = &*constant.expr else { return None };
+        Item::Const(mut constant)
+            if type_name(&constant.ty).is_some_and(|ty| ty.starts_with("_bindgen_ty_")) =>
+        {
+            let syn::Expr::Call(call) = &*constant.expr else {
+                return None;
+            };
             let value = call.args.first()?.clone();
-            *constant.ty = if integer(&value)? < 0 { syn::parse_quote!(i32) } else { syn::parse_quote!(u32) };
+            *constant.ty = if integer(&value)? < 0 {
+                syn::parse_quote!(i32)
+            } else {
+                syn::parse_quote!(u32)
+            };
             *constant.expr = value;
             Some(Item::Const(constant))
         }
         // bindgen derives it for opaque types whatever it is told, and the pass writes its own.
         Item::Struct(mut item) => {
-            item.attrs.retain(|attr| *attr != syn::parse_quote!(#[derive(Debug)]));
+            item.attrs
+                .retain(|attr| *attr != syn::parse_quote!(#[derive(Debug)]));
             Some(Item::Struct(item))
         }
         item => Some(item),

@@ -45,7 +45,11 @@ pub fn declare(api: &Api, macros: &[Macro]) -> Result<Vec<Item>> {
 /// Follows a chain of macros that each stand for one name.
 fn expand<'a>(mut name: &'a str, macros: &'a [Macro]) -> &'a str {
     for _ in macros {
-        match macros.iter().find(|other| other.name == name).map(|other| other.body.as_slice()) {
+        match macros
+            .iter()
+            .find(|other| other.name == name)
+            .map(|other| other.body.as_slice())
+        {
             Some([next]) => name = next,
             _ => break,
         }
@@ -65,7 +69,10 @@ fn second_name(api: &Api, name: &str, target: &str) -> Option<proc_macro2::Token
         let target = ident(target);
         return Some(quote!(pub use self::#target as #name;));
     }
-    let (owner, _) = api.enums.iter().find(|(_, e)| e.members.iter().any(|(member, _)| member == target))?;
+    let (owner, _) = api
+        .enums
+        .iter()
+        .find(|(_, e)| e.members.iter().any(|(member, _)| member == target))?;
     let (owner, target) = (ident(owner), ident(target));
     Some(quote!(impl #owner { pub const #name: #owner = #owner::#target; }))
 }
@@ -73,8 +80,13 @@ fn second_name(api: &Api, name: &str, target: &str) -> Option<proc_macro2::Token
 /// `((hipStream_t)2)`, `((void*)0x01)` or `((int)-1)`.
 fn cast(api: &Api, name: &str, body: &[String]) -> Option<proc_macro2::TokenStream> {
     let text = body.concat();
-    let (c_type, number) = text.strip_prefix('(')?.trim_start_matches('(').split_once(')')?;
-    let number = number.trim_matches(['(', ')']).trim_end_matches(['u', 'U', 'l', 'L']);
+    let (c_type, number) = text
+        .strip_prefix('(')?
+        .trim_start_matches('(')
+        .split_once(')')?;
+    let number = number
+        .trim_matches(['(', ')'])
+        .trim_end_matches(['u', 'U', 'l', 'L']);
     let value = match number.strip_prefix("0x") {
         Some(hex) => i64::from_str_radix(hex, 16).ok()?,
         None => number.parse().ok()?,

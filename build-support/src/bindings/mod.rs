@@ -5,15 +5,19 @@
 //! crate's bindings: loader stubs, signatures for back ends, text forms and trace calls.
 
 mod api;
+mod compat;
+mod docs;
 mod headers;
+mod inventory;
 mod macros;
 mod script;
 mod snapshot;
 mod stubs;
 mod text;
+mod trace;
 mod types;
 
-pub use script::{build_hip_sys, build_hiprtc_sys};
+pub use script::{build_hip_sys, build_hiprtc_sys, build_sys_tests};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -27,7 +31,9 @@ enum Crate {
 impl Crate {
     fn owning(name: &str) -> Self {
         let name = name.trim_start_matches(['_', 'i']);
-        let is_hiprtc = name.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("hiprtc"));
+        let is_hiprtc = name
+            .get(..6)
+            .is_some_and(|start| start.eq_ignore_ascii_case("hiprtc"));
         if is_hiprtc { Self::Hiprtc } else { Self::Hip }
     }
 }

@@ -9,7 +9,7 @@ use syn::Item;
 
 use super::api::Api;
 use super::headers::{self, Failure};
-use super::{Crate, Result, snapshot, stubs, text, types};
+use super::{Crate, Result, compat, inventory, snapshot, stubs, text, types};
 use crate::discovery::{self, Component, Install, Platform, Search};
 use crate::{Version, cfgs};
 
@@ -21,6 +21,11 @@ pub fn build_hip_sys() {
 /// The whole build script of hiprtc-sys.
 pub fn build_hiprtc_sys() {
     report(hiprtc_sys());
+}
+
+/// Writes the lists with which this repository's sys-tests package covers the bindings.
+pub fn build_sys_tests() {
+    report(sys_tests());
 }
 
 fn report(result: Result<()>) {
@@ -35,16 +40,22 @@ fn hip_sys() -> Result<()> {
     let install = find_install()?;
     let (items, include_dir) = declarations(install.as_ref())?;
     let api = Api::new(&items);
-    let version = api.version().ok_or("the headers do not define HIP_VERSION")?;
+    let version = api
+        .version()
+        .ok_or("the headers do not define HIP_VERSION")?;
     let include_dir = include_dir.map(|dir| dir.to_string_lossy());
     let runtime = install.as_ref().and_then(|install| install.runtime().ok());
 
-    let Version { major, minor, patch } = version;
+    let Version {
+        major,
+        minor,
+        patch,
+    } = version;
     let source = match &include_dir {
         Some(dir) => quote!(crate::BindingsSource::Headers(#dir)),
         None => quote!(crate::BindingsSource::Snapshot),
     };
-    let mut tokens = generate(&api, &items, Crate::Hip);
+    let mut tokens = generate(&api, &items, Crate::Hip)?;
     tokens.extend(quote! {
         pub(crate) const VERSION: crate::Version = crate::Version::new(#major, #minor, #patch);
         pub(crate) const SOURCE: crate::BindingsSource = #source;
@@ -65,7 +76,6 @@ fn hip_sys() -> Result<()> {
     if let Some(runtime) = runtime {
         println!("cargo::metadata=runtime={}", runtime.display());
     }
-    emit_test_cfgs(include_dir.is_some(), runtime.is_some());
     if has_feature("LINK") {
         link(Component::Runtime, runtime)?;
     }
@@ -74,30 +84,57 @@ fn hip_sys() -> Result<()> {
 
 fn hiprtc_sys() -> Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
-    let items = syn::parse_file(&fs::read_to_string(env::var("DEP_AMDHIP64_DECLARATIONS")?)?)?.items;
+    let items = declarations_of_hip_sys()?;
     let api = Api::new(&items);
-    write_rust("bindings.rs", generate(&api, &items, Crate::Hiprtc))?;
+    write_rust("bindings.rs", generate(&api, &items, Crate::Hiprtc)?)?;
 
-    crate::emit_version_cfgs();
-    let include_dir = env::var_os("DEP_AMDHIP64_INCLUDE").map(PathBuf::from);
     let runtime = env::var_os("DEP_AMDHIP64_RUNTIME").map(PathBuf::from);
-    emit_test_cfgs(include_dir.is_some_and(|dir| dir.join("hip/hiprtc.h").is_file()), runtime.is_some());
     if has_feature("LINK") {
         let major = api.version().map(|version| version.major);
         let beside = |runtime: &Path| {
-            Component::Hiprtc.find(Platform::HOST, Install::around(runtime).library_dirs(), major).ok()
+            Component::Hiprtc
+                .find(
+                    Platform::HOST,
+                    Install::around(runtime).library_dirs(),
+                    major,
+                )
+                .ok()
         };
         match runtime.as_deref().map(beside) {
             // hiprtc lives inside this runtime, which hip-sys links.
             Some(None) => {}
-            library => link(Component::Hiprtc, library.flatten().as_ref().map(|file| file.path.as_path()))?,
+            library => link(
+                Component::Hiprtc,
+                library.flatten().as_ref().map(|file| file.path.as_path()),
+            )?,
         }
     }
     Ok(())
 }
 
+fn sys_tests() -> Result<()> {
+    let api = Api::new(&declarations_of_hip_sys()?);
+    write("enums.rs", &inventory::enums(&api))?;
+    write("records.rs", &inventory::records(&api))?;
+    write("hip_facts.rs", &inventory::facts(&api, Crate::Hip))?;
+    write("hiprtc_facts.rs", &inventory::facts(&api, Crate::Hiprtc))?;
+    Ok(())
+}
+
+fn declarations_of_hip_sys() -> Result<Vec<Item>> {
+    let path =
+        env::var_os("DEP_AMDHIP64_DECLARATIONS").ok_or("the crate must depend on hip-sys")?;
+    Ok(syn::parse_file(&fs::read_to_string(path)?)?.items)
+}
+
 fn find_install() -> Result<Option<Install>> {
-    for variable in ["DOCS_RS", "HIP_PATH", "ROCM_PATH", "LIBCLANG_PATH", "BINDGEN_EXTRA_CLANG_ARGS"] {
+    for variable in [
+        "DOCS_RS",
+        "HIP_PATH",
+        "ROCM_PATH",
+        "LIBCLANG_PATH",
+        "BINDGEN_EXTRA_CLANG_ARGS",
+    ] {
         println!("cargo::rerun-if-env-changed={variable}");
     }
     if env::var_os("DOCS_RS").is_some() {
@@ -128,8 +165,16 @@ fn watch_install(install: &Install) {
         println!("cargo::rerun-if-env-changed=PATH");
     }
     let root = install.root();
-    let headers = install.include_dir().map_or_else(|| root.join("include"), |dir| dir.join("hip"));
-    watch(if root.is_symlink() || !headers.exists() && root.parent().is_some() { root } else { &headers });
+    let headers = install
+        .include_dir()
+        .map_or_else(|| root.join("include"), |dir| dir.join("hip"));
+    watch(
+        if root.is_symlink() || !headers.exists() && root.parent().is_some() {
+            root
+        } else {
+            &headers
+        },
+    );
     if let Ok(runtime) = install.runtime() {
         watch(runtime);
     }
@@ -144,7 +189,9 @@ fn watch(path: &Path) {
 
 /// The declarations, and the folder of headers that they came from unless they are a snapshot.
 fn declarations(install: Option<&Install>) -> Result<(Vec<Item>, Option<&Path>)> {
-    let Some(install) = install else { return Ok((snapshot::nearest(None)?, None)) };
+    let Some(install) = install else {
+        return Ok((snapshot::nearest(None)?, None));
+    };
     let header_version = install.header_version()?;
     if let Some(dir) = install.include_dir() {
         match headers::read(dir) {
@@ -161,41 +208,46 @@ fn declarations(install: Option<&Install>) -> Result<(Vec<Item>, Option<&Path>)>
             ),
         }
     }
-    let major = install.runtime_major().or(header_version.map(|version| version.major));
+    let major = install
+        .runtime_major()
+        .or(header_version.map(|version| version.major));
     if let Some(major) = major.filter(|major| snapshot::majors().all(|known| known != *major)) {
-        println!("cargo::warning=there is no snapshot for HIP {major}: its runtime will be refused. Build with its headers and libclang");
+        println!(
+            "cargo::warning=there is no snapshot for HIP {major}: its runtime will be refused. Build with its headers and libclang"
+        );
     }
     Ok((snapshot::nearest(major)?, None))
 }
 
-fn generate(api: &Api, items: &[Item], owner: Crate) -> TokenStream {
+fn generate(api: &Api, items: &[Item], owner: Crate) -> Result<TokenStream> {
     let fmt = has_feature("FMT");
     let mut tokens = types::emit(api, items, owner, fmt);
-    tokens.extend(stubs::emit(api, owner));
+    let refused = match api.version().map(|version| version.major) {
+        Some(6) => compat::incompatible(api, &Api::new(&snapshot::nearest(Some(7))?)),
+        Some(7) => compat::incompatible(api, &Api::new(&snapshot::nearest(Some(6))?)),
+        // The loader refuses every other major outright.
+        _ => Vec::new(),
+    };
+    tokens.extend(stubs::emit(api, owner, &refused, has_feature("TRACE")));
     if fmt {
         tokens.extend(text::emit(api, owner));
     }
-    tokens
-}
-
-/// Lets the crates' own tests be reported as ignored where they lack an install.
-fn emit_test_cfgs(headers: bool, runtime: bool) {
-    for (name, present) in [("rocm_headers", headers), ("rocm_runtime", runtime)] {
-        println!("cargo::rustc-check-cfg=cfg({name})");
-        if present {
-            println!("cargo::rustc-cfg={name}");
-        }
-    }
+    Ok(tokens)
 }
 
 fn link(component: Component, library: Option<&Path>) -> Result<()> {
     let stem = component.stem();
     println!("cargo::rustc-link-lib=dylib={stem}");
     let Some(library) = library else {
-        println!("cargo::warning=the `link` feature found no {stem} library, so the linker must find one itself");
+        println!(
+            "cargo::warning=the `link` feature found no {stem} library, so the linker must find one itself"
+        );
         return Ok(());
     };
-    println!("cargo::rustc-link-search=native={}", link_dir(component, library)?.display());
+    println!(
+        "cargo::rustc-link-search=native={}",
+        link_dir(component, library)?.display()
+    );
     Ok(())
 }
 
@@ -223,7 +275,9 @@ fn has_feature(name: &str) -> bool {
 }
 
 fn out_dir() -> Result<PathBuf> {
-    Ok(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set: call this from a build script")?.into())
+    Ok(env::var_os("OUT_DIR")
+        .ok_or("OUT_DIR is not set: call this from a build script")?
+        .into())
 }
 
 fn write_rust(name: &str, tokens: TokenStream) -> Result<PathBuf> {

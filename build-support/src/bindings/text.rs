@@ -42,22 +42,39 @@ const SYNONYMS: &[(&str, &[&str])] = &[
 
 pub fn emit(api: &Api, owner: Crate) -> TokenStream {
     let owned = |name: &str| Crate::owning(name) == owner;
-    let enums = api.enums.iter().filter(|(name, _)| owned(name)).map(|(name, e)| enumeration(name, e));
-    let records = api.records.iter().filter(|(name, _)| owned(name)).map(|(name, record)| {
-        if record.is_union { union(api, name, record) } else { structure(api, name, record) }
-    });
+    let enums = api
+        .enums
+        .iter()
+        .filter(|(name, _)| owned(name))
+        .map(|(name, e)| enumeration(name, e));
+    let records = api
+        .records
+        .iter()
+        .filter(|(name, _)| owned(name))
+        .map(|(name, record)| {
+            if record.is_union {
+                union(api, name, record)
+            } else {
+                structure(api, name, record)
+            }
+        });
     enums.chain(records).collect()
 }
 
 fn enumeration(name: &str, enumeration: &Enum) -> TokenStream {
-    let members = enumeration.members.iter().map(|(member, _)| (member.as_str(), member));
+    let members = enumeration
+        .members
+        .iter()
+        .map(|(member, _)| (member.as_str(), member));
     // An API id prints as its function, so those names go first. Id 0 is shared by all that have none.
     let functions = enumeration.members.iter().filter_map(|(member, value)| {
         let function = member.strip_prefix("HIP_API_ID_")?;
         (*value != 0 && function.contains("hip")).then_some((function, member))
     });
-    let (texts, members): (Vec<_>, Vec<_>) =
-        functions.chain(members).map(|(text, member)| (text, ident(member))).unzip();
+    let (texts, members): (Vec<_>, Vec<_>) = functions
+        .chain(members)
+        .map(|(text, member)| (text, ident(member)))
+        .unzip();
     let ty = ident(name);
     quote!(::hip_fmt::enumeration!(#ty { #(#texts => #members),* });)
 }
@@ -68,9 +85,15 @@ fn structure(api: &Api, name: &str, record: &Record) -> TokenStream {
     for field in record.declared_fields() {
         let (label, member) = (c_name(&field.name), ident(&field.name));
         // A packed field cannot be borrowed, but a copy can.
-        let place = if record.is_packed { quote!({ this.#member }) } else { quote!(this.#member) };
+        let place = if record.is_packed {
+            quote!({ this.#member })
+        } else {
+            quote!(this.#member)
+        };
         let ty = api.resolve(&field.ty);
-        let selected = tag.as_ref().and_then(|(tag, tag_place)| selection(api, tag, tag_place, &ty, &place));
+        let selected = tag
+            .as_ref()
+            .and_then(|(tag, tag_place)| selection(api, tag, tag_place, &ty, &place));
         let value = selected.unwrap_or_else(|| field_value(field, &ty, &place));
         fields.push(quote!(#label => #value));
         if let Ty::Enum(name) = ty {
@@ -86,33 +109,60 @@ fn structure(api: &Api, name: &str, record: &Record) -> TokenStream {
 }
 
 fn union(api: &Api, name: &str, record: &Record) -> TokenStream {
-    let first = record.fields.first().map(|first| (ident(&first.name), api.resolve(&first.ty)));
+    let first = record
+        .fields
+        .first()
+        .map(|first| (ident(&first.name), api.resolve(&first.ty)));
     let value = match first {
         // SAFETY (of the output): whichever member was written, this one has its type.
-        Some((member, ty)) if is_uniform(api, record) && is_printable(&ty) => Some(quote!(*unsafe { &this.#member })),
-        // A union that starts with an enum carries its own tag.
-        Some((member, Ty::Enum(tag))) => {
-            selection(api, &tag, &quote!(unsafe { this.#member }), &Ty::Record(name.to_owned()), &quote!(this))
+        Some((member, ty)) if is_uniform(api, record) && is_printable(&ty) => {
+            Some(quote!(*unsafe { &this.#member }))
         }
+        // A union that starts with an enum carries its own tag.
+        Some((member, Ty::Enum(tag))) => selection(
+            api,
+            &tag,
+            &quote!(unsafe { this.#member }),
+            &Ty::Record(name.to_owned()),
+            &quote!(this),
+        ),
         _ => None,
     };
-    let (ty, value) = (ident(name), value.unwrap_or(quote!(::hip_fmt::field::Hidden)));
+    let (ty, value) = (
+        ident(name),
+        value.unwrap_or(quote!(::hip_fmt::field::Hidden)),
+    );
     quote!(::hip_fmt::union!(#ty, this => #value);)
 }
 
 /// Whether all of a union's members have one type, which makes them names for one value.
 fn is_uniform(api: &Api, record: &Record) -> bool {
-    record.fields.windows(2).all(|pair| api.resolve(&pair[0].ty) == api.resolve(&pair[1].ty))
+    record
+        .fields
+        .windows(2)
+        .all(|pair| api.resolve(&pair[0].ty) == api.resolve(&pair[1].ty))
 }
 
 /// The member of the union at `place` that a tag selects, if `ty` is a union that `tag` governs.
-fn selection(api: &Api, tag: &str, tag_place: &TokenStream, ty: &Ty, place: &TokenStream) -> Option<TokenStream> {
+fn selection(
+    api: &Api,
+    tag: &str,
+    tag_place: &TokenStream,
+    ty: &Ty,
+    place: &TokenStream,
+) -> Option<TokenStream> {
     let Ty::Record(name) = ty else { return None };
     let record = Some(&api.records[name]).filter(|record| record.is_union && !record.is_packed)?;
     if is_uniform(api, record) {
         let first = record.fields.first()?;
         let member = ident(&first.name);
-        return selection(api, tag, tag_place, &api.resolve(&first.ty), &quote!(#place.#member));
+        return selection(
+            api,
+            tag,
+            tag_place,
+            &api.resolve(&first.ty),
+            &quote!(#place.#member),
+        );
     }
     let tags = &api.enums[tag].members;
     let prefix = common_prefix(tags);
@@ -121,7 +171,10 @@ fn selection(api: &Api, tag: &str, tag_place: &TokenStream, ty: &Ty, place: &Tok
         .iter()
         .filter_map(|(name, _)| {
             let key = name.get(prefix..)?.replace('_', "").to_lowercase();
-            let synonyms = SYNONYMS.iter().find(|(tag, _)| *tag == key).map_or(&[][..], |(_, members)| members);
+            let synonyms = SYNONYMS
+                .iter()
+                .find(|(tag, _)| *tag == key)
+                .map_or(&[][..], |(_, members)| members);
             let member = record.fields.iter().find(|member| {
                 (member.name.eq_ignore_ascii_case(&key) || synonyms.contains(&member.name.as_str()))
                     && is_printable(&api.resolve(&member.ty))
@@ -131,15 +184,26 @@ fn selection(api: &Api, tag: &str, tag_place: &TokenStream, ty: &Ty, place: &Tok
             Some(quote!(#tag::#name => Some(unsafe { &#place.#member } as &dyn ::hip_fmt::Text),))
         })
         .collect();
-    (!arms.is_empty()).then(|| quote!(::hip_fmt::field::Selected(|| match #tag_place { #(#arms)* _ => None })))
+    (!arms.is_empty())
+        .then(|| quote!(::hip_fmt::field::Selected(|| match #tag_place { #(#arms)* _ => None })))
 }
 
 /// The length of what the names of an enum's members start with, such as `hipResourceType`.
 fn common_prefix(members: &[(String, i64)]) -> usize {
-    let Some((first, _)) = members.first() else { return 0 };
+    let Some((first, _)) = members.first() else {
+        return 0;
+    };
     // Macros add second names with other prefixes, so each value counts once.
-    let originals = members.iter().enumerate().filter(|(i, (_, value))| members[..*i].iter().all(|m| m.1 != *value));
-    let shared = originals.map(|(_, (name, _))| name.bytes().zip(first.bytes()).take_while(|(a, b)| a == b).count());
+    let originals = members
+        .iter()
+        .enumerate()
+        .filter(|(i, (_, value))| members[..*i].iter().all(|m| m.1 != *value));
+    let shared = originals.map(|(_, (name, _))| {
+        name.bytes()
+            .zip(first.bytes())
+            .take_while(|(a, b)| a == b)
+            .count()
+    });
     shared.min().unwrap_or(0)
 }
 
@@ -175,5 +239,9 @@ pub fn is_printable(ty: &Ty) -> bool {
 
 /// Undoes bindgen's escaping of Rust keywords, as in `type_`, and its names for unnamed members.
 pub fn c_name(name: &str) -> &str {
-    if name.starts_with("__bindgen_anon") { "_" } else { name.strip_suffix('_').unwrap_or(name) }
+    if name.starts_with("__bindgen_anon") {
+        "_"
+    } else {
+        name.strip_suffix('_').unwrap_or(name)
+    }
 }

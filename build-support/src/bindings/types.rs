@@ -10,7 +10,9 @@ use super::{Crate, ident};
 pub fn emit(api: &Api, items: &[Item], owner: Crate, fmt: bool) -> TokenStream {
     let mut tokens = TokenStream::new();
     for item in items {
-        let Some(name) = item_name(item).or_else(|| asserted_type(item)) else { continue };
+        let Some(name) = item_name(item).or_else(|| asserted_type(item)) else {
+            continue;
+        };
         if Crate::owning(&name) != owner {
             continue;
         }
@@ -44,17 +46,31 @@ pub fn emit(api: &Api, items: &[Item], owner: Crate, fmt: bool) -> TokenStream {
 
 /// The type whose layout one of bindgen's `const _: () = { ["Size of T"][..]; .. }` blocks asserts.
 fn asserted_type(item: &Item) -> Option<String> {
-    let Item::Const(constant) = item else { return None };
-    let syn::Expr::Block(block) = &*constant.expr else { return None };
+    let Item::Const(constant) = item else {
+        return None;
+    };
+    let syn::Expr::Block(block) = &*constant.expr else {
+        return None;
+    };
     let first = block.block.stmts.first()?.to_token_stream().to_string();
-    Some(first.split_once("\"Size of ")?.1.split_once('"')?.0.to_owned())
+    Some(
+        first
+            .split_once("\"Size of ")?
+            .1
+            .split_once('"')?
+            .0
+            .to_owned(),
+    )
 }
 
 fn holds_vector(api: &Api, ty: &Ty) -> bool {
     match ty {
         Ty::Other(name) => !name.starts_with("__") && !api.constants.contains_key(name),
         Ty::Array(element, _) => holds_vector(api, element),
-        Ty::Record(name) => api.records[name].fields.iter().any(|f| holds_vector(api, &api.resolve(&f.ty))),
+        Ty::Record(name) => api.records[name]
+            .fields
+            .iter()
+            .any(|f| holds_vector(api, &api.resolve(&f.ty))),
         _ => false,
     }
 }

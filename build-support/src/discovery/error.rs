@@ -41,7 +41,10 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn damaged(path: &Path, reason: impl ToString) -> Self {
-        Self::Damaged { path: path.to_owned(), reason: reason.to_string() }
+        Self::Damaged {
+            path: path.to_owned(),
+            reason: reason.to_string(),
+        }
     }
 }
 
@@ -52,7 +55,11 @@ impl fmt::Display for Error {
                 f.write_str("no ROCm install was found (set ROCM_PATH to name one)")?;
                 tried
             }
-            Self::BadPath { variable, path, tried } => {
+            Self::BadPath {
+                variable,
+                path,
+                tried,
+            } => {
                 let fault = if tried.is_empty() {
                     "is not a folder"
                 } else {

@@ -32,9 +32,17 @@ impl Install {
             Some(dir) => vec![dir.to_owned()],
             None => library_dirs(platform, root),
         };
-        let headers = include_dir.as_deref().and_then(|dir| read_version(dir).ok());
+        let headers = include_dir
+            .as_deref()
+            .and_then(|dir| read_version(dir).ok());
         let runtime = Component::Runtime.find(platform, &library_dirs, headers.map(|v| v.major));
-        Self { root: root.to_owned(), origin, include_dir, library_dirs, runtime }
+        Self {
+            root: root.to_owned(),
+            origin,
+            include_dir,
+            library_dirs,
+            runtime,
+        }
     }
 
     /// The install that a runtime library belongs to.
@@ -66,7 +74,10 @@ impl Install {
 
     /// The HIP runtime library, or why the install has none.
     pub fn runtime(&self) -> Result<&Path, Error> {
-        self.runtime.as_ref().map(|file| file.path.as_path()).map_err(Error::clone)
+        self.runtime
+            .as_ref()
+            .map(|file| file.path.as_path())
+            .map_err(Error::clone)
     }
 
     /// The runtime's major version, where its file name tells.
@@ -96,22 +107,33 @@ fn library_dirs(platform: Platform, root: &Path) -> Vec<PathBuf> {
 
 /// The root above a library folder such as `/opt/rocm/lib` or `/usr/lib/x86_64-linux-gnu`.
 pub(super) fn root_of(library_dir: &Path) -> &Path {
-    let is_multiarch = library_dir.to_string_lossy().trim_end_matches('/').ends_with("-linux-gnu");
-    library_dir.ancestors().nth(if is_multiarch { 2 } else { 1 }).unwrap_or(library_dir)
+    let is_multiarch = library_dir
+        .to_string_lossy()
+        .trim_end_matches('/')
+        .ends_with("-linux-gnu");
+    library_dir
+        .ancestors()
+        .nth(if is_multiarch { 2 } else { 1 })
+        .unwrap_or(library_dir)
 }
 
 fn read_version(include_dir: &Path) -> Result<Version, Error> {
     let path = include_dir.join("hip/hip_version.h");
     let Ok(text) = fs::read_to_string(&path) else {
         let piece = "a readable hip/hip_version.h".to_owned();
-        return Err(Error::Missing { piece, tried: vec![include_dir.to_owned()] });
+        return Err(Error::Missing {
+            piece,
+            tried: vec![include_dir.to_owned()],
+        });
     };
     let number = |name: &str| {
         text.lines()
-            .find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
-                ["#define", defined, value, ..] if defined == name => value.parse().ok(),
-                _ => None,
-            })
+            .find_map(
+                |line| match line.split_whitespace().collect::<Vec<_>>()[..] {
+                    ["#define", defined, value, ..] if defined == name => value.parse().ok(),
+                    _ => None,
+                },
+            )
             .ok_or_else(|| Error::damaged(&path, format!("it does not define {name} as a number")))
     };
     Ok(Version::new(

@@ -16,7 +16,11 @@ pub enum Platform {
 
 impl Platform {
     /// The platform that this code runs on.
-    pub const HOST: Self = if cfg!(windows) { Self::Windows } else { Self::Unix };
+    pub const HOST: Self = if cfg!(windows) {
+        Self::Windows
+    } else {
+        Self::Unix
+    };
 }
 
 /// One of ROCm's libraries.
@@ -70,8 +74,10 @@ impl Component {
         let name = path.file_name()?.to_str()?;
         match platform {
             Platform::Unix => {
-                let (tag, version) =
-                    name.strip_prefix("lib")?.strip_prefix(self.stem())?.split_once(".so")?;
+                let (tag, version) = name
+                    .strip_prefix("lib")?
+                    .strip_prefix(self.stem())?
+                    .split_once(".so")?;
                 // Python wheels rename the libraries they bundle: libamdhip64-1a2b3c4d.so.6.
                 let is_hash = |text: &str| text.bytes().all(|byte| byte.is_ascii_hexdigit());
                 if !tag.is_empty() && !tag.strip_prefix('-').is_some_and(is_hash) {
@@ -112,17 +118,25 @@ impl Component {
         for dir in dirs {
             let mut files = Vec::new();
             for path in children(dir) {
-                let Some(named) = self.version_in_name(platform, &path) else { continue };
+                let Some(named) = self.version_in_name(platform, &path) else {
+                    continue;
+                };
                 let Ok(real) = fs::canonicalize(&path) else {
                     dangling.get_or_insert(path);
                     continue;
                 };
                 // The name with the major alone is the one that the system's loader would take.
                 let is_soname = named.len() == 1;
-                let version = self.version_in_name(platform, &real).unwrap_or_default().max(named);
+                let version = self
+                    .version_in_name(platform, &real)
+                    .unwrap_or_default()
+                    .max(named);
                 let major = version.first().copied();
                 let is_preferred = preferred.is_some() && major == preferred;
-                files.push(((is_preferred, major, is_soname, version), LibraryFile { path, major }));
+                files.push((
+                    (is_preferred, major, is_soname, version),
+                    LibraryFile { path, major },
+                ));
             }
             if let Some((_, file)) = files.into_iter().max_by(|a, b| a.0.cmp(&b.0)) {
                 return Ok(file);
@@ -131,9 +145,15 @@ impl Component {
         Err(match dangling {
             Some(link) => {
                 let target = fs::read_link(&link).unwrap_or_default();
-                Error::damaged(&link, format!("it links to {}, which is missing", target.display()))
+                Error::damaged(
+                    &link,
+                    format!("it links to {}, which is missing", target.display()),
+                )
             }
-            None => Error::Missing { piece: self.file_name(platform, None), tried: dirs.to_vec() },
+            None => Error::Missing {
+                piece: self.file_name(platform, None),
+                tried: dirs.to_vec(),
+            },
         })
     }
 }

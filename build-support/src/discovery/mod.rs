@@ -16,10 +16,10 @@ mod search;
 
 pub use error::Error;
 pub use install::Install;
-#[doc(hidden)]
-pub use library::{Component, LibraryFile, Platform};
 #[cfg(feature = "bindings")]
 pub(crate) use library::children;
+#[doc(hidden)]
+pub use library::{Component, LibraryFile, Platform};
 pub use search::Search;
 
 /// Finds the install that this process's environment selects.

@@ -9,7 +9,13 @@ use super::{Error, Install, Platform};
 
 /// The variables that name an install, the stronger first.
 const EXPLICIT: [&str; 2] = ["HIP_PATH", "ROCM_PATH"];
-const HINTS: [&str; 5] = ["LD_LIBRARY_PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "PATH", "ProgramFiles"];
+const HINTS: [&str; 5] = [
+    "LD_LIBRARY_PATH",
+    "VIRTUAL_ENV",
+    "CONDA_PREFIX",
+    "PATH",
+    "ProgramFiles",
+];
 /// Folders under `site-packages` in which wheels keep a runtime.
 const WHEELS: [&str; 3] = ["_rocm_sdk_devel", "_rocm_sdk_core", "torch"];
 const USUAL_PLACE: &str = "the usual places";
@@ -31,14 +37,21 @@ struct Candidate {
 impl Search {
     /// A search with this process's variables.
     pub fn from_env() -> Self {
-        EXPLICIT.iter().chain(&HINTS).fold(Self::under("/"), |search, name| {
-            search.variable(name, env::var_os(name).unwrap_or_default())
-        })
+        EXPLICIT
+            .iter()
+            .chain(&HINTS)
+            .fold(Self::under("/"), |search, name| {
+                search.variable(name, env::var_os(name).unwrap_or_default())
+            })
     }
 
     /// A search with no variables, which takes `/opt` and `/usr` to be below `system_root`.
     pub fn under(system_root: impl Into<PathBuf>) -> Self {
-        Self { variables: BTreeMap::new(), system_root: system_root.into(), platform: Platform::HOST }
+        Self {
+            variables: BTreeMap::new(),
+            system_root: system_root.into(),
+            platform: Platform::HOST,
+        }
     }
 
     /// Sets a variable for this search. An empty value counts as unset.
@@ -68,7 +81,12 @@ impl Search {
         }
         let mut tried = Vec::new();
         let mut without_runtime = None;
-        for Candidate { origin, root, library_dir } in self.candidates() {
+        for Candidate {
+            origin,
+            root,
+            library_dir,
+        } in self.candidates()
+        {
             let install = Install::survey(self.platform, origin, &root, library_dir.as_deref());
             if install.runtime().is_ok() {
                 return Ok(install);
@@ -87,8 +105,14 @@ impl Search {
     fn explicit(&self) -> Result<Option<Install>, Error> {
         let mut chosen = None;
         for variable in EXPLICIT {
-            let Some(path) = self.path(variable) else { continue };
-            let bad = |tried| Error::BadPath { variable, path: path.to_owned(), tried };
+            let Some(path) = self.path(variable) else {
+                continue;
+            };
+            let bad = |tried| Error::BadPath {
+                variable,
+                path: path.to_owned(),
+                tried,
+            };
             let root = std::path::absolute(path).map_err(|_| bad(Vec::new()))?;
             if !root.is_dir() {
                 return Err(bad(Vec::new()));
@@ -97,7 +121,9 @@ impl Search {
             if chosen.is_none() {
                 let install = Install::survey(self.platform, variable, &root, None);
                 if install.is_empty() {
-                    return Err(bad([install.library_dirs(), &[root.join("include")]].concat()));
+                    return Err(bad(
+                        [install.library_dirs(), &[root.join("include")]].concat()
+                    ));
                 }
                 chosen = Some(install);
             }
@@ -119,13 +145,27 @@ impl Search {
             })
             .collect();
         let mut add = |origin, roots: Vec<PathBuf>| {
-            let candidate = |root| Candidate { origin, root, library_dir: None };
+            let candidate = |root| Candidate {
+                origin,
+                root,
+                library_dir: None,
+            };
             candidates.extend(roots.into_iter().map(candidate));
         };
         for variable in ["VIRTUAL_ENV", "CONDA_PREFIX"] {
-            add(variable, self.path(variable).map(environment_roots).unwrap_or_default());
+            add(
+                variable,
+                self.path(variable)
+                    .map(environment_roots)
+                    .unwrap_or_default(),
+            );
         }
-        add("PATH", self.path_list("PATH").filter_map(|dir| hipconfig_root(&dir)).collect());
+        add(
+            "PATH",
+            self.path_list("PATH")
+                .filter_map(|dir| hipconfig_root(&dir))
+                .collect(),
+        );
         add(USUAL_PLACE, self.system_roots());
         candidates
     }
@@ -133,7 +173,9 @@ impl Search {
     fn system_roots(&self) -> Vec<PathBuf> {
         if self.platform == Platform::Windows {
             let programs = self.path("ProgramFiles");
-            return programs.map(|dir| newest_first(&dir.join("AMD/ROCm"), "")).unwrap_or_default();
+            return programs
+                .map(|dir| newest_first(&dir.join("AMD/ROCm"), ""))
+                .unwrap_or_default();
         }
         let under = |path| self.system_root.join(path);
         let mut roots = vec![under("opt/rocm")];
@@ -144,12 +186,18 @@ impl Search {
     }
 
     fn path(&self, variable: &str) -> Option<&Path> {
-        self.variables.get(variable).filter(|value| !value.is_empty()).map(Path::new)
+        self.variables
+            .get(variable)
+            .filter(|value| !value.is_empty())
+            .map(Path::new)
     }
 
     /// Relative entries are left out, so that the working directory never supplies a library.
     fn path_list(&self, variable: &str) -> impl Iterator<Item = PathBuf> {
-        self.path(variable).into_iter().flat_map(env::split_paths).filter(|dir| dir.is_absolute())
+        self.path(variable)
+            .into_iter()
+            .flat_map(env::split_paths)
+            .filter(|dir| dir.is_absolute())
     }
 }
 
@@ -183,5 +231,7 @@ fn newest_first(dir: &Path, prefix: &str) -> Vec<PathBuf> {
 }
 
 fn file_name(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    path.file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
 }

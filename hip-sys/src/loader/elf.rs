@@ -52,7 +52,9 @@ fn dependencies(path: &Path) -> io::Result<Vec<PathBuf>> {
     let truncated = || io::Error::other(format!("the file is truncated at {length} bytes"));
     let read = |offset: u64, size: usize| {
         let mut bytes = vec![0; size];
-        file.read_exact_at(&mut bytes, offset).map(|()| bytes).map_err(|_| truncated())
+        file.read_exact_at(&mut bytes, offset)
+            .map(|()| bytes)
+            .map_err(|_| truncated())
     };
 
     let header = read(0, HEADER_SIZE)?;
@@ -60,7 +62,10 @@ fn dependencies(path: &Path) -> io::Result<Vec<PathBuf>> {
         // The loader refuses these by itself, in better words.
         return Ok(Vec::new());
     }
-    let table = read(number(&header[32..40]), number(&header[56..58]) as usize * SEGMENT_HEADER_SIZE)?;
+    let table = read(
+        number(&header[32..40]),
+        number(&header[56..58]) as usize * SEGMENT_HEADER_SIZE,
+    )?;
     let segments: Vec<_> = table
         .chunks_exact(SEGMENT_HEADER_SIZE)
         .map(|entry| Segment {
@@ -70,35 +75,60 @@ fn dependencies(path: &Path) -> io::Result<Vec<PathBuf>> {
             size: number(&entry[32..40]),
         })
         .collect();
-    if segments.iter().any(|segment| segment.offset.saturating_add(segment.size) > length) {
+    if segments
+        .iter()
+        .any(|segment| segment.offset.saturating_add(segment.size) > length)
+    {
         return Err(truncated());
     }
 
-    let Some(dynamic) = segments.iter().find(|segment| segment.kind == PT_DYNAMIC) else { return Ok(Vec::new()) };
+    let Some(dynamic) = segments.iter().find(|segment| segment.kind == PT_DYNAMIC) else {
+        return Ok(Vec::new());
+    };
     let entries = read(dynamic.offset, dynamic.size as usize)?;
     let values = |tag| {
-        let entries = entries.chunks_exact(16).map(|entry| (number(&entry[..8]), number(&entry[8..])));
-        entries.take_while(|entry| entry.0 != DT_NULL).filter(move |entry| entry.0 == tag).map(|entry| entry.1)
+        let entries = entries
+            .chunks_exact(16)
+            .map(|entry| (number(&entry[..8]), number(&entry[8..])));
+        entries
+            .take_while(|entry| entry.0 != DT_NULL)
+            .filter(move |entry| entry.0 == tag)
+            .map(|entry| entry.1)
     };
     // An interrupted copy can leave a file of full length with zeros in place of its end.
-    let strings = values(DT_STRTAB).next().and_then(|address| file_offset(&segments, address));
+    let strings = values(DT_STRTAB)
+        .next()
+        .and_then(|address| file_offset(&segments, address));
     let strings = strings.ok_or_else(|| io::Error::other("its dynamic section is corrupt"))?;
     values(DT_NEEDED)
         .map(|name| {
             let mut bytes = [0; 256];
             file.read_at(&mut bytes[..255], strings.saturating_add(name))?;
-            Ok(OsStr::from_bytes(CStr::from_bytes_until_nul(&bytes).unwrap_or_default().to_bytes()).into())
+            Ok(OsStr::from_bytes(
+                CStr::from_bytes_until_nul(&bytes)
+                    .unwrap_or_default()
+                    .to_bytes(),
+            )
+            .into())
         })
         .collect()
 }
 
 fn file_offset(segments: &[Segment], address: u64) -> Option<u64> {
-    segments.iter().filter(|segment| segment.kind == PT_LOAD).find_map(|segment| {
-        let within = address.checked_sub(segment.address).filter(|within| *within < segment.size)?;
-        Some(segment.offset + within)
-    })
+    segments
+        .iter()
+        .filter(|segment| segment.kind == PT_LOAD)
+        .find_map(|segment| {
+            let within = address
+                .checked_sub(segment.address)
+                .filter(|within| *within < segment.size)?;
+            Some(segment.offset + within)
+        })
 }
 
 fn number(little_endian: &[u8]) -> u64 {
-    little_endian.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
+    little_endian
+        .iter()
+        .rev()
+        .fold(0, |number, &byte| number << 8 | u64::from(byte))
 }

@@ -39,7 +39,9 @@ impl LoadError {
     /// What to do about it, in a sentence.
     pub fn remedy(&self) -> &'static str {
         match self.kind {
-            LoadErrorKind::NotFound => "Install ROCm's HIP runtime, or set ROCM_PATH to the root of an install.",
+            LoadErrorKind::NotFound => {
+                "Install ROCm's HIP runtime, or set ROCM_PATH to the root of an install."
+            }
             LoadErrorKind::BadPath => {
                 "Set the variable to the folder that holds ROCm's lib and include folders, or unset it."
             }
@@ -63,7 +65,10 @@ impl From<discovery::Error> for LoadError {
             discovery::Error::Missing { .. } => LoadErrorKind::Incomplete,
             _ => LoadErrorKind::Unloadable,
         };
-        Self { kind, message: error.to_string() }
+        Self {
+            kind,
+            message: error.to_string(),
+        }
     }
 }
 

@@ -25,14 +25,20 @@ impl Library {
     /// The library's initialisers run, so it must be one of ROCm's.
     pub unsafe fn open(path: &Path) -> Result<Self, LoadError> {
         let unloadable = |reason: &dyn std::fmt::Display| {
-            LoadError::__new(LoadErrorKind::Unloadable, format!("cannot load {}: {reason}", path.display()))
+            LoadError::__new(
+                LoadErrorKind::Unloadable,
+                format!("cannot load {}: {reason}", path.display()),
+            )
         };
         if path.is_absolute() {
             os::check_intact(path).map_err(|reason| unloadable(&reason))?;
         }
         // SAFETY: the caller vouches for the library.
         match unsafe { os::open(path) } {
-            Ok(handle) => Ok(Self { handle: ManuallyDrop::new(handle), path: path.to_owned() }),
+            Ok(handle) => Ok(Self {
+                handle: ManuallyDrop::new(handle),
+                path: path.to_owned(),
+            }),
             // The source holds the system's own words, which name a missing dependency.
             Err(error) => Err(unloadable(&error.source().unwrap_or(&error))),
         }
@@ -47,13 +53,20 @@ impl Library {
     pub fn find(&self, name: &CStr) -> Result<Address, Unbound> {
         // SAFETY: any symbol can be read as an address.
         let symbol = unsafe { self.handle.get::<*mut ()>(name) };
-        symbol.ok().and_then(|symbol| Address::new(*symbol)).ok_or(Unbound::NoFunction)
+        symbol
+            .ok()
+            .and_then(|symbol| Address::new(*symbol))
+            .ok_or(Unbound::NoFunction)
     }
 
     /// Like [`find`](Self::find), for a function without which the library is of no use.
     pub fn require(&self, name: &CStr) -> Result<Address, LoadError> {
         self.find(name).map_err(|_| {
-            let message = format!("{} lacks the function {}", self.path.display(), name.to_string_lossy());
+            let message = format!(
+                "{} lacks the function {}",
+                self.path.display(),
+                name.to_string_lossy()
+            );
             LoadError::__new(LoadErrorKind::Unloadable, message)
         })
     }
@@ -62,5 +75,8 @@ impl Library {
 /// The copy of `component` that this process has loaded already, if any.
 pub fn loaded_library(component: Component) -> Option<Library> {
     let (path, handle) = os::loaded(component)?;
-    Some(Library { handle: ManuallyDrop::new(handle), path })
+    Some(Library {
+        handle: ManuallyDrop::new(handle),
+        path,
+    })
 }

@@ -60,11 +60,31 @@ impl Runtime {
     ///
     /// A machine without an AMD GPU gives `Err(hipErrorNoDevice)`.
     pub fn device_count(&self) -> Result<usize, hipError_t> {
-        let function = self.library.find(c"hipGetDeviceCount").map_err(Unbound::status)?;
+        let function = self
+            .library
+            .find(c"hipGetDeviceCount")
+            .map_err(Unbound::status)?;
         let mut count = 0;
         // SAFETY: the function has this signature and writes one int.
         unsafe { transmute::<Address, Query>(function)(&mut count) }.result()?;
         Ok(count.try_into().unwrap_or(0))
+    }
+
+    /// The functions that this runtime has, but that return `hipErrorNotSupported` because it is
+    /// of another major version than the bindings and declares them differently.
+    pub fn refused_functions(&self) -> Vec<&'static str> {
+        let is_refused =
+            |name: &&&CStr| self.library.find(name).is_ok() && self.find(name).is_err();
+        bindings::TABLE
+            .refused
+            .iter()
+            .filter(is_refused)
+            .filter_map(|name| name.to_str().ok())
+            .collect()
+    }
+
+    fn find(&self, name: &CStr) -> Result<Address, Unbound> {
+        bindings::TABLE.find_in(&self.library, self.version, name)
     }
 
     #[doc(hidden)]
@@ -74,6 +94,7 @@ impl Runtime {
 
     fn open() -> Result<Self, LoadError> {
         keep_link();
+        crate::trace::prepare();
         // A second runtime in the process would break both.
         let loaded = loaded_library(Component::Runtime);
         let was_already_loaded = loaded.is_some();
@@ -90,7 +111,12 @@ impl Runtime {
             );
             return Err(LoadError::__new(LoadErrorKind::VersionMismatch, message));
         }
-        Ok(Self { library, install, version, was_already_loaded })
+        Ok(Self {
+            library,
+            install,
+            version,
+            was_already_loaded,
+        })
     }
 }
 
@@ -100,7 +126,10 @@ impl Runtime {
 /// always means AMD's library, and does not keep a [back end](crate::backend) from being installed.
 pub fn load() -> Result<&'static Runtime, LoadError> {
     static RUNTIME: OnceLock<Result<Runtime, LoadError>> = OnceLock::new();
-    RUNTIME.get_or_init(Runtime::open).as_ref().map_err(LoadError::clone)
+    RUNTIME
+        .get_or_init(Runtime::open)
+        .as_ref()
+        .map_err(LoadError::clone)
 }
 
 /// Whether a call to the HIP function `name` would reach an implementation.
@@ -114,7 +143,7 @@ pub fn is_available(name: &str) -> bool {
 pub(crate) fn find(name: &CStr, intent: Intent) -> Result<Address, Unbound> {
     match source(intent)? {
         Source::Backend(backend) => backend.__find(name),
-        Source::Amd(runtime) => runtime.library.find(name),
+        Source::Amd(runtime) => runtime.find(name),
     }
 }
 
@@ -127,7 +156,9 @@ fn open_discovered() -> Result<(Library, Install), LoadError> {
     match discovery::find() {
         // SAFETY: the file is named as the HIP runtime, in the install that the user chose.
         Ok(install) => Ok((unsafe { Library::open(install.runtime()?) }?, install)),
-        Err(error @ discovery::Error::NotFound { .. }) => open_by_name().map(with_install).ok_or(error.into()),
+        Err(error @ discovery::Error::NotFound { .. }) => {
+            open_by_name().map(with_install).ok_or(error.into())
+        }
         Err(error) => Err(error.into()),
     }
 }
@@ -136,7 +167,9 @@ fn open_discovered() -> Result<(Library, Install), LoadError> {
 fn open_by_name() -> Option<Library> {
     let names = plausible_majors().map(|major| Component::Runtime.file_name(Platform::HOST, major));
     // SAFETY: the file is named as the HIP runtime, on the system's own search path.
-    let library = names.into_iter().find_map(|name| unsafe { Library::open(name.as_ref()) }.ok())?;
+    let library = names
+        .into_iter()
+        .find_map(|name| unsafe { Library::open(name.as_ref()) }.ok())?;
     // This gives the full path.
     Some(loaded_library(Component::Runtime).unwrap_or(library))
 }
@@ -144,7 +177,11 @@ fn open_by_name() -> Option<Library> {
 /// The majors to try where files cannot be listed: that of the bindings, its neighbours, then none.
 fn plausible_majors() -> impl Iterator<Item = Option<u32>> {
     let own = BINDINGS.version.major;
-    [own].into_iter().chain((5..=own + 4).rev().filter(move |&major| major != own)).map(Some).chain([None])
+    [own]
+        .into_iter()
+        .chain((5..=own + 4).rev().filter(move |&major| major != own))
+        .map(Some)
+        .chain([None])
 }
 
 fn version_of(library: &Library) -> Result<Version, LoadError> {
@@ -155,7 +192,10 @@ fn version_of(library: &Library) -> Result<Version, LoadError> {
     match (status.result(), u32::try_from(raw)) {
         (Ok(()), Ok(raw)) => Ok(Version::from_raw(raw)),
         _ => {
-            let message = format!("{} does not tell its version: {status}", library.path().display());
+            let message = format!(
+                "{} does not tell its version: {status}",
+                library.path().display()
+            );
             Err(LoadError::__new(LoadErrorKind::Unloadable, message))
         }
     }

@@ -4,7 +4,8 @@ use std::ffi::CStr;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use crate::hipError_t;
+use super::Library;
+use crate::{BINDINGS, Version, hipError_t};
 
 /// The address of a C function.
 pub type Address = NonNull<()>;
@@ -76,6 +77,8 @@ pub struct Table {
     pub slots: &'static [Slot],
     /// Names that the headers redirect, each with its symbol.
     pub aliases: &'static [(&'static str, &'static str)],
+    /// The symbols that the other major version of HIP declares differently, or not at all. Sorted.
+    pub refused: &'static [&'static CStr],
     /// Looks a symbol up in the process's source.
     pub find: fn(&CStr, Intent) -> Result<Address, Unbound>,
 }
@@ -85,16 +88,35 @@ impl Table {
     #[cold]
     fn fill(&self, index: usize) -> Result<Address, Unbound> {
         let address = (self.find)(self.names[index], Intent::Call)?;
-        self.slots[index].0.store(address.as_ptr(), Ordering::Release);
+        self.slots[index]
+            .0
+            .store(address.as_ptr(), Ordering::Release);
         Ok(address)
     }
 
     /// Whether the bindings declare `name` and the source has it.
     pub fn is_available(&self, name: &str) -> bool {
-        let symbol = self.aliases.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, symbol)| symbol);
+        let symbol = self
+            .aliases
+            .iter()
+            .find(|(alias, _)| *alias == name)
+            .map_or(name, |(_, symbol)| symbol);
         self.names
             .binary_search_by(|known| known.to_bytes().cmp(symbol.as_bytes()))
             .is_ok_and(|index| (self.find)(self.names[index], Intent::Ask).is_ok())
+    }
+
+    /// Looks a symbol up in one of AMD's libraries, which belongs to a runtime of this version.
+    pub fn find_in(
+        &self,
+        library: &Library,
+        runtime: Version,
+        name: &CStr,
+    ) -> Result<Address, Unbound> {
+        if runtime.major != BINDINGS.version.major && self.refused.binary_search(&name).is_ok() {
+            return Err(Unbound::NoFunction);
+        }
+        library.find(name)
     }
 
     /// Empties every slot.

@@ -52,7 +52,9 @@ pub fn loaded(component: Component) -> Option<(PathBuf, libloading::Library)> {
     let mut paths: Vec<PathBuf> = Vec::new();
     // SAFETY: the loader hands the second argument to `visit`, which takes it as the vector it is.
     unsafe { dl_iterate_phdr(visit, (&raw mut paths).cast()) };
-    let path = paths.into_iter().find(|path| component.names(Platform::Unix, path))?;
+    let path = paths
+        .into_iter()
+        .find(|path| component.names(Platform::Unix, path))?;
     // SAFETY: with RTLD_NOLOAD nothing is loaded, so no initialiser runs.
     let handle = unsafe { Library::open(Some(&path), RTLD_LAZY | RTLD_NOLOAD) }.ok()?;
     Some((std::path::absolute(&path).unwrap_or(path), handle.into()))

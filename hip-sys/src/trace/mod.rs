@@ -1,9 +1,53 @@
 //! Call tracing.
+//!
+//! With the `trace` feature, `HIP_TRACE` selects the HIP and hiprtc calls to log, on every back end:
+//!
+//! | `HIP_TRACE` | Logs |
+//! |---|---|
+//! | unset, empty or `0` | nothing |
+//! | `1` | every call |
+//! | `hipMalloc,hipMemcpy*` | these; `*` stands for any text |
+//! | `-hipGetDevice,-hipSetDevice` | all but these |
+//!
+//! Each call gives one line when it returns. After `->` comes what a successful call wrote:
+//!
+//! ```text
+//! hipMalloc(ptr=0x7ffd5c1e8a40->0x7f3a2c000000, size=4096) = hipSuccess (41.2µs)
+//! ```
+//!
+//! The line is a [`tracing`](https://docs.rs/tracing) event at level `INFO` with the target
+//! `hip_sys::trace`, and with the fields `function`, `arguments`, `result` and `duration_ns`. Where
+//! there is no subscriber it goes to standard error. Without the feature no code is generated.
 
+#[cfg(feature = "trace")]
+#[doc(hidden)]
+pub mod call;
+#[cfg(feature = "trace")]
+mod event;
+#[cfg(feature = "trace")]
+mod filter;
+
+/// Runs `f`, and returns this thread's events instead of emitting them.
+///
+/// A forked child must not enter a subscriber, whose locks other threads may have held.
 #[doc(hidden)]
 pub fn divert<R>(f: impl FnOnce() -> R) -> (R, Vec<u8>) {
+    #[cfg(feature = "trace")]
+    return event::divert(f);
+    #[cfg(not(feature = "trace"))]
     (f(), Vec::new())
 }
 
+/// Emits the events that [`divert`] returned. Anything else in `events` is skipped.
 #[doc(hidden)]
-pub fn replay(_events: &[u8]) {}
+#[cfg_attr(not(feature = "trace"), allow(unused_variables))]
+pub fn replay(events: &[u8]) {
+    #[cfg(feature = "trace")]
+    event::replay(events);
+}
+
+/// Reads `HIP_TRACE` now, so that a child forked later need not take a lock for it.
+pub(crate) fn prepare() {
+    #[cfg(feature = "trace")]
+    filter::from_env();
+}
