@@ -8,6 +8,8 @@
 pub mod bindings;
 mod cfgs;
 pub mod discovery;
+#[cfg(feature = "kernels")]
+pub mod kernels;
 mod version;
 
 pub use cfgs::emit_version_cfgs;

@@ -1,0 +1,276 @@
+//! Compiles HIP kernels ahead of time, from a build script.
+//!
+//! ```no_run
+//! // build.rs
+//! fn main() -> Result<(), hip_build_support::kernels::Error> {
+//!     hip_build_support::kernels::Build::new("saxpy")
+//!         .file("kernels/saxpy.hip")
+//!         .targets(["gfx90a", "gfx942", "gfx1100"])
+//!         .compile()?;
+//!     Ok(())
+//! }
+//! ```
+//!
+//! This writes the offload bundle `$OUT_DIR/saxpy.hipfb`, which `hip_safe::include_kernels!("saxpy")`
+//! embeds. Cargo runs the script again when a source, a header or the compiler changes.
+//!
+//! The compiler is the first of these:
+//!
+//! 1. the one given to [`Build::compiler`], or named by the variable `HIPCXX`;
+//! 2. `amdclang++`, ROCm's `clang++` or `hipcc` in the install that [`discovery`](crate::discovery) finds;
+//! 3. `amdclang++` or `hipcc` on `PATH`, unless `ROCM_PATH` or `HIP_PATH` names the install;
+//! 4. `clang++` on `PATH`, if it has HIP's headers and ROCm's device libraries.
+
+mod compiler;
+mod depfile;
+mod error;
+mod flatten;
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::{self, Path, PathBuf};
+use std::{env, fmt, fs};
+
+use amdgpu_abi::{Bundle, Target};
+
+use compiler::Compiler;
+pub use error::Error;
+
+/// The sources, targets and options of one bundle of kernels.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Build {
+    name: String,
+    files: Vec<PathBuf>,
+    targets: Vec<String>,
+    include_dirs: Vec<PathBuf>,
+    defines: Vec<(String, String)>,
+    options: Vec<OsString>,
+    embed_source: bool,
+    compiler: Option<PathBuf>,
+    out_dir: Option<PathBuf>,
+}
+
+/// What a [`Build`] wrote.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Built {
+    /// The bundle.
+    pub path: PathBuf,
+    /// The compiler that ran, or `None` if the bundle holds only the source.
+    pub compiler: Option<PathBuf>,
+    /// The sources and headers that Cargo was told to watch.
+    pub dependencies: BTreeSet<PathBuf>,
+}
+
+impl Build {
+    /// Starts the bundle `NAME.hipfb`.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            ..Self::default()
+        }
+    }
+
+    /// Adds a source file. The files are compiled as one unit, in the order given.
+    ///
+    /// As with hiprtc, `hip/hip_runtime.h` and `hip/hip_fp16.h` need not be included.
+    pub fn file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.files.push(path.into());
+        self
+    }
+
+    /// Adds targets, such as `gfx942`, `gfx90a:xnack-` or `gfx11-generic`.
+    pub fn targets(mut self, targets: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.targets.extend(targets.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds a folder to search for headers.
+    pub fn include_dir(mut self, dir: impl Into<PathBuf>) -> Self {
+        self.include_dirs.push(dir.into());
+        self
+    }
+
+    /// Defines a macro.
+    pub fn define(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.defines.push((name.into(), value.into()));
+        self
+    }
+
+    /// Passes an option to the compiler, after the defaults `-O3` and `-std=c++17`.
+    pub fn option(mut self, option: impl Into<OsString>) -> Self {
+        self.options.push(option.into());
+        self
+    }
+
+    /// Whether the bundle also carries the source, to be compiled at run time for any other device.
+    ///
+    /// The source is stored as plain text, with the macros and the headers that it names from its
+    /// own and the include folders, but without the options. A machine with no compiler then
+    /// builds a bundle of the source alone; see [`Built::compiler`].
+    pub fn embed_source(mut self, embed: bool) -> Self {
+        self.embed_source = embed;
+        self
+    }
+
+    /// Uses this `hipcc` or clang.
+    pub fn compiler(mut self, program: impl Into<PathBuf>) -> Self {
+        self.compiler = Some(program.into());
+        self
+    }
+
+    /// Writes to this folder instead of `OUT_DIR`.
+    pub fn out_dir(mut self, dir: impl Into<PathBuf>) -> Self {
+        self.out_dir = Some(dir.into());
+        self
+    }
+
+    /// Compiles for each target and writes the bundle. Warnings are passed on to Cargo.
+    ///
+    /// # Errors
+    /// A setting is wrong, a file cannot be read, no compiler is found and the source is not
+    /// embedded, or the source does not compile.
+    pub fn compile(&self) -> Result<Built, Error> {
+        let targets = self.checked_targets()?;
+        let path = self.output_path()?;
+        let mut dependencies = BTreeSet::new();
+        let mut entries = Vec::new();
+
+        let unit = self.unit()?;
+        if self.embed_source {
+            let source = flatten::flatten(&unit, &self.include_dirs, &mut dependencies)?;
+            entries.push((Bundle::SOURCE_ID.to_owned(), source.into_bytes()));
+        }
+        let compiler = self.find_compiler()?;
+        if let Some(compiler) = &compiler {
+            let unit_path = path.with_extension("unit.hip");
+            fs::write(&unit_path, unit).map_err(Error::io(&unit_path))?;
+            let mut warnings = BTreeSet::new();
+            for target in &targets {
+                let output = compiler.compile(&unit_path, target, &self.arguments())?;
+                entries.push((
+                    format!("hipv4-amdgcn-amd-amdhsa--{target}"),
+                    output.code_object,
+                ));
+                dependencies.extend(
+                    output
+                        .dependencies
+                        .into_iter()
+                        .filter(|file| *file != unit_path),
+                );
+                warnings.extend(output.warnings);
+            }
+            warnings
+                .iter()
+                .for_each(|warning| tell_cargo("warning", warning));
+        }
+
+        let entries: Vec<_> = entries
+            .iter()
+            .map(|(id, bytes)| (&id[..], &bytes[..]))
+            .collect();
+        fs::write(&path, Bundle::write(&entries)).map_err(Error::io(&path))?;
+        let compiler = compiler.map(|compiler| compiler.program);
+        for file in dependencies
+            .iter()
+            .chain(compiler.iter().filter(|file| file.is_file()))
+        {
+            tell_cargo("rerun-if-changed", file.display());
+        }
+        Ok(Built {
+            path,
+            compiler,
+            dependencies,
+        })
+    }
+
+    fn checked_targets(&self) -> Result<Vec<Target>, Error> {
+        if self.targets.is_empty() && !self.embed_source {
+            return Err(Error::Setting(format!(
+                "the kernels {:?} have no target",
+                self.name
+            )));
+        }
+        let mut targets = Vec::new();
+        for text in &self.targets {
+            let target = text
+                .parse::<Target>()
+                .map_err(|error| Error::Setting(error.to_string()))?;
+            if !targets.contains(&target) {
+                targets.push(target);
+            }
+        }
+        Ok(targets)
+    }
+
+    fn output_path(&self) -> Result<PathBuf, Error> {
+        if self.name.is_empty() || self.name.contains(path::is_separator) {
+            return Err(Error::Setting(format!(
+                "{:?} cannot be the name of a file",
+                self.name
+            )));
+        }
+        let dir = self
+            .out_dir
+            .clone()
+            .or_else(|| env::var_os("OUT_DIR").map(PathBuf::from));
+        let dir = dir.ok_or_else(|| {
+            Error::Setting(
+                "OUT_DIR is not set: call this from a build script, or use out_dir".into(),
+            )
+        })?;
+        Ok(dir.join(format!("{}.hipfb", self.name)))
+    }
+
+    /// The text that defines the macros and includes each file.
+    fn unit(&self) -> Result<String, Error> {
+        if self.files.is_empty() {
+            return Err(Error::Setting(format!(
+                "the kernels {:?} have no source file",
+                self.name
+            )));
+        }
+        let mut unit = String::new();
+        for (name, value) in &self.defines {
+            unit += &format!("#define {name} {}\n", value.replace('\n', " "));
+        }
+        for file in &self.files {
+            fs::File::open(file).map_err(Error::io(file))?;
+            let file = path::absolute(file).map_err(Error::io(file))?;
+            unit += &format!("#include \"{}\"\n", file.display());
+        }
+        Ok(unit)
+    }
+
+    fn find_compiler(&self) -> Result<Option<Compiler>, Error> {
+        if self.targets.is_empty() {
+            return Ok(None);
+        }
+        match Compiler::find(self.compiler.as_deref()) {
+            Err(Error::NoCompiler { .. }) if self.embed_source => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    fn arguments(&self) -> Vec<OsString> {
+        let include = |dir: &PathBuf| {
+            [Path::new("-I"), dir]
+                .map(Path::as_os_str)
+                .into_iter()
+                .collect()
+        };
+        self.include_dirs
+            .iter()
+            .map(include)
+            .chain(self.options.iter().cloned())
+            .collect()
+    }
+}
+
+/// Prints an instruction, if this is a build script.
+fn tell_cargo(key: &str, value: impl fmt::Display) {
+    if env::var_os("OUT_DIR").is_some() {
+        println!("cargo::{key}={value}");
+    }
+}
