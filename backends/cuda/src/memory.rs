@@ -128,11 +128,17 @@ pub(crate) unsafe extern "C" fn hipFree(pointer: *mut c_void) -> hipError_t {
         if pointer.is_null() {
             return Ok(());
         }
-        // The driver waits for the device by itself, in a way that leaves captures alone, except
-        // for memory from a pool.
+        // Freeing waits for the device, in the one way that leaves captures alone. Memory from a
+        // pool is the exception, so there a byte is allocated and freed just for the wait.
         if cuda.describe(pointer)?.pool != 0 {
-            // SAFETY: the call has no arguments.
-            unsafe { cuda.driver.cuCtxSynchronize() }?;
+            let mut byte = 0;
+            // SAFETY: the output is a local, and nothing else knows the byte.
+            unsafe {
+                match cuda.driver.cuMemAlloc_v2(&mut byte, 1) {
+                    Ok(()) => cuda.driver.cuMemFree_v2(byte),
+                    Err(_) => cuda.driver.cuCtxSynchronize(),
+                }
+            }?;
         }
         // SAFETY: the caller gives up the memory. The driver refuses an address not its own.
         unsafe { cuda.driver.cuMemFree_v2(pointer as CUdeviceptr) }
