@@ -19,7 +19,7 @@ typedef double f64;
 struct f16 { u16 bits; };
 struct bf16 { u16 bits; };
 
-#define INLINE static __device__ inline __attribute__((always_inline))
+#define INLINE __device__ inline __attribute__((always_inline))
 
 constexpr int ELEMENTS = LANES / PARTS;
 
@@ -43,10 +43,26 @@ template <class To, class From> INLINE To reinterpret(From from) {
 INLINE f32 fused(f32 a, f32 b, f32 c) { return fmaf(a, b, c); }
 INLINE f64 fused(f64 a, f64 b, f64 c) { return fma(a, b, c); }
 
-// Bytes of a size and alignment that compile to one load or store.
-template <int SIZE> struct alignas(SIZE) Words { u32 word[SIZE / 4]; };
+// Components in as few registers as hold them, aligned so that they move in one load or store.
+template <class T> struct alignas(LANES * sizeof(T) < 4 ? 4 : LANES * sizeof(T)) Pack {
+    typedef typename Either<sizeof(T) == 8, u64, u32>::Type Word;
+    static constexpr u32 PER_WORD = sizeof(Word) / sizeof(T);
+    static constexpr u32 WORDS = (LANES + PER_WORD - 1) / PER_WORD;
+    Word words[WORDS];
 
-template <class T> struct Pack { T lane[LANES]; };
+    // Selects, because an array with a variable index would go to memory.
+    INLINE T operator[](u32 lane) const {
+        Word word = 0;
+#pragma unroll
+        for (u32 at = 0; at < WORDS; ++at) word |= words[at] & (lane / PER_WORD == at ? ~Word(0) : 0);
+        return reinterpret<T>(word >> lane % PER_WORD * 8 * sizeof(T));
+    }
+
+    // The lane must still be zero.
+    INLINE void put(u32 lane, T value) {
+        words[lane / PER_WORD] |= reinterpret<Word>(value) << lane % PER_WORD * 8 * sizeof(T);
+    }
+};
 
 struct Mode {
     u64 length;

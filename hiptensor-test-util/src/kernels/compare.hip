@@ -35,8 +35,8 @@ struct Worst {
 struct Thread {
     Worst worst;
     u32 counts[COUNTS];
+    Fast reached; // An estimate of the largest error that this thread knows of.
     // These are the same across the wavefront.
-    Fast floor; // No error under this is the worst.
     Fast quiet; // No error under this is the worst or a mismatch.
     u32 listed;
 };
@@ -66,6 +66,8 @@ INLINE Worst worse(Worst a, Worst b) {
 
 INLINE Fast lower_bound(Fast error) { return error < 2 * SMALL ? 0 : error * (1 - 2 * MARGIN); }
 
+INLINE u32 lowest_bit(u32 bits) { return __popc((bits & -bits) - 1); }
+
 // Turns a bit for each component into a bit for each element, at its first component.
 INLINE u32 by_element(u32 lanes) { return PARTS == 1 ? lanes : (lanes | lanes >> 1) & 0x55555555u; }
 
@@ -75,69 +77,125 @@ INLINE void list_mismatches(Thread& thread, u64* list, u32 wrong, u64 first) {
         const u64 lanes = vote(wrong != 0);
         if (lanes == 0) break;
         if ((lanes & -lanes) == 1ull << threadIdx.x % warpSize) {
-            list[thread.listed] = first + __popc((wrong & -wrong) - 1) / PARTS;
+            list[thread.listed] = first + lowest_bit(wrong) / PARTS;
             wrong &= wrong - 1;
         }
     }
 }
 
-// Steps 2 and 3, for one pack of each lane of the wavefront. Returns a bit for each mismatch.
-INLINE u32 inspect(Thread& thread, const Rule& rule, const FastRule& fast, const Pack<Result>& a,
-                   const Pack<Reference>& b, u64 first) {
+// One pack of each side. The masks have a bit for each lane of the packs.
+struct Case {
+    Pack<Result> a;
+    Pack<Reference> b;
+    u64 first;
+    u32 wrong;
+    u32 unsettled;
+};
+
+// Step 2, for the whole wavefront. Returns whether an estimate was missing.
+INLINE bool settle_by_estimates(Thread& thread, const FastRule& fast, Case& packs) {
     Fast estimates[LANES];
-    Fast top = Fast(smaller(thread.worst.error, f64(LARGE) * f64(LARGE)));
+    Fast top = thread.reached, sum = 0;
 #pragma unroll
-    for (int lane = 0; lane < LANES; ++lane) {
-        estimates[lane] = estimate(pair_of<Fast>(a.lane[lane], b.lane[lane]), fast.weights);
+    for (u32 lane = 0; lane < LANES; ++lane) {
+        estimates[lane] = estimate(pair_of<Fast>(packs.a[lane], packs.b[lane]), fast.weights);
         top = larger(top, estimates[lane]);
+        sum += estimates[lane];
     }
     FOR_EACH_PARTNER(partner) top = larger(top, __shfl_xor(top, partner));
-    thread.floor = larger(thread.floor, lower_bound(top));
-    thread.quiet = smaller(thread.floor, fast.passes);
-
-    u32 found[COUNTS] = {};
+    thread.reached = top;
+    const Fast floor = lower_bound(top);
+    thread.quiet = smaller(floor, fast.passes);
 #pragma unroll
-    for (int lane = 0; lane < LANES; ++lane) {
-        bool wrong = estimates[lane] > fast.fails;
-        const Pair<Fast> pair = pair_of<Fast>(a.lane[lane], b.lane[lane]);
-        const bool settled = (wrong | (estimates[lane] < fast.passes)) & (estimates[lane] < thread.floor);
-        if (!settled & (pair.distance != 0)) {
-            f64 error = 0;
-            if (is_finite(pair.a) & is_finite(pair.b)) {
-                const Fraction fraction = fraction_of(a.lane[lane], b.lane[lane], rule.weights);
-                wrong = exceeds(fraction, rule.limit);
-                if (exceeds(fraction, thread.worst.error)) error = fraction.distance / fraction.scale;
-            } else {
-                const bool a_nan = pair.a != pair.a, b_nan = pair.b != pair.b;
-                found[RESULT_NAN] |= u32(a_nan) << lane;
-                found[RESULT_INFINITE] |= u32(!a_nan & !is_finite(pair.a)) << lane;
-                found[REFERENCE_NAN] |= u32(b_nan) << lane;
-                found[REFERENCE_INFINITE] |= u32(!b_nan & !is_finite(pair.b)) << lane;
-                wrong = !(rule.accepts_non_finite && (pair.a == pair.b || (a_nan && b_nan)));
-                if (wrong) error = infinity();
-            }
-            if (error > thread.worst.error) thread.worst = {error, first + lane / PARTS};
-        }
-        found[MISMATCHES] |= u32(wrong) << lane;
+    for (u32 lane = 0; lane < LANES; ++lane) {
+        const bool wrong = estimates[lane] > fast.fails;
+        if (wrong) packs.wrong |= 1u << lane;
+        if (!(estimates[lane] < (wrong ? floor : thread.quiet))) packs.unsettled |= 1u << lane;
     }
-#pragma unroll
-    for (int count = 0; count < COUNTS; ++count) thread.counts[count] += __popc(by_element(found[count]));
-    return by_element(found[MISMATCHES]);
+    return sum != sum;
 }
 
-template <class T> INLINE Pack<T> load_whole(const T* tensor, u64 first) {
-    typedef Words<sizeof(Pack<T>) < 4 ? 4 : sizeof(Pack<T>)> Load;
-    const Load words = *(const Load*)(tensor + first * PARTS);
-    return reinterpret<Pack<T>>(words);
+// Counts NaNs and infinities, and settles them. Returns whether one is left, to become the worst.
+INLINE bool settle_non_finite(Thread& thread, const Rule& rule, Case& packs) {
+    u32 a_special = 0, b_special = 0, a_nan = 0, b_nan = 0, equal = 0;
+#pragma unroll
+    for (u32 lane = 0; lane < LANES; ++lane) {
+        const Pair<Fast> pair = pair_of<Fast>(packs.a[lane], packs.b[lane]);
+        if (!is_finite(pair.a)) a_special |= 1u << lane;
+        if (!is_finite(pair.b)) b_special |= 1u << lane;
+        if (pair.a != pair.a) a_nan |= 1u << lane;
+        if (pair.b != pair.b) b_nan |= 1u << lane;
+        if (pair.a == pair.b) equal |= 1u << lane;
+    }
+    thread.counts[RESULT_NAN] += __popc(by_element(a_nan));
+    thread.counts[RESULT_INFINITE] += __popc(by_element(a_special & ~a_nan));
+    thread.counts[REFERENCE_NAN] += __popc(by_element(b_nan));
+    thread.counts[REFERENCE_INFINITE] += __popc(by_element(b_special & ~b_nan));
+    const u32 accepted = rule.accepts_non_finite ? equal | (a_nan & b_nan) : 0;
+    const u32 failed = (a_special | b_special) & ~accepted;
+    packs.wrong |= failed;
+    // The first takes its turn with the finite lanes, whose errors can be infinite too.
+    const u32 left = thread.worst.error < infinity() ? failed & -failed : 0;
+    packs.unsettled = (packs.unsettled & ~(a_special | b_special)) | left;
+    return left != 0;
+}
+
+// Step 3 for the first lane that is unsettled.
+INLINE void settle_first(Thread& thread, const Rule& rule, Case& packs) {
+    const u32 lane = lowest_bit(packs.unsettled);
+    const Result a = packs.a[lane];
+    const Reference b = packs.b[lane];
+    const Fraction fraction = fraction_of(a, b, rule.weights);
+    const Pair<Fast> pair = pair_of<Fast>(a, b);
+    f64 error = infinity();
+    if (is_finite(pair.a) && is_finite(pair.b)) error = pair.distance == 0 ? 0 : fraction.distance / fraction.scale;
+    if (error > rule.limit) packs.wrong |= 1u << lane;
+    if (error > thread.worst.error) {
+        thread.worst = {error, packs.first + lane / PARTS};
+        thread.reached = larger(thread.reached, Fast(smaller(error, f64(LARGE) * f64(LARGE))));
+    }
+    packs.unsettled &= packs.unsettled - 1;
+}
+
+// Step 3 for all lanes at once, but for those that are a new worst. Ties are common in 16 bits, and
+// would otherwise cost a division each.
+INLINE void settle_ties(const Thread& thread, const Rule& rule, Case& packs) {
+    u32 wrong = 0, worse = 0;
+#pragma unroll
+    for (u32 lane = 0; lane < LANES; ++lane) {
+        const Fraction error = fraction_of(packs.a[lane], packs.b[lane], rule.weights);
+        if (exceeds(error, rule.limit)) wrong |= 1u << lane;
+        if (exceeds(error, thread.worst.error)) worse |= 1u << lane;
+    }
+    packs.wrong |= packs.unsettled & wrong;
+    packs.unsettled &= worse;
+}
+
+// Steps 2 and 3. The whole wavefront takes part.
+INLINE void inspect(Thread& thread, const Rule& rule, const FastRule& fast, Case packs, u64* list) {
+    const bool unusual = settle_by_estimates(thread, fast, packs);
+    // `settle_ties` would drop a NaN that is still waiting for its turn.
+    bool may_tie = !WIDE && LANES > 2;
+    if (unusual && !IS_INTEGER<Result>) may_tie &= !settle_non_finite(thread, rule, packs);
+    while (packs.unsettled != 0) {
+        settle_first(thread, rule, packs);
+        if (may_tie && __popc(packs.unsettled) > 1) {
+            settle_ties(thread, rule, packs);
+            may_tie = false;
+        }
+    }
+    const u32 wrong = by_element(packs.wrong);
+    thread.counts[MISMATCHES] += __popc(wrong);
+    list_mismatches(thread, list, wrong, packs.first);
 }
 
 // Elements outside the tensor read as zero on both sides, so they count for nothing.
 template <class T> INLINE Pack<T> gather(const T* tensor, const Layout& layout, int side, u64 first) {
-    Pack<T> pack;
+    Pack<T> pack = {};
 #pragma unroll
-    for (int lane = 0; lane < LANES; ++lane) {
+    for (u32 lane = 0; lane < LANES; ++lane) {
         const u64 index = first + lane / PARTS;
-        pack.lane[lane] = index < layout.len ? tensor[offset_of(layout, side, index) + lane % PARTS] : T{};
+        if (index < layout.len) pack.put(lane, tensor[offset_of(layout, side, index) + lane % PARTS]);
     }
     return pack;
 }
@@ -214,6 +272,7 @@ compare(const Result* result, const Reference* reference, u64* summaries, Rule r
                            smaller(lower_bound(limit), LARGE),
                            larger(limit * (1 + 2 * MARGIN), SMALL)};
     Thread thread = {{0, NONE}, {}, 0, 0, 0};
+    u64* list = shared.lists + threadIdx.x / warpSize * LISTED;
 
     constexpr u64 TILE = BLOCK * UNROLL;
     for (u64 tile = blockIdx.x * TILE; tile * ELEMENTS < layout.len + layout.skipped; tile += gridDim.x * TILE) {
@@ -224,8 +283,8 @@ compare(const Result* result, const Reference* reference, u64* summaries, Rule r
         if (are_whole(layout, tile, TILE)) {
 #pragma unroll
             for (int step = 0; step < UNROLL; ++step) {
-                a[step] = load_whole(result, first + step * STEP);
-                b[step] = load_whole(reference, first + step * STEP);
+                a[step] = ((const Pack<Result>*)(result + first * PARTS))[step * BLOCK];
+                b[step] = ((const Pack<Reference>*)(reference + first * PARTS))[step * BLOCK];
             }
         } else {
 #pragma unroll
@@ -239,11 +298,10 @@ compare(const Result* result, const Reference* reference, u64* summaries, Rule r
             bool quiet = true;
 #pragma unroll
             for (int lane = 0; lane < LANES; ++lane) {
-                quiet &= is_quiet(pair_of<Fast>(a[step].lane[lane], b[step].lane[lane]), fast.weights, thread.quiet);
+                quiet &= is_quiet(pair_of<Fast>(a[step][lane], b[step][lane]), fast.weights, thread.quiet);
             }
             if (vote(!quiet) == 0) continue;
-            const u32 wrong = inspect(thread, rule, fast, a[step], b[step], first + step * STEP);
-            list_mismatches(thread, shared.lists + threadIdx.x / warpSize * LISTED, wrong, first + step * STEP);
+            inspect(thread, rule, fast, Case{a[step], b[step], first + step * STEP, 0, 0}, list);
         }
     }
 

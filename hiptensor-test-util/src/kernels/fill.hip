@@ -168,19 +168,20 @@ fill(Component* tensor, Parameters parameters, u64 first_tile, Layout layout) {
     const bool wraps = HASHED && counter >= ~0u - TILE * ELEMENTS;
 
     if (are_whole(layout, tile, TILE) && !wraps) {
-        typedef Words<sizeof(Pack<Component>) < 4 ? 4 : sizeof(Pack<Component>)> Store;
-        Store* stores = (Store*)(tensor + start * PARTS);
+        Pack<Component>* packs = (Pack<Component>*)(tensor + start * PARTS);
 #pragma unroll
         for (u32 step = 0; step < UNROLL; ++step) {
             const u32 pack = step * BLOCK + threadIdx.x;
-            Pack<Component> values;
+            Component values[LANES];
 #pragma unroll
             for (u32 lane = 0; lane < LANES; ++lane) {
                 const u32 element = pack * ELEMENTS + lane / PARTS;
-                values.lane[lane] = HASHED ? hiptensor_value<Component>(counter + element)
-                                           : value_at<Component>(parameters, start + element, lane % PARTS);
+                values[lane] = HASHED ? hiptensor_value<Component>(counter + element)
+                                      : value_at<Component>(parameters, start + element, lane % PARTS);
             }
-            stores[pack] = reinterpret<Store>(values);
+            Pack<Component> bytes = {};
+            __builtin_memcpy(&bytes, values, sizeof values);
+            packs[pack] = bytes;
         }
         return;
     }

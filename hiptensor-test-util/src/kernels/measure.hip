@@ -122,9 +122,8 @@ INLINE Fraction fraction_of(Result a, Reference b, Weights<f64> weights) {
 }
 
 // Whether the rounded quotient exceeds `bound`. It does when the true one lies past the midpoint
-// between `bound` and the next f64. Near there the remainder is exact, so narrow types, which
-// cannot make it underflow, need no division. Ties are common in 16 bits, and would each cost one.
+// between `bound` and the next f64. Near there the remainder is exact, so no division is
+// needed. This holds for all types but f64, which can make the remainder underflow.
 INLINE bool exceeds(Fraction error, f64 bound) {
-    if (WIDE) return error.distance / error.scale > bound;
     return fused(-bound, error.scale, error.distance) > error.scale * (binade(bound) * 0x1p-53);
 }

@@ -146,7 +146,7 @@ impl Variant {
             ("RANK", self.rank),
             ("MAX_RANK", MAX_RANK),
         ];
-        let compiler = compiler.name(format!("{}.hip", self.kernel_name()));
+        let compiler = compiler.name(format!("{}.hip", self.kernel_name())).option("-std=c++17");
         numbers.iter().fold(compiler, |compiler, (name, value)| {
             compiler.define(name, value)
         })
