@@ -118,8 +118,10 @@ fn builder(include_dir: &Path) -> bindgen::Builder {
 
 fn wrapper(include_dir: &Path) -> String {
     let mut source = "#include <hip/hip_runtime_api.h>\n".to_owned();
-    if include_dir.join("hip/hiprtc.h").is_file() {
-        source += "#include <hip/hiprtc.h>\n";
+    for header in ["hip/library_types.h", "hip/hiprtc.h"] {
+        if include_dir.join(header).is_file() {
+            source += &format!("#include <{header}>\n");
+        }
     }
     source + &api_ids(include_dir).unwrap_or_default()
 }
