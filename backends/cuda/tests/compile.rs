@@ -27,6 +27,7 @@ fn main() -> ExitCode {
         name_expressions_give_names_and_kinds,
         kinds_that_cannot_be_asked_for_are_unknown,
         macros_and_headers_reach_the_source_but_not_the_prelude,
+        byte_order_marks_are_skipped,
         errors_name_their_file_and_line,
         warnings_reach_the_log,
         bad_targets_and_options_are_named
@@ -144,6 +145,21 @@ fn macros_and_headers_reach_the_source_but_not_the_prelude() {
         &[],
     );
     assert_eq!(args(&compiled, "k"), [(0, 2, Value), (8, 8, Pointer)]);
+}
+
+fn byte_order_marks_are_skipped() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("sub")).unwrap();
+    for (name, text) in [
+        ("a.h", "\u{feff}#include <sub/b.h>\r\n"),
+        ("sub/b.h", "\u{feff}#include \"c.h\"\r\n"),
+        ("sub/c.h", "typedef int* Pointer;"),
+    ] {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    let source = "\u{feff}#include \"a.h\"\nextern \"C\" __global__ void k(Pointer) {}";
+    let compiled = compile(source, &["-I", folder.path().to_str().unwrap()], &[]);
+    assert_eq!(args(&compiled, "k"), [(0, 8, Pointer)]);
 }
 
 fn errors_name_their_file_and_line() {

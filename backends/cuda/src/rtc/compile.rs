@@ -5,10 +5,10 @@ use std::ffi::{CStr, CString};
 use amdgpu_abi::{Arg, ArgKind, Envelope, Kernel};
 use hiprtc_sys::hiprtcResult;
 
-use super::nvrtc::{File, Nvrtc};
+use super::nvrtc::{File, Nvrtc, Run};
 use super::options::Options;
 use super::ptx::{self, Entry};
-use super::{Outcome, c_string, prelude};
+use super::{Outcome, byte_order_mark, c_string, prelude};
 use crate::driver::Cuda;
 
 const FAILED: hiprtcResult = hiprtcResult::HIPRTC_ERROR_COMPILATION;
@@ -37,14 +37,9 @@ pub(super) fn compile(input: &Input, options: &[String], log: &mut String) -> Ou
     let options = Options::translate(options).map_err(|reason| refuse(INVALID_OPTION, &reason))?;
     let target = choose_target(&options).map_err(|reason| refuse(INVALID_OPTION, &reason))?;
     let nvrtc = Nvrtc::get().map_err(|reason| refuse(FAILED, reason))?;
-    let compiler = Compiler::new(nvrtc, input, &options, &target);
+    let mut compiler = Compiler::new(nvrtc, input, &options, &target);
 
-    let run = nvrtc.run(
-        &input.source,
-        &compiler.headers,
-        &input.name_expressions,
-        &compiler.options,
-    )?;
+    let run = compiler.run(&options.include_dirs)?;
     *log = run
         .log()
         .lines()
@@ -134,12 +129,44 @@ impl<'a> Compiler<'a> {
             "--device-as-default-execution-space".into(),
             "--device-int128".into(),
         ];
+        options.extend(
+            given
+                .include_dirs
+                .iter()
+                .map(|dir| format!("--include-path={dir}")),
+        );
         options.extend_from_slice(&given.nvrtc);
         Self {
             nvrtc,
             input,
             headers,
             options,
+        }
+    }
+
+    /// The first pass, repeated for each header on disk that needs its byte order mark removed.
+    fn run(&mut self, include_dirs: &[String]) -> Outcome<Run<'a>> {
+        let Input {
+            source,
+            name_expressions,
+            ..
+        } = self.input;
+        loop {
+            let run = self
+                .nvrtc
+                .run(source, &self.headers, name_expressions, &self.options)?;
+            let refused =
+                byte_order_mark::refused_header(&run.log(), include_dirs).filter(|refused| {
+                    self.headers
+                        .iter()
+                        .all(|header| header.name != refused.copy.name)
+                });
+            let Some(refused) = refused else {
+                return Ok(run);
+            };
+            self.headers.push(refused.copy);
+            self.options
+                .push(format!("--include-path={}", refused.folder.display()));
         }
     }
 

@@ -1,5 +1,6 @@
 //! hiprtc on NVRTC. Code is an envelope around a cubin; "bitcode" is one around a relocatable cubin.
 
+mod byte_order_mark;
 mod compile;
 #[cfg(hip_at_least = "5.3")]
 mod link;

@@ -8,6 +8,7 @@ pub(super) struct Options {
     /// `-D`, `-U` and `-include` as directives. They follow the prelude, so that a macro called
     /// `N` or `T` does not rewrite it.
     pub directives: String,
+    pub include_dirs: Vec<String>,
     pub nvrtc: Vec<String>,
 }
 
@@ -54,7 +55,7 @@ impl Options {
             }
             "-U" => self.directives += &format!("#undef {value}\n"),
             "-include" => self.directives += &format!("#include \"{value}\"\n"),
-            _ => self.nvrtc.push(format!("--include-path={value}")),
+            _ => self.include_dirs.push(value.to_owned()),
         }
     }
 
@@ -94,14 +95,10 @@ mod tests {
             relocatable: true,
             warnings_are_errors: false,
             directives: "#undef A\n#define A 1\n#undef F\n#define F(x) x==1\n#undef B\n".into(),
-            nvrtc: [
-                "--include-path=inc",
-                "--use_fast_math",
-                "--odd",
-                "--std=c++20",
-            ]
-            .map(String::from)
-            .into(),
+            include_dirs: vec!["inc".into()],
+            nvrtc: ["--use_fast_math", "--odd", "--std=c++20"]
+                .map(String::from)
+                .into(),
         };
         assert_eq!(translate(line), Ok(expected));
     }

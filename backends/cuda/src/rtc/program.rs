@@ -6,6 +6,7 @@ use std::{mem, ptr};
 use hip_fmt::Enumeration;
 use hiprtc_sys::{hiprtcProgram, hiprtcResult};
 
+use super::byte_order_mark::strip;
 use super::compile::{Input, Output, compile};
 use super::nvrtc::{File, Nvrtc};
 use super::{INVALID_INPUT, Outcome, array, run, store, string};
@@ -96,7 +97,7 @@ pub(super) unsafe extern "C" fn hiprtcCreateProgram(
         let name = string(name).ok().filter(|name| !name.is_empty());
         let source = File {
             name: name.unwrap_or_else(|| c"source.hip".into()),
-            text: string(source)?,
+            text: strip(&string(source)?),
         };
         let mut headers = Vec::new();
         for (&name, &text) in array(header_names, header_count)?
@@ -105,7 +106,7 @@ pub(super) unsafe extern "C" fn hiprtcCreateProgram(
         {
             headers.push(File {
                 name: string(name)?,
-                text: string(text)?,
+                text: strip(&string(text)?),
             });
         }
         let input = Input {
