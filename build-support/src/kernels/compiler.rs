@@ -134,6 +134,8 @@ impl Compiler {
         // Otherwise hipcc calls nvcc on a machine that has CUDA.
         command.env("HIP_PLATFORM", "amd");
         command.args(["-x", "hip", "--cuda-device-only", "-O3", "-std=c++17"]);
+        // hipcc adds options for linking.
+        command.arg("-Qunused-arguments");
         command.arg(format!("--offload-arch={target}"));
         for header in IMPLICIT_HEADERS {
             command.args(["-include", header]);
