@@ -2,6 +2,7 @@
 
 use std::ffi::c_int;
 use std::marker::PhantomData;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::error::hip;
 use crate::{Device, Result, callback};
@@ -47,15 +48,21 @@ impl Device {
         let run = move || drop(self.enter().and_then(|_current| destroy()));
         if callback::is_inside() {
             // The runtime would wait for the very callback that is dropping the handle.
-            drop(
-                std::thread::Builder::new()
-                    .name("hip-release".into())
-                    .spawn(run),
-            );
+            lock(&POSTPONED).push(Box::new(run));
         } else {
             run();
+            release_postponed();
         }
     }
+}
+
+/// Destructors of handles that host callbacks dropped. A thread of their own could still be inside
+/// the runtime when the process exits, so the next thread that waits or drops a handle runs them.
+static POSTPONED: Mutex<Vec<Box<dyn FnOnce() + Send>>> = Mutex::new(Vec::new());
+
+pub(crate) fn release_postponed() {
+    let postponed = std::mem::take(&mut *lock(&POSTPONED));
+    postponed.into_iter().for_each(|destroy| destroy());
 }
 
 /// A runtime handle or device address, which HIP lets any thread use.
@@ -92,8 +99,8 @@ unsafe impl<T> Sync for Handle<T> {}
 
 /// Locks state that stays consistent across a panic, since no user code runs under these locks.
 #[inline]
-pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex
         .lock()
-        .unwrap_or_else(std::sync::PoisonError::into_inner)
+        .unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,7 +5,7 @@ use std::{fmt, ptr};
 
 use hip_sys::{hipStream_t, ihipStream_t};
 
-use crate::current::{Current, Handle, lock};
+use crate::current::{Current, Handle, lock, release_postponed};
 use crate::error::{hip, is_ready};
 use crate::graph::Capture;
 use crate::{Device, Error, ErrorKind, Module, Result};
@@ -186,6 +186,7 @@ impl Stream {
             .collect();
         // Unloading may wait for the device, so it happens outside the lock.
         drop(finished);
+        release_postponed();
         Ok(())
     }
 
