@@ -1,0 +1,132 @@
+use std::fs;
+
+use hip_safe::amdgpu_abi::{Bundle, Envelope};
+use hip_safe::{Code, ErrorKind, Launch, Out, Stream};
+use hiptensor_test_util::harness::{Test, TestResult, tests};
+
+use crate::support::{add, assert_fails, code, module};
+
+pub fn tests() -> Vec<Test> {
+    tests![
+        code_loads_from_a_file,
+        damaged_code_is_refused,
+        code_for_another_device_names_its_targets,
+        device_variables_are_buffers,
+        a_variable_keeps_its_module_loaded,
+        unknown_names_are_reported,
+    ]
+}
+
+fn code_loads_from_a_file(stream: &Stream) -> TestResult {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("kernels.co");
+    // SAFETY: there is no such file yet.
+    assert_fails(
+        unsafe { Code::from_file(&path) },
+        ErrorKind::Io,
+        "kernels.co",
+    );
+    fs::write(&path, code()?.as_bytes())?;
+    // SAFETY: the bytes are the compiler's.
+    let module = stream.device().load(&unsafe { Code::from_file(&path) }?)?;
+    let mut values = stream.zeros(2)?;
+    add(&module.kernel("add")?, &mut values, 3)?;
+    assert_eq!(values.to_vec()?, [3, 3]);
+    Ok(())
+}
+
+fn damaged_code_is_refused(_: &Stream) -> TestResult {
+    let code = code()?;
+    let whole = code.as_bytes();
+    for bytes in [
+        &[][..],
+        &[0; 4096],
+        b"source text",
+        &whole[..whole.len() / 2],
+        &whole[..whole.len() - 1],
+    ] {
+        // SAFETY: nothing is loaded.
+        assert_fails(
+            unsafe { Code::from_bytes(bytes) },
+            ErrorKind::InvalidInput,
+            "not loadable code",
+        );
+    }
+    Ok(())
+}
+
+fn code_for_another_device_names_its_targets(stream: &Stream) -> TestResult {
+    for (bytes, targets) in [
+        (Envelope::write("sm_1", &[], b""), "sm_1"),
+        (Bundle::write(&[]), "no target"),
+    ] {
+        // SAFETY: the bytes hold no code.
+        let code = unsafe { Code::from_bytes(&bytes) }?;
+        assert_fails(
+            stream.device().load(&code),
+            ErrorKind::WrongTarget,
+            &format!("has code for {targets}"),
+        );
+    }
+    Ok(())
+}
+
+fn device_variables_are_buffers(stream: &Stream) -> TestResult {
+    let module = module(stream)?;
+    let (total, mut weights) = (
+        module.global::<u32>(stream, "total")?,
+        module.global(stream, "weights")?,
+    );
+    assert_eq!(weights.to_vec()?, [1.0f32, 2.0, 3.0]);
+    weights.slice_mut(1..2)?.copy_from_host(&[9.0])?;
+
+    let mut seen = stream.zeros(3)?;
+    // SAFETY: the first touches only its variable, and the second has one thread per element.
+    unsafe {
+        module
+            .kernel::<()>("bump_total")?
+            .launch(stream, Launch::new(1, 1), ())?;
+        module.kernel::<(Out<f32>,)>("read_weights")?.launch(
+            stream,
+            Launch::new(1, 3),
+            (&mut seen,),
+        )?;
+    }
+    assert_eq!(
+        (total.to_vec()?, seen.to_vec()?),
+        (vec![6], vec![1.0, 9.0, 3.0])
+    );
+    assert_fails(
+        module.global::<f64>(stream, "weights"),
+        ErrorKind::InvalidInput,
+        "has 12 bytes",
+    );
+    Ok(())
+}
+
+fn a_variable_keeps_its_module_loaded(stream: &Stream) -> TestResult {
+    let total = module(stream)?.global::<u32>(stream, "total")?;
+    assert_eq!(total.into_raw().unwrap_err().to_vec()?, [5]);
+    Ok(())
+}
+
+fn unknown_names_are_reported(stream: &Stream) -> TestResult {
+    let module = module(stream)?;
+    let error = assert_fails(
+        module.kernel::<()>("saxpi"),
+        ErrorKind::NotFound,
+        "no kernel saxpi",
+    );
+    assert!(error.to_string().contains("saxpy"), "{error}");
+    assert_fails(
+        module.global::<u32>(stream, "totl"),
+        ErrorKind::NotFound,
+        "variable totl",
+    );
+    assert_fails(
+        module.global::<u32>(stream, "total\0"),
+        ErrorKind::InvalidInput,
+        "NUL",
+    );
+    Ok(())
+}

@@ -1,0 +1,108 @@
+//! Tests that watch or hold up the whole device, and so run one at a time.
+
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+
+use hip_safe::hip_sys::{hipError_t, hipGetLastError};
+use hip_safe::rtc::Compiler;
+use hip_safe::{Code, Device, Launch, Out, Result, Stream};
+use hiptensor_test_util::harness::{Size, size};
+
+fn alone() -> Result<(MutexGuard<'static, ()>, Stream)> {
+    static TURN: Mutex<()> = Mutex::new(());
+    Ok((
+        TURN.lock().unwrap_or_else(PoisonError::into_inner),
+        Device::new(0)?.stream()?,
+    ))
+}
+
+/// Holds the stream until the result is dropped.
+fn hold(stream: &Stream) -> Result<mpsc::Sender<()>> {
+    let (release, released) = mpsc::channel();
+    stream.on_complete(move || released.recv().unwrap_or(()))?;
+    Ok(release)
+}
+
+#[test]
+fn pending_work_is_not_ready_and_no_error() -> Result<()> {
+    let (_turn, stream) = alone()?;
+    let (mut buffer, pinned) = (stream.zeros(4)?, stream.device().pinned_from(&[1u8; 4])?);
+    let held = hold(&stream)?;
+    let transfer = buffer.start_upload(pinned)?;
+    let ready = (transfer.is_done()?, stream.is_idle()?);
+    drop(held);
+    assert_eq!(ready, (false, false));
+    // SAFETY: the function takes no arguments.
+    assert_eq!(unsafe { hipGetLastError() }, hipError_t::hipSuccess);
+
+    stream.device().synchronize()?;
+    assert!(transfer.is_done()? && stream.is_idle()?);
+    Ok(())
+}
+
+#[test]
+fn a_forgotten_transfer_leaks_but_frees_nothing() -> Result<()> {
+    let (_turn, stream) = alone()?;
+    let (mut buffer, mut copy) = (stream.zeros(4)?, stream.zeros(4)?);
+    let pinned = stream.device().pinned_from(&[7u8; 4])?;
+    let held = hold(&stream)?;
+    std::mem::forget(buffer.start_upload(pinned)?);
+    copy.copy_from(&buffer)?;
+    // If this freed the memory, it would wait for ever for the held stream.
+    drop(buffer);
+    drop(held);
+    assert_eq!(copy.to_vec()?, [7; 4]);
+    Ok(())
+}
+
+#[test]
+fn memory_in_use_follows_a_buffer() -> Result<()> {
+    const BYTES: usize = 64 << 20;
+    let (_turn, stream) = alone()?;
+    let before = stream.device().memory()?.used();
+    // SAFETY: it is never read.
+    let buffer = unsafe { stream.uninit::<u8>(BYTES) }?;
+    let during = stream.device().memory()?.used();
+    drop(buffer);
+    assert!(
+        during >= before + BYTES,
+        "{before} bytes before, {during} with the buffer"
+    );
+    assert!(stream.device().memory()?.used() <= during - BYTES);
+    Ok(())
+}
+
+fn create_and_drop(device: Device, code: &Code) -> Result<()> {
+    let stream = device.stream()?;
+    let kernel = device.load(code)?.kernel::<(Out<u32>,)>("bump")?;
+    let mut buffer = stream.zeros(1024)?;
+    // SAFETY: one thread writes one element.
+    let graph =
+        stream.capture(|| unsafe { kernel.launch(&stream, Launch::new(1, 1), (&mut buffer,)) })?;
+    graph.launch()?;
+    stream.on_complete(|| ())?;
+    assert_eq!(
+        buffer.start_download(device.pinned_zeros(1024)?)?.wait()?[0],
+        1
+    );
+    Ok(())
+}
+
+#[test]
+fn create_and_drop_cycles_leak_nothing() -> Result<()> {
+    let (_turn, stream) = alone()?;
+    let device = stream.device();
+    let code =
+        Compiler::new("extern \"C\" __global__ void bump(unsigned* x) { *x += 1; }").compile()?;
+    let run = |cycles| (0..cycles).try_for_each(|_| create_and_drop(device, &code));
+
+    // The runtime sets up queues and pools of its own in the first few.
+    run(8)?;
+    let before = device.memory()?.used();
+    run(if size() == Size::Small { 20 } else { 10_000 })?;
+    let after = device.memory()?.used();
+    assert!(
+        after <= before,
+        "{before} bytes in use before, {after} after"
+    );
+    Ok(())
+}
