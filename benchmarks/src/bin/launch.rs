@@ -1,0 +1,225 @@
+//! What hip-safe adds to a launch and to a pinned copy, beside the raw calls and cudarc.
+//!
+//! The contenders take turns in every round, so that drift hits all alike. Figures are medians.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::error::Error;
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+use cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
+use hip_safe::hip_sys::{
+    hipMemcpyAsync, hipMemcpyKind, hipModuleLaunchKernel, hipStreamSynchronize,
+};
+use hip_safe::rtc::Compiler;
+use hip_safe::{Backend, Device, In, Launch, Out, Stream};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+/// Runs one round and returns its cost.
+type Contender<'a> = Box<dyn FnMut() -> Result<f64> + 'a>;
+
+const SAXPY: &str = r#"
+extern "C" __global__ void saxpy(float a, const float* x, float* y, unsigned n) {
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) y[i] += a * x[i];
+}"#;
+const ELEMENTS: u32 = 256;
+/// Few enough that the queue never fills, so the time is the host's and not the device's.
+const BATCH: u32 = 200;
+
+static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
+
+struct Counting;
+
+// SAFETY: every call goes on to the system allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.fetch_add(1, Relaxed);
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn medians(rounds: usize, contenders: &mut [Contender<'_>]) -> Result<Vec<f64>> {
+    let mut costs = vec![Vec::new(); contenders.len()];
+    for round in 0..rounds {
+        for turn in 0..contenders.len() {
+            let index = (round + turn) % contenders.len();
+            costs[index].push(contenders[index]()?);
+        }
+    }
+    let median = |mut costs: Vec<f64>| *costs.select_nth_unstable_by(rounds / 2, f64::total_cmp).1;
+    Ok(costs.into_iter().map(median).collect())
+}
+
+/// Nanoseconds per launch, not counting the wait that follows.
+fn batch(mut launch: impl FnMut() -> Result, wait: impl FnOnce() -> Result) -> Result<f64> {
+    let start = Instant::now();
+    (0..BATCH).try_for_each(|_| launch())?;
+    let elapsed = start.elapsed();
+    wait()?;
+    Ok(elapsed.as_secs_f64() * 1e9 / f64::from(BATCH))
+}
+
+fn cudarc_launches() -> Result<Contender<'static>> {
+    let context = CudaContext::new(0)?;
+    // cudarc at its fastest: by default it also records events for every buffer of a launch.
+    // SAFETY: only one stream uses the buffers.
+    unsafe { context.disable_event_tracking() };
+    let stream = context.new_stream()?;
+    let saxpy = context
+        .load_module(cudarc::nvrtc::compile_ptx(SAXPY)?)?
+        .load_function("saxpy")?;
+    let x = stream.alloc_zeros::<f32>(ELEMENTS as usize)?;
+    let mut y = stream.alloc_zeros::<f32>(ELEMENTS as usize)?;
+    let shape = LaunchConfig {
+        grid_dim: (1, 1, 1),
+        block_dim: (ELEMENTS, 1, 1),
+        shared_mem_bytes: 0,
+    };
+    Ok(Box::new(move || {
+        let launch = || {
+            // SAFETY: the arguments match the kernel, and both buffers have that many elements.
+            unsafe {
+                stream
+                    .launch_builder(&saxpy)
+                    .arg(&2f32)
+                    .arg(&x)
+                    .arg(&mut y)
+                    .arg(&ELEMENTS)
+                    .launch(shape)
+            }?;
+            Ok(())
+        };
+        batch(launch, || Ok(stream.synchronize()?))
+    }))
+}
+
+fn launches(stream: &Stream) -> Result {
+    let module = stream.device().load(&Compiler::new(SAXPY).compile()?)?;
+    let saxpy = module.kernel::<(f32, In<f32>, Out<f32>, u32)>("saxpy")?;
+    let (x, mut y) = (
+        stream.zeros(ELEMENTS as usize)?,
+        stream.zeros(ELEMENTS as usize)?,
+    );
+    let (mut a, mut x_address, mut y_address, mut n) = (2f32, x.as_ptr(), y.as_mut_ptr(), ELEMENTS);
+    let wait = || Ok(stream.synchronize()?);
+
+    let mut raw = || {
+        let mut args: [*mut c_void; 4] = [
+            (&raw mut a).cast(),
+            (&raw mut x_address).cast(),
+            (&raw mut y_address).cast(),
+            (&raw mut n).cast(),
+        ];
+        let (function, queue, args) = (saxpy.as_raw(), stream.as_raw(), args.as_mut_ptr());
+        // SAFETY: the arguments match the kernel, and both buffers have that many elements.
+        Ok(unsafe {
+            hipModuleLaunchKernel(
+                function,
+                1,
+                1,
+                1,
+                ELEMENTS,
+                1,
+                1,
+                0,
+                queue,
+                args,
+                null_mut(),
+            )
+        }
+        .result()?)
+    };
+    let mut checked = || {
+        let shape = std::hint::black_box(Launch::new(1, ELEMENTS));
+        // SAFETY: both buffers have that many elements.
+        Ok(unsafe { saxpy.launch(stream, shape, (2.0, &x, &mut y, ELEMENTS)) }?)
+    };
+
+    batch(&mut checked, wait)?;
+    let before = ALLOCATIONS.load(Relaxed);
+    batch(&mut checked, || Ok(()))?;
+    println!(
+        "allocations in {BATCH} checked launches: {}",
+        ALLOCATIONS.load(Relaxed) - before
+    );
+
+    let mut contenders: Vec<Contender<'_>> = vec![
+        Box::new(|| batch(&mut checked, wait)),
+        Box::new(|| batch(&mut raw, wait)),
+    ];
+    if hip_safe::backend()? == Backend::Cuda {
+        contenders.push(cudarc_launches()?);
+    }
+    let costs = medians(1501, &mut contenders)?;
+    println!("checked launch: {:.0} ns", costs[0]);
+    for (name, cost) in ["raw call", "cudarc"].iter().zip(&costs[1..]) {
+        println!(
+            "{name}: {cost:.0} ns; checked / {name} = {:.3}",
+            costs[0] / cost
+        );
+    }
+    Ok(())
+}
+
+fn copies(stream: &Stream, upload: bool) -> Result {
+    const BYTES: usize = 256 << 20;
+    let mut buffer = stream.zeros::<u8>(BYTES)?;
+    let mut pinned = stream.device().pinned_zeros::<u8>(BYTES)?;
+    let (host, device) = (
+        pinned.as_mut_ptr().cast::<c_void>(),
+        buffer.as_mut_ptr().cast::<c_void>(),
+    );
+    let mut pinned = Some(pinned);
+
+    let safe = || {
+        let (lent, start) = (pinned.take().ok_or("a transfer failed")?, Instant::now());
+        let transfer = if upload {
+            buffer.start_upload(lent)
+        } else {
+            buffer.start_download(lent)
+        };
+        pinned = Some(transfer?.wait()?);
+        Ok(start.elapsed().as_secs_f64())
+    };
+    let raw = || {
+        let (to, from, kind) = match upload {
+            true => (device, host, hipMemcpyKind::hipMemcpyHostToDevice),
+            false => (host, device, hipMemcpyKind::hipMemcpyDeviceToHost),
+        };
+        let start = Instant::now();
+        // SAFETY: both ranges have that many bytes and are idle, and the copy is waited for.
+        unsafe {
+            hipMemcpyAsync(to, from, BYTES, kind, stream.as_raw()).result()?;
+            hipStreamSynchronize(stream.as_raw()).result()?;
+        }
+        Ok(start.elapsed().as_secs_f64())
+    };
+    let seconds = medians(51, &mut [Box::new(safe), Box::new(raw)])?;
+    let [safe, raw] = [0, 1].map(|index| BYTES as f64 / seconds[index] / 1e9);
+    let direction = if upload { "upload" } else { "download" };
+    println!(
+        "pinned {direction}: {safe:.2} GB/s, raw {raw:.2} GB/s; safe / raw = {:.3}",
+        safe / raw
+    );
+    Ok(())
+}
+
+fn main() -> Result {
+    let stream = Device::new(0)?.stream()?;
+    println!("{}", stream.device());
+    launches(&stream)?;
+    copies(&stream, true)?;
+    copies(&stream, false)
+}
