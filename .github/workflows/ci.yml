@@ -1,0 +1,40 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  hosted:
+    name: No GPU
+    runs-on: ubuntu-latest
+    # The ROCm installs under test are Debian's packages.
+    container: rust:1.95-bookworm
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - run: rustup component add clippy rustfmt
+      - run: .ci/run
+
+  rocm:
+    name: AMD GPU
+    # Set the repository variable once a runner exists. Pull requests do not get to run code on it.
+    if: vars.HAS_ROCM_RUNNER == 'true' && github.event_name == 'push'
+    runs-on: [self-hosted, linux, rocm]
+    timeout-minutes: 60
+    env:
+      # A runner that has lost its GPU must fail, not pass on the processor.
+      HIP_BACKEND: amd
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo run --release --example doctor
+      - run: cargo test --workspace
+      - run: cargo run --release --example verify
