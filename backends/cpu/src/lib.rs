@@ -1,1 +1,48 @@
-//! The `hip-backend-cpu` crate.
+#![doc = include_str!("../README.md")]
+
+#[cfg(not(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+)))]
+compile_error!("the CPU back end needs Linux on x86-64 or AArch64");
+
+mod api;
+mod compiler;
+mod executor;
+mod runtime;
+mod settings;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use hip_sys::backend::Backend;
+
+// SAFETY: each function keeps the contract of the HIP or hiprtc function of its name.
+static BACKEND: Backend = unsafe { Backend::new("cpu", api::HIP, api::HIPRTC, compiler::identity) };
+
+/// The back end, for [`hip_sys::backend::install`]. It starts nothing until its first call.
+pub fn backend() -> &'static Backend {
+    &BACKEND
+}
+
+/// The device's `gcnArchName`. Code does not depend on the wavefront size, so there is just one.
+const TARGET: &str = "cpu";
+const MAX_BLOCK_THREADS: u32 = 1024;
+const MAX_SHARED_BYTES: usize = 64 * 1024;
+/// The unused bytes that follow each shared variable.
+const SHARED_GAP_BYTES: usize = 4096;
+/// What fresh memory holds: NaN in every float type, and -1 or the maximum in every integer type.
+const POISON: u8 = 0xff;
+
+type Result<T, E = hip_sys::hipError_t> = std::result::Result<T, E>;
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Gives the detail that a status code has no room for.
+fn explain(message: impl Display) {
+    // With no standard error the status code still tells.
+    let _ = writeln!(io::stderr(), "HIP CPU device: {message}");
+}

@@ -1,0 +1,113 @@
+// How the runtime enters a kernel. The structs mirror src/executor/interface.rs.
+#pragma GCC system_header
+
+namespace __hipcpu {
+enum Meeting : unsigned { Barrier, Join, Shuffle, Ballot, Match };
+
+struct Request {
+    Meeting kind;
+    unsigned site, depth, path, source;
+    u64 value;
+};
+
+// Some blocks of one row of the grid, and a box of threads in each.
+struct Span {
+    void* const* arguments;
+    u64 (*wait)(void* coroutine, const Request*);
+    void* coroutine;
+    Index grid_size, block_size, first_block, first_thread, end_thread;
+    unsigned end_block_x, wavefront_size;
+};
+
+// What belongs to one kernel thread, beside threadIdx.
+struct Lane {
+    const Span* span;
+    unsigned depth, path;
+};
+__HIPCPU_STATE Lane lane __asm__("__hipcpu_lane");
+
+template <auto Kernel, class... Parameters>
+__HIPCPU_INLINE void run_threads(const Span* span, Parameters... arguments) {
+    const Index first = span->first_thread, end = span->end_thread;
+    const unsigned end_block = span->end_block_x;
+    lane = {span, 0, 0};
+    gridDim = span->grid_size;
+    blockDim = span->block_size;
+    blockIdx = span->first_block;
+    warpSize = span->wavefront_size;
+    for (unsigned block = blockIdx.x; block < end_block; ++block) {
+        blockIdx.x = block;
+        for (unsigned z = first.z; z < end.z; ++z) {
+            threadIdx.z = z;
+            for (unsigned y = first.y; y < end.y; ++y) {
+                threadIdx.y = y;
+                for (unsigned x = first.x; x < end.x; ++x) {
+                    threadIdx.x = x;
+                    Kernel(arguments...);
+                }
+            }
+        }
+    }
+}
+
+template <unsigned... I> struct Indices {};
+template <unsigned N, unsigned... I> struct CountTo : CountTo<N - 1, N - 1, I...> {};
+template <unsigned... I> struct CountTo<0, I...> { typedef Indices<I...> type; };
+
+template <auto Kernel, class Positions, class... Parameters> struct Runner;
+template <auto Kernel, unsigned... I, class... Parameters>
+struct Runner<Kernel, Indices<I...>, Parameters...> {
+    __attribute__((flatten)) static void run(const Span* span) {
+        run_threads<Kernel, Parameters...>(span, *(Parameters*)span->arguments[I]...);
+    }
+};
+
+// The compiler driver reads these out of the object file; see src/compiler/object_file.rs.
+struct Parameter { unsigned size, alignment, is_pointer; };
+template <class Target, unsigned Count> struct Entry {
+    Target* target;
+    void (*run)(const Span*);
+    unsigned count;
+    Parameter parameters[Count + 1];
+};
+
+template <class T> constexpr bool is_pointer = false;
+template <class T> constexpr bool is_pointer<T*> = true;
+
+template <auto Kernel, class... Parameters>
+constexpr Entry<void(Parameters...), sizeof...(Parameters)> describe(void (*)(Parameters...)) {
+    typedef typename CountTo<sizeof...(Parameters)>::type Positions;
+    return {Kernel, &Runner<Kernel, Positions, Parameters...>::run, sizeof...(Parameters),
+            {{sizeof(Parameters), alignof(Parameters), is_pointer<Parameters>}...}};
+}
+template <auto Variable> constexpr Entry<const volatile void, 0> describe(const volatile void*) {
+    return {Variable, nullptr, 0, {}};
+}
+template <auto Address> constexpr auto entry() { return describe<Address>(Address); }
+
+template <class... Hints> constexpr unsigned launch_bound(unsigned threads, Hints...) {
+    return threads;
+}
+}  // namespace __hipcpu
+
+extern "C" {
+// The linker points every `extern __shared__` array here.
+__attribute__((weak, aligned(256))) __thread char __hipcpu_dynamic_shared[__HIPCPU_SHARED_BYTES];
+
+// The one exported symbol: the runtime finds all code and shared memory relative to it.
+__attribute__((weak, visibility("default"))) char* __hipcpu_anchor() {
+    return __hipcpu_dynamic_shared;
+}
+
+// Lets the block's other threads run. A kernel that cannot reach this runs as a plain loop.
+__attribute__((weak, noinline)) __hipcpu::u64 __hipcpu_wait(
+    __hipcpu::Meeting kind, unsigned site, __hipcpu::u64 value, unsigned source) {
+    const __hipcpu::Lane lane = __hipcpu::lane;
+    const __hipcpu::Index thread = threadIdx;
+    const __hipcpu::Request request = {kind, site, lane.depth, lane.path, source, value};
+    const __hipcpu::u64 reply = lane.span->wait(lane.span->coroutine, &request);
+    __hipcpu::lane = lane;
+    threadIdx = thread;
+    return reply;
+}
+}

@@ -1,0 +1,180 @@
+// Device maths, on the C library's functions.
+#pragma GCC system_header
+
+#define __HIPCPU_UNARY(name)                                                  \
+    extern "C" float name##f(float) noexcept;                                 \
+    extern "C" double name(double) noexcept;                                  \
+    inline float name(float x) { return name##f(x); }                         \
+    template <class T> __hipcpu::If<__hipcpu::is_integer<T>, double> name(T x) { return name((double)x); }
+#define __HIPCPU_BINARY(name)                                                 \
+    extern "C" float name##f(float, float) noexcept;                          \
+    extern "C" double name(double, double) noexcept;                          \
+    inline float name(float x, float y) { return name##f(x, y); }             \
+    template <class A, class B>                                               \
+    __hipcpu::If<__hipcpu::is_number<A> && __hipcpu::is_number<B>, double> name(A x, B y) { \
+        return name((double)x, (double)y);                                    \
+    }
+#define __HIPCPU_TO_INTEGER(Result, name)      \
+    extern "C" Result name##f(float) noexcept; \
+    extern "C" Result name(double) noexcept;
+
+__HIPCPU_UNARY(acos) __HIPCPU_UNARY(acosh) __HIPCPU_UNARY(asin) __HIPCPU_UNARY(asinh)
+__HIPCPU_UNARY(atan) __HIPCPU_UNARY(atanh) __HIPCPU_UNARY(cbrt) __HIPCPU_UNARY(ceil)
+__HIPCPU_UNARY(cos) __HIPCPU_UNARY(cosh) __HIPCPU_UNARY(erf) __HIPCPU_UNARY(erfc)
+__HIPCPU_UNARY(exp) __HIPCPU_UNARY(exp2) __HIPCPU_UNARY(exp10) __HIPCPU_UNARY(expm1)
+__HIPCPU_UNARY(fabs) __HIPCPU_UNARY(floor) __HIPCPU_UNARY(lgamma) __HIPCPU_UNARY(log)
+__HIPCPU_UNARY(log2) __HIPCPU_UNARY(log10) __HIPCPU_UNARY(log1p) __HIPCPU_UNARY(logb)
+__HIPCPU_UNARY(nearbyint) __HIPCPU_UNARY(rint) __HIPCPU_UNARY(round) __HIPCPU_UNARY(sin)
+__HIPCPU_UNARY(sinh) __HIPCPU_UNARY(sqrt) __HIPCPU_UNARY(tan) __HIPCPU_UNARY(tanh)
+__HIPCPU_UNARY(tgamma) __HIPCPU_UNARY(trunc)
+__HIPCPU_BINARY(atan2) __HIPCPU_BINARY(copysign) __HIPCPU_BINARY(fdim) __HIPCPU_BINARY(fmax)
+__HIPCPU_BINARY(fmin) __HIPCPU_BINARY(fmod) __HIPCPU_BINARY(hypot) __HIPCPU_BINARY(nextafter)
+__HIPCPU_BINARY(pow) __HIPCPU_BINARY(remainder)
+__HIPCPU_TO_INTEGER(int, ilogb) __HIPCPU_TO_INTEGER(long, lrint) __HIPCPU_TO_INTEGER(long, lround)
+__HIPCPU_TO_INTEGER(long long, llrint) __HIPCPU_TO_INTEGER(long long, llround)
+
+#define __HIPCPU_PRECISION(T, f)                                                    \
+    extern "C" T fma##f(T, T, T) noexcept;                                          \
+    extern "C" T frexp##f(T, int*) noexcept;                                        \
+    extern "C" T ldexp##f(T, int) noexcept;                                         \
+    extern "C" T scalbn##f(T, int) noexcept;                                        \
+    extern "C" T modf##f(T, T*) noexcept;                                           \
+    extern "C" T remquo##f(T, T, int*) noexcept;                                    \
+    extern "C" T nan##f(const char*) noexcept;                                      \
+    extern "C" void sincos##f(T, T*, T*) noexcept;                                  \
+    inline T rsqrt##f(T x) { return 1 / sqrt##f(x); }                               \
+    inline T rcbrt##f(T x) { return 1 / cbrt##f(x); }                               \
+    inline T rhypot##f(T x, T y) { return 1 / hypot##f(x, y); }                     \
+    inline T norm3d##f(T x, T y, T z) { return hypot##f(hypot##f(x, y), z); }       \
+    inline T normcdf##f(T x) { return erfc(x * -0.70710678118654752) / 2; }         \
+    inline T sinpi##f(T x) { return __hipcpu::sine_of_half_turns(x); }              \
+    inline T cospi##f(T x) { return __hipcpu::sine_of_half_turns(0.5 - fabs(remainder(x, 2))); } \
+    inline void sincospi##f(T x, T* sine, T* cosine) { *sine = sinpi##f(x), *cosine = cospi##f(x); } \
+    inline bool isnan(T x) { return __builtin_isnan(x); }                           \
+    inline bool isinf(T x) { return __builtin_isinf(x); }                           \
+    inline bool isfinite(T x) { return __builtin_isfinite(x); }                     \
+    inline bool signbit(T x) { return __builtin_signbit(x); }                       \
+    inline T abs(T x) { return fabs##f(x); }
+
+namespace __hipcpu {
+// The reduction is exact, so whole numbers give exactly zero.
+inline double sine_of_half_turns(double x) {
+    x = remainder(x, 2.0);
+    return sin((fabs(x) > 0.5 ? copysign(1.0, x) - x : x) * 3.14159265358979323846);
+}
+
+// A GPU saturates where C++ leaves the result undefined.
+template <class T> inline T saturate(double x) {
+    constexpr T lowest = T(-1) < 0 ? T(1ull << (8 * sizeof(T) - 1)) : 0, highest = ~lowest;
+    return x != x ? 0 : x <= (double)lowest ? lowest : x >= (double)highest ? highest : (T)x;
+}
+}  // namespace __hipcpu
+
+__HIPCPU_PRECISION(float, f)
+__HIPCPU_PRECISION(double, )
+inline float fma(float x, float y, float z) { return fmaf(x, y, z); }
+inline float frexp(float x, int* exponent) { return frexpf(x, exponent); }
+inline float ldexp(float x, int exponent) { return ldexpf(x, exponent); }
+inline float scalbn(float x, int exponent) { return scalbnf(x, exponent); }
+inline float modf(float x, float* whole) { return modff(x, whole); }
+inline float pow(float x, int exponent) { return powf(x, exponent); }
+
+inline int abs(int x) noexcept { return x < 0 ? 0u - x : x; }
+inline long abs(long x) { return x < 0 ? 0ul - x : x; }
+inline long long abs(long long x) { return x < 0 ? 0ull - x : x; }
+inline long labs(long x) noexcept { return abs(x); }
+inline long long llabs(long long x) noexcept { return abs(x); }
+
+#define __HIPCPU_EXTREME(name, comparison)                                                       \
+    template <class A, class B, __hipcpu::If<__hipcpu::is_number<A> && __hipcpu::is_number<B>> = 0> \
+    inline auto name(A a, B b) {                                                                 \
+        const decltype(a + b) x = a, y = b;                                                      \
+        return x comparison y || y != y ? x : y;                                                 \
+    }
+__HIPCPU_EXTREME(min, <)
+__HIPCPU_EXTREME(max, >)
+
+// The fast forms are as accurate as the full ones here. glibc reserves some of their names.
+#define __HIPCPU_FAST(name)                            \
+    inline float __##name(float) __asm__("__hipcpu_" #name); \
+    inline float __##name(float x) { return name(x); }
+__HIPCPU_FAST(cosf) __HIPCPU_FAST(sinf) __HIPCPU_FAST(tanf) __HIPCPU_FAST(expf)
+__HIPCPU_FAST(exp10f) __HIPCPU_FAST(logf) __HIPCPU_FAST(log2f) __HIPCPU_FAST(log10f)
+inline float __powf(float x, float y) { return powf(x, y); }
+inline void __sincosf(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
+inline float fdividef(float x, float y) { return x / y; }
+inline float __fdividef(float x, float y) { return x / y; }
+inline float __saturatef(float x) { return x > 1 ? 1 : x > 0 ? x : 0; }
+inline float __frsqrt_rn(float x) { return rsqrt(x); }
+inline float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
+inline double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
+
+#define __HIPCPU_ROUNDED(T, prefix)                            \
+    inline T prefix##add_rn(T x, T y) { return x + y; }        \
+    inline T prefix##sub_rn(T x, T y) { return x - y; }        \
+    inline T prefix##mul_rn(T x, T y) { return x * y; }        \
+    inline T prefix##div_rn(T x, T y) { return x / y; }        \
+    inline T prefix##rcp_rn(T x) { return 1 / x; }             \
+    inline T prefix##sqrt_rn(T x) { return sqrt(x); }
+__HIPCPU_ROUNDED(float, __f)
+__HIPCPU_ROUNDED(double, __d)
+
+#define __HIPCPU_CONVERT(From, To, name)                                             \
+    inline To __##From##2##name##_rn(From x) { return __hipcpu::saturate<To>(rint(x)); }  \
+    inline To __##From##2##name##_rz(From x) { return __hipcpu::saturate<To>(x); }        \
+    inline To __##From##2##name##_ru(From x) { return __hipcpu::saturate<To>(ceil(x)); }  \
+    inline To __##From##2##name##_rd(From x) { return __hipcpu::saturate<To>(floor(x)); } \
+    inline From __##name##2##From##_rn(To x) { return x; }
+#define __HIPCPU_CONVERSIONS(From)                                              \
+    __HIPCPU_CONVERT(From, int, int) __HIPCPU_CONVERT(From, unsigned, uint)     \
+    __HIPCPU_CONVERT(From, long long, ll) __HIPCPU_CONVERT(From, unsigned long long, ull)
+__HIPCPU_CONVERSIONS(float)
+__HIPCPU_CONVERSIONS(double)
+inline float __double2float_rn(double x) { return x; }
+
+inline int __float_as_int(float x) { return __hipcpu::bits_as<int>(x); }
+inline unsigned __float_as_uint(float x) { return __hipcpu::bits_as<unsigned>(x); }
+inline float __int_as_float(int x) { return __hipcpu::bits_as<float>(x); }
+inline float __uint_as_float(unsigned x) { return __hipcpu::bits_as<float>(x); }
+inline long long __double_as_longlong(double x) { return __hipcpu::bits_as<long long>(x); }
+inline double __longlong_as_double(long long x) { return __hipcpu::bits_as<double>(x); }
+inline int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
+inline int __double2loint(double x) { return __double_as_longlong(x); }
+inline double __hiloint2double(int high, int low) {
+    return __longlong_as_double((__hipcpu::u64)high << 32 | (unsigned)low);
+}
+
+inline unsigned __popc(unsigned x) { return __builtin_popcount(x); }
+inline unsigned __popcll(unsigned long long x) { return __builtin_popcountll(x); }
+inline int __clz(int x) { return x ? __builtin_clz(x) : 32; }
+inline int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
+inline unsigned __ffs(int x) { return __builtin_ffs(x); }
+inline unsigned __ffsll(long long x) { return __builtin_ffsll(x); }
+inline unsigned long long __brevll(unsigned long long x) {
+    x = (x & 0x5555555555555555) << 1 | (x >> 1 & 0x5555555555555555);
+    x = (x & 0x3333333333333333) << 2 | (x >> 2 & 0x3333333333333333);
+    return __builtin_bswap64((x & 0x0f0f0f0f0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f0f0f0f0f));
+}
+inline unsigned __brev(unsigned x) { return __brevll(x) >> 32; }
+inline int __mulhi(int x, int y) { return (long long)x * y >> 32; }
+inline unsigned __umulhi(unsigned x, unsigned y) { return (__hipcpu::u64)x * y >> 32; }
+inline long long __mul64hi(long long x, long long y) { return (__int128)x * y >> 64; }
+inline unsigned long long __umul64hi(unsigned long long x, unsigned long long y) {
+    return (unsigned __int128)x * y >> 64;
+}
+inline unsigned __umul24(unsigned x, unsigned y) { return (x & 0xffffff) * (y & 0xffffff); }
+inline int __mul24(unsigned x, unsigned y) { return (long long)((int)(x << 8) >> 8) * ((int)(y << 8) >> 8); }
+inline unsigned __sad(int x, int y, unsigned z) { return z + (x > y ? 0u + x - y : 0u + y - x); }
+inline unsigned __usad(unsigned x, unsigned y, unsigned z) { return z + (x > y ? x - y : y - x); }
+inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
+    return ((__hipcpu::u64)high << 32 | low) << (shift & 31) >> 32;
+}
+inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
+    return ((__hipcpu::u64)high << 32 | low) >> (shift & 31);
+}
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
+    unsigned result = 0;
+    for (int i = 0; i < 4; ++i)
+        result |= (((__hipcpu::u64)high << 32 | low) >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
+    return result;
+}

@@ -1,0 +1,127 @@
+//! Devices and versions.
+
+use std::ffi::{c_char, c_int, c_uint};
+
+use hip_sys::{hipDeviceProp_t, hipError_t};
+
+use super::status::{call, require, store};
+use crate::runtime::capture;
+use crate::runtime::device::Device;
+use crate::{MAX_BLOCK_THREADS, MAX_SHARED_BYTES, TARGET, lock};
+
+pub(super) const MAX_GRID: [c_int; 3] = [c_int::MAX, 65536, 65536];
+/// A core runs one block at a time, so more would only make launches with more coroutines.
+pub(super) const THREADS_PER_CORE: c_int = MAX_BLOCK_THREADS as c_int;
+
+pub(super) unsafe extern "C" fn hipInit(flags: c_uint) -> hipError_t {
+    call(|| Device::all().and(require(flags == 0)))
+}
+
+/// The device speaks the version of the bindings that it was built with.
+pub(super) unsafe extern "C" fn hipRuntimeGetVersion(version: *mut c_int) -> hipError_t {
+    let number = hip_sys::HIP_VERSION_MAJOR * 10_000_000 + hip_sys::HIP_VERSION_MINOR * 100_000;
+    // SAFETY: the caller passes a place for the result.
+    call(|| unsafe { store(version, || Ok(number as c_int)) })
+}
+
+pub(super) unsafe extern "C" fn hipDriverGetVersion(version: *mut c_int) -> hipError_t {
+    // SAFETY: the contract is the same.
+    unsafe { hipRuntimeGetVersion(version) }
+}
+
+pub(super) unsafe extern "C" fn hipGetDeviceCount(count: *mut c_int) -> hipError_t {
+    call(|| {
+        let devices = Device::all();
+        // SAFETY: the caller passes a place for the result.
+        unsafe { store(count, || Ok(devices.map_or(0, <[_]>::len) as c_int)) }
+            .and(devices.map(drop))
+    })
+}
+
+pub(super) unsafe extern "C" fn hipGetDevice(ordinal: *mut c_int) -> hipError_t {
+    // SAFETY: the caller passes a place for the result.
+    call(|| unsafe { store(ordinal, || Ok(Device::current()?.ordinal)) })
+}
+
+pub(super) unsafe extern "C" fn hipSetDevice(ordinal: c_int) -> hipError_t {
+    call(|| Device::get(ordinal).map(Device::make_current))
+}
+
+pub(super) unsafe extern "C" fn hipDeviceSynchronize() -> hipError_t {
+    call(|| {
+        capture::refuse_if_strict()?;
+        let device = Device::current()?;
+        device.wait()?;
+        device.faults.report_own()
+    })
+}
+
+pub(super) unsafe extern "C" fn hipDeviceCanAccessPeer(
+    can: *mut c_int,
+    ordinal: c_int,
+    peer: c_int,
+) -> hipError_t {
+    let differ = || {
+        Ok(c_int::from(
+            Device::get(ordinal)?.ordinal != Device::get(peer)?.ordinal,
+        ))
+    };
+    // SAFETY: the caller passes a place for the result.
+    call(|| unsafe { store(can, differ) })
+}
+
+pub(super) unsafe extern "C" fn hipDeviceEnablePeerAccess(
+    peer: c_int,
+    flags: c_uint,
+) -> hipError_t {
+    call(|| {
+        require(flags == 0)?;
+        let device = Device::current()?;
+        if Device::get(peer)?.ordinal == device.ordinal {
+            return Err(hipError_t::hipErrorInvalidDevice);
+        }
+        lock(&device.peers)
+            .insert(peer)
+            .then_some(())
+            .ok_or(hipError_t::hipErrorPeerAccessAlreadyEnabled)
+    })
+}
+
+pub(super) unsafe extern "C" fn hipGetDeviceProperties(
+    output: *mut hipDeviceProp_t,
+    ordinal: c_int,
+) -> hipError_t {
+    // SAFETY: the caller passes a place for the result.
+    call(|| unsafe { store(output, || Device::get(ordinal).map(properties)) })
+}
+
+fn properties(device: &Device) -> hipDeviceProp_t {
+    let settings = device.settings;
+    hipDeviceProp_t {
+        name: c_array(&format!(
+            "CPU device ({}, {} cores)",
+            std::env::consts::ARCH,
+            settings.cores
+        )),
+        gcnArchName: c_array(TARGET),
+        totalGlobalMem: settings.memory,
+        sharedMemPerBlock: MAX_SHARED_BYTES,
+        maxSharedMemoryPerMultiProcessor: MAX_SHARED_BYTES,
+        warpSize: settings.wavefront as c_int,
+        maxThreadsPerBlock: MAX_BLOCK_THREADS as c_int,
+        maxThreadsDim: [MAX_BLOCK_THREADS as c_int; 3],
+        maxGridSize: MAX_GRID,
+        multiProcessorCount: settings.cores as c_int,
+        maxThreadsPerMultiProcessor: THREADS_PER_CORE,
+        managedMemory: 1,
+        canMapHostMemory: 1,
+        concurrentKernels: 1,
+        integrated: 1,
+        pciDeviceID: device.ordinal,
+        ..Default::default()
+    }
+}
+
+fn c_array<const N: usize>(text: &str) -> [c_char; N] {
+    std::array::from_fn(|index| text.as_bytes().get(index).map_or(0, |&byte| byte as c_char))
+}

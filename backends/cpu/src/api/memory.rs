@@ -1,0 +1,213 @@
+//! Allocation.
+
+use std::ffi::{c_int, c_uint, c_void};
+use std::ptr;
+
+use hip_sys::{hipError_t, hipMemoryType, hipPointerAttribute_t, hipStream_t};
+
+use super::status::{call, require, store};
+use super::stream;
+use crate::Result;
+use crate::runtime::capture;
+use crate::runtime::device::Device;
+use crate::runtime::memory::{self, Kind, Region};
+use crate::runtime::operation::Operation;
+
+/// Stores a new allocation, or null on failure.
+///
+/// # Safety
+/// `output` is null or writable.
+unsafe fn allocate(
+    output: *mut *mut c_void,
+    device: &'static Device,
+    kind: Kind,
+    bytes: usize,
+    flags: c_uint,
+) -> Result<()> {
+    // SAFETY: as the caller promises.
+    unsafe {
+        store(output, || Ok(ptr::null_mut()))?;
+        store(output, || {
+            memory::allocate(device, kind, bytes, flags).map(|address| address as _)
+        })
+    }
+}
+
+fn device_for_allocation() -> Result<&'static Device> {
+    capture::refuse_if_strict().and(Device::current())
+}
+
+fn free(pointer: *mut c_void, kinds: &[Kind]) -> Result<()> {
+    if pointer.is_null() {
+        return Ok(());
+    }
+    capture::refuse_if_strict()?;
+    // Any device may be using it, as a peer's or the host's memory.
+    Device::all()?.iter().try_for_each(Device::wait)?;
+    memory::claim(pointer as usize, kinds)?.release()
+}
+
+pub(super) unsafe extern "C" fn hipMalloc(output: *mut *mut c_void, bytes: usize) -> hipError_t {
+    // SAFETY: the caller passes a place for the result.
+    call(|| unsafe { allocate(output, device_for_allocation()?, Kind::Device, bytes, 0) })
+}
+
+pub(super) unsafe extern "C" fn hipMallocPitch(
+    output: *mut *mut c_void,
+    pitch: *mut usize,
+    width: usize,
+    height: usize,
+) -> hipError_t {
+    call(|| {
+        let padded = memory::pitch(width).ok_or(hipError_t::hipErrorOutOfMemory)?;
+        // SAFETY: the caller passes places for the results.
+        unsafe {
+            store(pitch, || Ok(padded))?;
+            allocate(
+                output,
+                device_for_allocation()?,
+                Kind::Device,
+                padded.saturating_mul(height),
+                0,
+            )
+        }
+    })
+}
+
+pub(super) unsafe extern "C" fn hipMallocManaged(
+    output: *mut *mut c_void,
+    bytes: usize,
+    flags: c_uint,
+) -> hipError_t {
+    call(|| {
+        require(
+            bytes > 0
+                && matches!(
+                    flags,
+                    hip_sys::hipMemAttachGlobal | hip_sys::hipMemAttachHost
+                ),
+        )?;
+        // SAFETY: the caller passes a place for the result.
+        unsafe {
+            allocate(
+                output,
+                device_for_allocation()?,
+                Kind::Managed,
+                bytes,
+                flags,
+            )
+        }
+    })
+}
+
+pub(super) unsafe extern "C" fn hipHostMalloc(
+    output: *mut *mut c_void,
+    bytes: usize,
+    flags: c_uint,
+) -> hipError_t {
+    // SAFETY: the caller passes a place for the result.
+    call(|| unsafe { allocate(output, device_for_allocation()?, Kind::Pinned, bytes, flags) })
+}
+
+pub(super) unsafe extern "C" fn hipMallocAsync(
+    output: *mut *mut c_void,
+    bytes: usize,
+    stream: hipStream_t,
+) -> hipError_t {
+    call(|| {
+        let stream = stream::resolve(stream)?;
+        stream.refuse_capture()?;
+        // SAFETY: the caller passes a place for the result.
+        unsafe { allocate(output, stream.device, Kind::Device, bytes, 0) }
+    })
+}
+
+pub(super) unsafe extern "C" fn hipFree(pointer: *mut c_void) -> hipError_t {
+    call(|| free(pointer, &[Kind::Device, Kind::Managed, Kind::Pinned]))
+}
+
+pub(super) unsafe extern "C" fn hipHostFree(pointer: *mut c_void) -> hipError_t {
+    call(|| free(pointer, &[Kind::Pinned]))
+}
+
+pub(super) unsafe extern "C" fn hipFreeAsync(
+    pointer: *mut c_void,
+    stream: hipStream_t,
+) -> hipError_t {
+    call(|| {
+        let stream = stream::resolve(stream)?;
+        stream.refuse_capture()?;
+        stream.submit(Operation::Free(memory::claim(
+            pointer as usize,
+            &[Kind::Device, Kind::Managed],
+        )?))
+    })
+}
+
+pub(super) unsafe extern "C" fn hipHostGetDevicePointer(
+    output: *mut *mut c_void,
+    host: *mut c_void,
+    flags: c_uint,
+) -> hipError_t {
+    call(|| {
+        require(
+            flags == 0
+                && memory::find(host as usize).is_some_and(|region| region.kind == Kind::Pinned),
+        )?;
+        // SAFETY: the caller passes a place for the result.
+        unsafe { store(output, || Ok(host)) }
+    })
+}
+
+pub(super) unsafe extern "C" fn hipMemGetInfo(free: *mut usize, total: *mut usize) -> hipError_t {
+    call(|| {
+        let device = Device::current()?;
+        // SAFETY: the caller passes places for the results.
+        unsafe {
+            store(free, || Ok(device.free_bytes())).and(store(total, || Ok(device.settings.memory)))
+        }
+    })
+}
+
+pub(super) unsafe extern "C" fn hipPointerGetAttributes(
+    output: *mut hipPointerAttribute_t,
+    pointer: *mut c_void,
+) -> hipError_t {
+    call(|| {
+        let region = memory::find(pointer as usize)
+            .filter(|region| pointer.addr() < region.start + region.bytes);
+        let memory_type = memory_type(region.as_deref())?;
+        let unknown = hipPointerAttribute_t {
+            device: -2,
+            ..Default::default()
+        };
+        let attributes = region.map_or(unknown, |region| hipPointerAttribute_t {
+            device: region.device.ordinal,
+            devicePointer: pointer,
+            hostPointer: if matches!(region.kind, Kind::Pinned | Kind::Managed) {
+                pointer
+            } else {
+                ptr::null_mut()
+            },
+            isManaged: c_int::from(region.kind == Kind::Managed),
+            allocationFlags: region.flags,
+            ..unknown
+        });
+        // SAFETY: the caller passes a place for the result. Its first field is the memory type, which
+        // has three names across HIP's versions.
+        unsafe { store(output, || Ok(attributes)).and(store(output.cast(), || Ok(memory_type))) }
+    })
+}
+
+fn memory_type(region: Option<&Region>) -> Result<hipMemoryType> {
+    match region.map(|region| region.kind) {
+        Some(Kind::Pinned) => Ok(hipMemoryType::hipMemoryTypeHost),
+        #[cfg(hip_at_least = "5.3")]
+        Some(Kind::Managed) => Ok(hipMemoryType::hipMemoryTypeManaged),
+        Some(_) => Ok(hipMemoryType::hipMemoryTypeDevice),
+        #[cfg(hip_at_least = "6.0")]
+        None => Ok(hipMemoryType::hipMemoryTypeUnregistered),
+        #[cfg(not(hip_at_least = "6.0"))]
+        None => Err(hipError_t::hipErrorInvalidValue),
+    }
+}

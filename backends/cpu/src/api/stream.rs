@@ -1,0 +1,95 @@
+//! Streams and host callbacks.
+
+use std::ffi::{c_uint, c_void};
+use std::ptr;
+use std::sync::Arc;
+
+use hip_sys::{hipError_t, hipStream_t, hipStreamCallback_t};
+
+use super::handles::Handles;
+use super::status::{call, require, store};
+use crate::Result;
+use crate::runtime::device::Device;
+use crate::runtime::operation::Operation;
+use crate::runtime::stream::{Role, Stream};
+
+static STREAMS: Handles<Stream, hipError_t> = Handles::new(hipError_t::hipErrorInvalidHandle);
+
+pub(super) fn resolve(handle: hipStream_t) -> Result<Arc<Stream>> {
+    match handle.addr() {
+        // Null, hipStreamLegacy and hipStreamPerThread. The null stream gives the last all its order.
+        0..=2 => Ok(Device::current()?.null_stream()),
+        _ => STREAMS.get(handle),
+    }
+}
+
+pub(super) unsafe extern "C" fn hipStreamCreate(stream: *mut hipStream_t) -> hipError_t {
+    // SAFETY: the contract is the same.
+    unsafe { hipStreamCreateWithFlags(stream, hip_sys::hipStreamDefault) }
+}
+
+pub(super) unsafe extern "C" fn hipStreamCreateWithFlags(
+    stream: *mut hipStream_t,
+    flags: c_uint,
+) -> hipError_t {
+    call(|| {
+        let role = match flags {
+            hip_sys::hipStreamDefault => Role::Blocking,
+            hip_sys::hipStreamNonBlocking => Role::NonBlocking,
+            _ => return Err(hipError_t::hipErrorInvalidValue),
+        };
+        // SAFETY: the caller passes a place for the result.
+        unsafe {
+            store(stream, || {
+                Ok(STREAMS.insert(Stream::new(Device::current()?, role)))
+            })
+        }
+    })
+}
+
+pub(super) unsafe extern "C" fn hipStreamDestroy(stream: hipStream_t) -> hipError_t {
+    call(|| STREAMS.remove(stream).map(|stream| stream.close()))
+}
+
+pub(super) unsafe extern "C" fn hipStreamSynchronize(stream: hipStream_t) -> hipError_t {
+    call(|| resolve(stream)?.synchronize())
+}
+
+pub(super) unsafe extern "C" fn hipStreamQuery(stream: hipStream_t) -> hipError_t {
+    call(|| resolve(stream)?.query())
+}
+
+pub(super) unsafe extern "C" fn hipStreamAddCallback(
+    stream: hipStream_t,
+    function: hipStreamCallback_t,
+    data: *mut c_void,
+    flags: c_uint,
+) -> hipError_t {
+    call(|| {
+        require(flags == 0)?;
+        let function = function.ok_or(hipError_t::hipErrorInvalidValue)?;
+        let (handle, data) = (stream.addr(), data as usize);
+        // SAFETY: the caller passes a function that takes this data on any thread.
+        let callback = move |status| unsafe {
+            function(ptr::without_provenance_mut(handle), status, data as _)
+        };
+        let stream = resolve(stream)?;
+        stream.refuse_capture()?;
+        stream.submit(Operation::Callback(Arc::new(callback)))
+    })
+}
+
+#[cfg(hip_at_least = "5.3")]
+pub(super) unsafe extern "C" fn hipLaunchHostFunc(
+    stream: hipStream_t,
+    function: hip_sys::hipHostFn_t,
+    data: *mut c_void,
+) -> hipError_t {
+    call(|| {
+        let function = function.ok_or(hipError_t::hipErrorInvalidValue)?;
+        let data = data as usize;
+        // SAFETY: the caller passes a function that takes this data on any thread.
+        let callback = move |_| unsafe { function(data as _) };
+        resolve(stream)?.submit(Operation::Callback(Arc::new(callback)))
+    })
+}

@@ -1,0 +1,147 @@
+//! Finds the host's C++ compiler.
+
+use std::env;
+use std::ffi::OsString;
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+
+const ADVICE: &str = "Install g++ 12 or later, or clang++ (`apt install g++`, `dnf install gcc-c++` \
+                      or `pacman -S gcc`), or set CXX to the compiler's path.";
+
+pub(super) struct Toolchain {
+    /// The program and the arguments that CXX and CXXFLAGS give it.
+    words: Vec<OsString>,
+    identity: String,
+}
+
+impl Toolchain {
+    pub fn get() -> Result<&'static Self, String> {
+        static FOUND: LazyLock<Result<Toolchain, String>> = LazyLock::new(Toolchain::find);
+        FOUND.as_ref().map_err(|cause| {
+            format!(
+                "error: the CPU device compiles kernels with a C++ compiler, but {cause}. {ADVICE}"
+            )
+        })
+    }
+
+    fn find() -> Result<Self, String> {
+        let preferred = Self::probe(None);
+        if env::var_os("CXX").is_some_and(|name| !name.is_empty()) {
+            return preferred;
+        }
+        preferred.or_else(|cause| {
+            ["g++", "clang++"]
+                .into_iter()
+                .find_map(|name| Self::probe(Some(name)).ok())
+                .ok_or(cause)
+        })
+    }
+
+    fn probe(name: Option<&str>) -> Result<Self, String> {
+        let mut build = cc::Build::new();
+        build
+            .cpp(true)
+            .host(env!("HOST_TRIPLE"))
+            .target(env!("HOST_TRIPLE"));
+        build
+            .opt_level(3)
+            .debug(false)
+            .no_default_flags(true)
+            .inherit_rustflags(false);
+        build
+            .cargo_metadata(false)
+            .cargo_warnings(false)
+            .cargo_debug(false);
+        build
+            .warnings(false)
+            .extra_warnings(false)
+            .out_dir(env::temp_dir());
+        if let Some(name) = name {
+            build.compiler(name);
+        }
+        let tool = build
+            .try_get_compiler()
+            .map_err(|error| format!("none was found ({error})"))?;
+        let command = tool.to_command();
+        // `warnings(false)` is meant as "no -Wall", but some versions of cc add -w for it.
+        let arguments = command.get_args().filter(|&word| word != "-w");
+        let words = [command.get_program()]
+            .into_iter()
+            .chain(arguments)
+            .map(Into::into)
+            .collect();
+        let mut toolchain = Self {
+            words,
+            identity: String::new(),
+        };
+
+        let name = tool.path().display();
+        let answer = toolchain.command().arg("--version").output();
+        let answer = answer.map_err(|error| format!("`{name}` cannot be run ({error})"))?;
+        if !answer.status.success() {
+            return Err(format!("`{name} --version` failed ({})", answer.status));
+        }
+        let version = String::from_utf8_lossy(&answer.stdout);
+        let version = version.lines().next().unwrap_or_default();
+        toolchain.identity = format!(
+            "{} {version} {:?}",
+            env!("HOST_TRIPLE"),
+            &toolchain.words[1..]
+        );
+        Ok(toolchain)
+    }
+
+    pub fn identity(&self) -> &str {
+        &self.identity
+    }
+
+    pub fn is_clang(&self) -> bool {
+        self.identity.contains("clang version")
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.words[0]);
+        command
+            .args(&self.words[1..])
+            .env("LC_ALL", "C")
+            .stdin(Stdio::null());
+        command
+    }
+
+    pub fn code_flags(&self) -> impl Iterator<Item = &'static str> {
+        let common = [
+            "-std=c++17",
+            "-O3",
+            "-pipe",
+            "-fPIC",
+            "-fvisibility=hidden",
+            "-ftls-model=local-dynamic",
+            "-fno-exceptions",
+            "-fno-rtti",
+            "-fno-threadsafe-statics",
+            "-fno-stack-protector",
+            "-fno-math-errno",
+            "-ffp-contract=off",
+            "-fsigned-char",
+            // Kernels read memory through whichever type makes the widest load.
+            "-fno-strict-aliasing",
+            // A large frame must not step over the guard page of its stack.
+            "-fstack-clash-protection",
+            // With a section for each symbol, relocations tell what a kernel reaches.
+            "-ffunction-sections",
+            "-fdata-sections",
+        ];
+        let own: &[&str] = if self.is_clang() {
+            &["-Wno-unknown-attributes", "-Wno-pass-failed"]
+        } else {
+            // Merged functions would blur which symbol an entry names.
+            &[
+                "-fno-ipa-icf",
+                "-fno-extern-tls-init",
+                "-Wno-attributes",
+                "-Wno-psabi",
+            ]
+        };
+        common.into_iter().chain(own.iter().copied())
+    }
+}

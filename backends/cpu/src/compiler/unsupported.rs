@@ -1,0 +1,36 @@
+//! Names what only a GPU can run, where the C++ compiler would be obscure or wrong.
+
+use super::tokens::Source;
+
+const GPU_BUILTINS: [&str; 5] = [
+    "__builtin_amdgcn_",
+    "__hip_ds_",
+    "__nvvm_",
+    "__ockl_",
+    "__ocml_",
+];
+
+pub(super) fn check(source: &Source<'_>, is_clang: bool) -> Result<(), String> {
+    for index in source.indices() {
+        let word = source.word(index);
+        let problem = match word {
+            _ if GPU_BUILTINS.iter().any(|family| word.starts_with(family)) => {
+                format!("{word} is a GPU builtin, which the CPU device cannot run")
+            }
+            "asm" | "__asm" | "__asm__" if !is_empty_assembly(source, index) => {
+                "the CPU device cannot run a GPU's inline assembly".to_owned()
+            }
+            // g++ would ignore the attribute and leave a scalar.
+            "ext_vector_type" | "__ext_vector_type__" if !is_clang => {
+                format!("on the CPU device, {word} needs clang++: set CXX=clang++")
+            }
+            _ => continue,
+        };
+        return Err(format!("{}: error: {problem}", source.location(index)));
+    }
+    Ok(())
+}
+
+fn is_empty_assembly(source: &Source<'_>, keyword: usize) -> bool {
+    source.word(source.seek(keyword, &["("]) + 1) == "\"\""
+}

@@ -1,0 +1,106 @@
+//! The devices, and which of them each thread uses.
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::ffi::c_int;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use hip_sys::hipError_t;
+
+use super::fault::Unreported;
+use super::stream::{Marker, Role, Stream};
+use crate::settings::{self, Settings};
+use crate::{Result, lock};
+
+thread_local! {
+    static CURRENT: Cell<c_int> = const { Cell::new(0) };
+}
+
+pub(crate) struct Device {
+    pub ordinal: c_int,
+    pub settings: &'static Settings,
+    pub peers: Mutex<BTreeSet<c_int>>,
+    pub faults: Unreported,
+    used_bytes: AtomicUsize,
+    null_stream: OnceLock<Arc<Stream>>,
+    /// The streams that have work to finish.
+    pub(super) busy_streams: Mutex<Vec<Arc<Stream>>>,
+}
+
+impl Device {
+    pub fn all() -> Result<&'static [Self]> {
+        static DEVICES: OnceLock<Vec<Device>> = OnceLock::new();
+        let settings = settings::get()?;
+        if settings.devices == 0 {
+            return Err(hipError_t::hipErrorNoDevice);
+        }
+        let new = |ordinal| Self {
+            ordinal,
+            settings,
+            peers: Mutex::default(),
+            faults: Unreported::default(),
+            used_bytes: AtomicUsize::new(0),
+            null_stream: OnceLock::new(),
+            busy_streams: Mutex::default(),
+        };
+        Ok(DEVICES.get_or_init(|| (0..).take(settings.devices).map(new).collect()))
+    }
+
+    pub fn get(ordinal: c_int) -> Result<&'static Self> {
+        Self::all()?
+            .get(ordinal as usize)
+            .ok_or(hipError_t::hipErrorInvalidDevice)
+    }
+
+    pub fn current() -> Result<&'static Self> {
+        Self::get(CURRENT.get())
+    }
+
+    pub fn make_current(&self) {
+        CURRENT.set(self.ordinal);
+    }
+
+    pub fn null_stream(&'static self) -> Arc<Stream> {
+        Arc::clone(
+            self.null_stream
+                .get_or_init(|| Stream::new(self, Role::Null)),
+        )
+    }
+
+    pub fn free_bytes(&self) -> usize {
+        self.settings.memory - self.used_bytes.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn charge(&self, bytes: usize) -> Result<()> {
+        let charged = |used: usize| {
+            used.checked_add(bytes)
+                .filter(|&used| used <= self.settings.memory)
+        };
+        let update = self
+            .used_bytes
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, charged);
+        update
+            .map(drop)
+            .map_err(|_| hipError_t::hipErrorOutOfMemory)
+    }
+
+    pub(super) fn refund(&self, bytes: usize) {
+        self.used_bytes.fetch_sub(bytes, Ordering::Relaxed);
+    }
+
+    /// The ends of the work that is pending on the streams that `select` picks.
+    pub(super) fn pending(&self, select: impl Fn(&Stream) -> bool) -> Vec<Marker> {
+        let streams = lock(&self.busy_streams).clone();
+        streams
+            .iter()
+            .filter(|stream| select(stream))
+            .map(Stream::end)
+            .collect()
+    }
+
+    /// Waits for the work that has been submitted so far.
+    pub fn wait(&self) -> Result<()> {
+        self.pending(|_| true).iter().try_for_each(Marker::wait)
+    }
+}

@@ -1,0 +1,148 @@
+//! The table of all memory that the device knows.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use hip_sys::hipError_t;
+
+use super::device::Device;
+use super::mapping::{ALIGNMENT, Mapping};
+use super::module::Library;
+use crate::{Result, explain, lock};
+
+static REGIONS: Mutex<BTreeMap<usize, Arc<Region>>> = Mutex::new(BTreeMap::new());
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Device,
+    Pinned,
+    Managed,
+    Variable { is_writable: bool },
+}
+
+/// An allocation or a module's variable. Its bytes stay mapped while a queued copy holds it.
+pub(crate) struct Region {
+    pub start: usize,
+    pub bytes: usize,
+    pub kind: Kind,
+    pub device: &'static Device,
+    pub flags: u32,
+    backing: Backing,
+    is_claimed: AtomicBool,
+}
+
+enum Backing {
+    Mapping(Mapping),
+    Library(#[expect(dead_code, reason = "it keeps the variable mapped")] Arc<Library>),
+}
+
+impl Region {
+    /// Whether something wrote just outside the region since the last call.
+    pub fn take_overrun(&self) -> bool {
+        matches!(&self.backing, Backing::Mapping(mapping) if mapping.take_overrun())
+    }
+
+    /// Takes the region out of the table. A write beside it that no launch found is an error.
+    pub fn release(&self) -> Result<()> {
+        if lock(&REGIONS).remove(&self.start).is_some() {
+            self.device.refund(cost(self.kind, self.bytes));
+        }
+        if self.take_overrun() {
+            explain(format_args!(
+                "something wrote just outside the {} bytes at {:#x}",
+                self.bytes, self.start
+            ));
+            return Err(hipError_t::hipErrorIllegalAddress);
+        }
+        Ok(())
+    }
+}
+
+/// What counts against the device's memory.
+fn cost(kind: Kind, bytes: usize) -> usize {
+    if matches!(kind, Kind::Device | Kind::Managed) {
+        pitch(bytes).unwrap_or(usize::MAX)
+    } else {
+        0
+    }
+}
+
+pub(crate) fn pitch(width: usize) -> Option<usize> {
+    width.checked_next_multiple_of(ALIGNMENT)
+}
+
+/// Returns the address, which is 0 for no bytes.
+pub(crate) fn allocate(
+    device: &'static Device,
+    kind: Kind,
+    bytes: usize,
+    flags: u32,
+) -> Result<usize> {
+    if bytes == 0 {
+        return Ok(0);
+    }
+    device.charge(cost(kind, bytes))?;
+    // Poisoning touches every page, so more than the machine has would end the process.
+    let mapping = (bytes < crate::settings::physical_memory())
+        .then(|| Mapping::new(bytes))
+        .flatten();
+    let Some(mapping) = mapping else {
+        device.refund(cost(kind, bytes));
+        return Err(hipError_t::hipErrorOutOfMemory);
+    };
+    let (start, backing) = (mapping.start, Backing::Mapping(mapping));
+    insert(Region {
+        start,
+        bytes,
+        kind,
+        device,
+        flags,
+        backing,
+        is_claimed: false.into(),
+    });
+    Ok(start)
+}
+
+pub(super) fn add_variable(
+    device: &'static Device,
+    library: &Arc<Library>,
+    start: usize,
+    bytes: usize,
+    is_writable: bool,
+) -> Arc<Region> {
+    let (kind, backing) = (
+        Kind::Variable { is_writable },
+        Backing::Library(Arc::clone(library)),
+    );
+    insert(Region {
+        start,
+        bytes,
+        kind,
+        device,
+        flags: 0,
+        backing,
+        is_claimed: false.into(),
+    })
+}
+
+fn insert(region: Region) -> Arc<Region> {
+    let region = Arc::new(region);
+    lock(&REGIONS).insert(region.start, Arc::clone(&region));
+    region
+}
+
+/// The region that holds `address`, or that ends at it.
+pub(crate) fn find(address: usize) -> Option<Arc<Region>> {
+    let regions = lock(&REGIONS);
+    let (_, region) = regions.range(..=address).next_back()?;
+    (address - region.start <= region.bytes).then(|| Arc::clone(region))
+}
+
+/// The allocation that starts at `address`, for the one caller that gets to free it.
+pub(crate) fn claim(address: usize, kinds: &[Kind]) -> Result<Arc<Region>> {
+    find(address)
+        .filter(|region| region.start == address && kinds.contains(&region.kind))
+        .filter(|region| !region.is_claimed.swap(true, Ordering::Relaxed))
+        .ok_or(hipError_t::hipErrorInvalidValue)
+}

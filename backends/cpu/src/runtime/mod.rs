@@ -1,0 +1,12 @@
+//! The device's state: memory, modules, streams and events.
+
+pub(crate) mod canary;
+pub(crate) mod capture;
+pub(crate) mod device;
+pub(crate) mod event;
+pub(crate) mod fault;
+mod mapping;
+pub(crate) mod memory;
+pub(crate) mod module;
+pub(crate) mod operation;
+pub(crate) mod stream;

@@ -1,0 +1,163 @@
+//! The work that a stream can hold.
+
+use std::ptr;
+use std::sync::Arc;
+use std::time::Instant;
+
+use hip_sys::hipError_t;
+
+use super::event::{Arrival, Record};
+use super::fault::{Caller, Fault};
+use super::memory::{self, Kind, Region};
+use super::stream::{Role, Stream};
+use crate::executor::Launch;
+use crate::{Result, explain};
+
+#[derive(Clone)]
+pub(crate) enum Operation {
+    Launch(Arc<Launch>),
+    Copy {
+        to: Rows,
+        from: Rows,
+    },
+    Fill {
+        to: Rows,
+        value: u8,
+    },
+    Free(Arc<Region>),
+    /// It gets the stream's status.
+    Callback(Arc<dyn Fn(hipError_t) + Send + Sync>),
+    Record(Arc<Arrival>),
+    Wait(Record),
+    Graph(Arc<[Operation]>),
+}
+
+/// One side of a copy or fill.
+#[derive(Clone)]
+pub(crate) struct Rows {
+    start: usize,
+    pitch: usize,
+    width: usize,
+    height: usize,
+    /// None for the host's pageable memory.
+    region: Option<Arc<Region>>,
+}
+
+impl Rows {
+    /// Checks that the rows lie in one allocation, or in none if the device need not know them.
+    ///
+    /// # Safety
+    /// Memory that the device does not know stays valid until the operation has run.
+    pub unsafe fn new(
+        start: usize,
+        pitch: usize,
+        [width, height]: [usize; 2],
+        must_be_known: bool,
+    ) -> Result<Self> {
+        if pitch < width {
+            return Err(hipError_t::hipErrorInvalidPitchValue);
+        }
+        let region = memory::find(start);
+        let end = pitch
+            .checked_mul(height.saturating_sub(1))
+            .and_then(|last| last.checked_add(width)?.checked_add(start));
+        let fits = end.is_some_and(|end| match &region {
+            Some(region) => end <= region.start + region.bytes,
+            None => start != 0 && !must_be_known,
+        });
+        fits.then_some(Self {
+            start,
+            pitch,
+            width,
+            height,
+            region,
+        })
+        .ok_or(hipError_t::hipErrorInvalidValue)
+    }
+
+    pub fn writable(self) -> Result<Self> {
+        match &self.region {
+            Some(region) if region.kind == (Kind::Variable { is_writable: false }) => {
+                Err(hipError_t::hipErrorInvalidValue)
+            }
+            _ => Ok(self),
+        }
+    }
+
+    pub fn is_pageable(&self) -> bool {
+        self.region.is_none()
+    }
+
+    fn starts(&self) -> impl Iterator<Item = *mut u8> {
+        (0..self.height).map(|row| (self.start + row * self.pitch) as *mut u8)
+    }
+}
+
+impl Operation {
+    pub(super) fn run(&self, stream: &Stream, caller: Caller) -> Result<(), Fault> {
+        let raise = |code| stream.device.faults.add(code, caller);
+        match self {
+            Self::Launch(launch) => {
+                // A stream keeps its first fault, and later kernels would only trip over its results.
+                if stream.role == Role::Null || stream.fault(caller).is_none() {
+                    run_kernel(launch).map_err(raise)?;
+                }
+            }
+            Self::Copy { to, from } => {
+                for (target, source) in to.starts().zip(from.starts()) {
+                    // SAFETY: each side is in a region that it holds, or its maker vouched for it.
+                    unsafe { ptr::copy(source, target, to.width) };
+                }
+            }
+            Self::Fill { to, value } => {
+                // SAFETY: as for a copy.
+                to.starts()
+                    .for_each(|row| unsafe { row.write_bytes(*value, to.width) });
+            }
+            Self::Free(region) => region.release().map_err(raise)?,
+            Self::Callback(callback) => callback(
+                stream
+                    .fault(caller)
+                    .map_or(hipError_t::hipSuccess, |fault| fault.code),
+            ),
+            Self::Record(arrival) => drop(arrival.set((Instant::now(), stream.fault(caller)))),
+            Self::Wait(record) => {
+                record.marker.block();
+                if let Some(&(_, Some(fault))) = record.arrival.get() {
+                    return Err(fault);
+                }
+            }
+            Self::Graph(operations) => operations
+                .iter()
+                .try_for_each(|operation| operation.run(stream, caller))?,
+        }
+        Ok(())
+    }
+}
+
+fn run_kernel(launch: &Arc<Launch>) -> Result<()> {
+    let mut outcome = launch.run();
+    // Any word of the arguments may be a pointer, also inside a struct. Checking only what they
+    // point to keeps one thread's overrun from failing another's launch.
+    let words = launch
+        .arguments
+        .iter()
+        .flat_map(|block| block.0.as_chunks().0)
+        .map(|&word| usize::from_ne_bytes(word));
+    for region in words.filter(|&word| word != 0).filter_map(memory::find) {
+        if region.take_overrun() && outcome.is_ok() {
+            let deed = format!(
+                "wrote just outside the {} bytes at {:#x}",
+                region.bytes, region.start
+            );
+            outcome = Err((hipError_t::hipErrorIllegalAddress, deed));
+        }
+    }
+    outcome.map_err(|(code, deed)| {
+        explain(format_args!(
+            "kernel {} {deed}",
+            launch.function.kernel.name()
+        ));
+        code
+    })
+}

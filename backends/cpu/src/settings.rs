@@ -1,0 +1,100 @@
+//! The environment variables that shape the device.
+
+use std::env;
+use std::num::NonZero;
+use std::sync::LazyLock;
+
+use hip_sys::hipError_t;
+
+use crate::Result;
+
+/// What every call returns while a setting is bad.
+pub(crate) const BAD_SETTING: hipError_t = hipError_t::hipErrorNotInitialized;
+
+pub(crate) struct Settings {
+    pub wavefront: u32,
+    pub devices: usize,
+    /// Bytes for each device.
+    pub memory: usize,
+    pub cores: usize,
+}
+
+static SETTINGS: LazyLock<Result<Settings, String>> = LazyLock::new(|| {
+    let wavefront = |text: &str| text.parse().ok().filter(|size| matches!(size, 32 | 64));
+    let devices = |text: &str| text.parse().ok().filter(|&count| count <= 64);
+    Ok(Settings {
+        wavefront: read("HIP_CPU_WAVEFRONT", "32 or 64", wavefront)?.unwrap_or(64),
+        devices: read("HIP_CPU_DEVICES", "a number from 0 to 64", devices)?.unwrap_or(1),
+        memory: read(
+            "HIP_CPU_MEMORY",
+            "a size such as 1048576, 512M or 4G",
+            parse_size,
+        )?
+        .unwrap_or_else(|| physical_memory() / 2),
+        cores: std::thread::available_parallelism().map_or(1, NonZero::get),
+    })
+});
+
+pub(crate) fn get() -> Result<&'static Settings> {
+    SETTINGS.as_ref().map_err(|_| BAD_SETTING)
+}
+
+pub(crate) fn problem() -> Option<&'static str> {
+    SETTINGS.as_ref().err().map(String::as_str)
+}
+
+fn read<T>(name: &str, expected: &str, parse: fn(&str) -> Option<T>) -> Result<Option<T>, String> {
+    let text = env::var_os(name).unwrap_or_default();
+    match text.to_string_lossy().trim() {
+        "" => Ok(None),
+        text => parse(text)
+            .map(Some)
+            .ok_or_else(|| format!("{name} is {text:?}; it must be {expected}")),
+    }
+}
+
+fn parse_size(text: &str) -> Option<usize> {
+    let (number, unit) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
+    let shift = match unit.trim().to_ascii_lowercase().as_str() {
+        "" | "b" => 0,
+        "k" | "kib" => 10,
+        "m" | "mib" => 20,
+        "g" | "gib" => 30,
+        "t" | "tib" => 40,
+        _ => return None,
+    };
+    number
+        .parse::<usize>()
+        .ok()?
+        .checked_mul(1 << shift)
+        .filter(|&bytes| bytes > 0)
+}
+
+pub(crate) fn page_size() -> usize {
+    // SAFETY: sysconf takes any name.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+pub(crate) fn physical_memory() -> usize {
+    // SAFETY: sysconf takes any name.
+    let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
+    usize::try_from(pages).map_or(8 << 30, |pages| pages * page_size())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_size;
+
+    #[test]
+    fn sizes_take_binary_units() {
+        assert_eq!(parse_size("1000"), Some(1000));
+        assert_eq!(parse_size("512m"), Some(512 << 20));
+        assert_eq!(parse_size("4 GiB"), Some(4 << 30));
+        for bad in ["0", "-1", "1.5G", "G", "4 parsecs", "99999999999T"] {
+            assert_eq!(parse_size(bad), None, "{bad}");
+        }
+    }
+}
