@@ -1,4 +1,6 @@
 //! Loads and starts the CUDA driver.
+// Before HIP 5.3 nothing calls the linker.
+#![cfg_attr(not(hip_at_least = "5.3"), allow(dead_code))]
 
 use std::ffi::{CString, c_char, c_int, c_uint, c_void};
 use std::fs;
