@@ -57,8 +57,8 @@ fn open_hiprtc(runtime: &Runtime) -> Result<SharedLibrary, LoadError> {
     let dirs = runtime.__install().library_dirs();
     let major = runtime.version().major;
     let library = match Component::Hiprtc.find(Platform::HOST, dirs, Some(major)) {
-        // SAFETY: the file is named as hiprtc, in the runtime's install.
         Ok(file) if file.major.is_none_or(|found| found == major) => {
+            // SAFETY: the file is named as hiprtc, in the runtime's install.
             unsafe { SharedLibrary::open(&file.path) }?
         }
         other => {

@@ -16,8 +16,8 @@ const DT_NULL: u64 = 0;
 const DT_NEEDED: u64 = 1;
 const DT_STRTAB: u64 = 5;
 
-/// Checks `library`, and the libraries beside it that it needs.
-pub fn check_intact(library: &Path) -> Result<(), String> {
+/// Checks `library` and the libraries beside it that it needs, and returns the latter.
+pub fn check_intact(library: &Path) -> Result<Vec<PathBuf>, String> {
     let mut files = vec![library.to_owned()];
     let mut next = 0;
     while let Some(file) = files.get(next) {
@@ -32,7 +32,7 @@ pub fn check_intact(library: &Path) -> Result<(), String> {
         }
         next += 1;
     }
-    Ok(())
+    Ok(files.split_off(1))
 }
 
 struct Segment {

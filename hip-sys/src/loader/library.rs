@@ -30,11 +30,15 @@ impl Library {
                 format!("cannot load {}: {reason}", path.display()),
             )
         };
-        if path.is_absolute() {
-            os::check_intact(path).map_err(|reason| unloadable(&reason))?;
-        }
-        // SAFETY: the caller vouches for the library.
-        match unsafe { os::open(path) } {
+        let siblings = if path.is_absolute() {
+            os::check_intact(path).map_err(|reason| unloadable(&reason))?
+        } else {
+            Vec::new()
+        };
+        // SAFETY: the caller vouches for the library, and so for what it needs.
+        let opened =
+            unsafe { os::open(path).or_else(|_| preload(siblings).and_then(|()| os::open(path))) };
+        match opened {
             Ok(handle) => Ok(Self {
                 handle: ManuallyDrop::new(handle),
                 path: path.to_owned(),
@@ -69,6 +73,30 @@ impl Library {
             );
             LoadError::__new(LoadErrorKind::Unloadable, message)
         })
+    }
+}
+
+/// Distributions' libraries have no rpath, so away from `/usr` they miss the ones beside them.
+/// Only what the system cannot supply is taken from there: never a second C library.
+///
+/// # Safety
+///
+/// The libraries' initialisers run.
+unsafe fn preload(mut pending: Vec<PathBuf>) -> Result<(), libloading::Error> {
+    // SAFETY: the caller's promise.
+    let load = |path: &Path| unsafe { os::open(path) }.map(std::mem::forget);
+    // They need each other in some order, so each pass loads those that are ready.
+    loop {
+        let before = pending.len();
+        pending.retain(|path| {
+            load(path.file_name().unwrap_or_default().as_ref())
+                .or_else(|_| load(path))
+                .is_err()
+        });
+        if pending.len() == before {
+            // The deepest dependency that is left holds the first cause.
+            return pending.last().map_or(Ok(()), |path| load(path));
+        }
     }
 }
 

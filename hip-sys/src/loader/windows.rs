@@ -13,8 +13,8 @@ unsafe extern "system" {
 }
 
 /// Windows validates an image itself before it maps it.
-pub fn check_intact(_: &Path) -> Result<(), String> {
-    Ok(())
+pub fn check_intact(_: &Path) -> Result<Vec<PathBuf>, String> {
+    Ok(Vec::new())
 }
 
 /// # Safety

@@ -114,11 +114,8 @@ fn check_record<R: Default + Display + Debug + Text>(name: &str, fields: Option<
     }
     assert_formats_without_allocating(&value);
     // SAFETY: the value is all zeros, so every member of every union is initialised.
-    assert!(
-        !unsafe { hip_fmt::with_unions(&value) }
-            .to_string()
-            .is_empty()
-    );
+    let with_members = unsafe { hip_fmt::with_unions(&value) };
+    assert!(with_members.to_string().matches("{..}").count() <= compact.matches("{..}").count());
 }
 
 #[test]

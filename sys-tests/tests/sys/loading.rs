@@ -223,7 +223,7 @@ fn a_file_that_is_no_runtime_is_named() {
 }
 
 #[test]
-fn a_damaged_dependency_is_named() {
+fn a_dependency_is_found_beside_the_runtime_and_named_if_damaged() {
     let mock = Mock::empty();
     // Not the real name, which the machine might supply.
     let hsa = mock.add("libhsa-mock.so.1", &["-DHSA"]);

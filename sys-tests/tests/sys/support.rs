@@ -129,11 +129,7 @@ impl Mock {
         let path = self.library(name);
         run(compiler(false)
             .arg(fixture("mock.c"))
-            .args([
-                "-shared",
-                "-Wl,-rpath,$ORIGIN",
-                &format!("-Wl,-soname,{name}"),
-            ])
+            .args(["-shared", &format!("-Wl,-soname,{name}")])
             .args(options)
             .arg("-o")
             .arg(&path));
