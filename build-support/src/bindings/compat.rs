@@ -87,7 +87,7 @@ fn is_handle(api: &Api, target: &Ty) -> bool {
     }
 }
 
-/// New members are harmless, since enums are open. So is a marker that counts the members.
+/// New members are harmless, since enums are open. So is the move of an end marker.
 fn enums_agree(ours: &Enum, theirs: &Enum) -> bool {
     let is_highest = |e: &Enum, value: i64| e.members.iter().all(|member| member.1 <= value);
     ours.members.iter().all(|(name, value)| {
@@ -98,7 +98,7 @@ fn enums_agree(ours: &Enum, theirs: &Enum) -> bool {
         let ends = |endings: &[&str]| endings.iter().any(|ending| plain.ends_with(ending));
         value == other
             || ends(&["numoptions", "inputtypes"])
-            || ends(&["range", "count", "max"])
+            || ends(&["range", "count", "max", "tbd", "last", "end"])
                 && is_highest(ours, *value)
                 && is_highest(theirs, *other)
     })

@@ -129,7 +129,7 @@ fn markdown(comment: &str) -> Vec<String> {
             "deprecated" => "**Deprecated.** ",
             "bug" => "**Known bug:** ",
             _ => {
-                let is_rule = line.trim().bytes().all(|byte| b"-=*".contains(&byte));
+                let is_rule = line.trim().bytes().all(|byte| b"-=*/".contains(&byte));
                 lines.push(if is_rule { String::new() } else { inline(line) });
                 continue;
             }
@@ -147,8 +147,12 @@ fn markdown(comment: &str) -> Vec<String> {
     lines.join("\n").trim().lines().map(str::to_owned).collect()
 }
 
-/// Clang joins the comment that opens a group to that of the group's first item.
+/// Clang joins the comments that open or close a group to that of the next item.
 fn without_group_text(comment: &str) -> &str {
+    let comment = comment
+        .rsplit("/**")
+        .find(|part| part.contains(char::is_alphabetic))
+        .unwrap_or(comment);
     let opening = comment.rfind("@{");
     opening
         .and_then(|start| Some(&comment[start + comment[start..].find("@brief")?..]))
@@ -241,6 +245,18 @@ mod tests {
             "**Returns** `hipSuccess`, see `https://example.com/a`",
         ];
         assert_eq!(markdown(comment), expected);
+    }
+
+    #[test]
+    fn a_group_does_not_describe_its_first_item() {
+        assert_eq!(
+            markdown("@defgroup A Memory\n@{\nAll of it.\n/\n/**\n Allocates."),
+            ["Allocates."]
+        );
+        assert_eq!(
+            markdown("@{\nAll of it.\n@brief Allocates."),
+            ["Allocates."]
+        );
     }
 
     #[test]

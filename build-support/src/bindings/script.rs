@@ -168,13 +168,11 @@ fn watch_install(install: &Install) {
     let headers = install
         .include_dir()
         .map_or_else(|| root.join("include"), |dir| dir.join("hip"));
-    watch(
-        if root.is_symlink() || !headers.exists() && root.parent().is_some() {
-            root
-        } else {
-            &headers
-        },
-    );
+    watch(&headers);
+    // Cargo walks all of a folder, and the parent of a mere library folder could be anything.
+    if install.origin() != "LD_LIBRARY_PATH" && (root.is_symlink() || !headers.exists()) {
+        watch(root);
+    }
     if let Ok(runtime) = install.runtime() {
         watch(runtime);
     }

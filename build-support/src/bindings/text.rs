@@ -239,9 +239,10 @@ pub fn is_printable(ty: &Ty) -> bool {
 
 /// Undoes bindgen's escaping of Rust keywords, as in `type_`, and its names for unnamed members.
 pub fn c_name(name: &str) -> &str {
+    let is_keyword = |word: &&str| *word == "str" || syn::parse_str::<syn::Ident>(word).is_err();
     if name.starts_with("__bindgen_anon") {
         "_"
     } else {
-        name.strip_suffix('_').unwrap_or(name)
+        name.strip_suffix('_').filter(is_keyword).unwrap_or(name)
     }
 }
