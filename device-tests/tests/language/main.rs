@@ -1,0 +1,23 @@
+//! The kernel language, feature by feature. Each module's kernels are in the `.hip` file beside it.
+
+mod atomics;
+mod blocks;
+mod declarations;
+mod numbers;
+mod support;
+mod wavefronts;
+
+use hiptensor_test_util::harness;
+
+fn main() -> std::process::ExitCode {
+    let modules = [
+        ("atomics", atomics::tests()),
+        ("blocks", blocks::tests()),
+        ("declarations", declarations::tests()),
+        ("numbers", numbers::tests()),
+        ("wavefronts", wavefronts::tests()),
+    ];
+    let tests =
+        modules.map(|(name, tests)| tests.into_iter().map(move |test| test.in_module(name)));
+    harness::run(tests.into_iter().flatten().collect())
+}
