@@ -100,7 +100,5 @@ unsafe impl<T> Sync for Handle<T> {}
 /// Locks state that stays consistent across a panic, since no user code runs under these locks.
 #[inline]
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -109,8 +109,8 @@ fn launches(stream: &Stream) -> Result {
     let module = stream.device().load(&Compiler::new(SAXPY).compile()?)?;
     let saxpy = module.kernel::<(f32, In<f32>, Out<f32>, u32)>("saxpy")?;
     let (x, mut y) = (
-        stream.zeros(ELEMENTS as usize)?,
-        stream.zeros(ELEMENTS as usize)?,
+        stream.zeros::<f32>(ELEMENTS as usize)?,
+        stream.zeros::<f32>(ELEMENTS as usize)?,
     );
     let (mut a, mut x_address, mut y_address, mut n) = (2f32, x.as_ptr(), y.as_mut_ptr(), ELEMENTS);
     let wait = || Ok(stream.synchronize()?);

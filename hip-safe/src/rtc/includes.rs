@@ -3,9 +3,11 @@
 //! It errs towards too many: conditions and comments are ignored, and every folder that has a file of
 //! the name counts. That can only cause a needless compilation, never a stale kernel.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
+
+use memchr::memmem;
 
 const FOLDER_OPTIONS: [&str; 6] = [
     "--include-path=",
@@ -52,13 +54,16 @@ pub(super) fn reachable<'a>(
         }
         wanted.extend(found.names.into_iter().map(|name| (PathBuf::new(), name)));
     }
-    let mut files = BTreeMap::new();
+    let (mut files, mut tried) = (BTreeMap::new(), HashSet::new());
     while let Some((beside, name)) = wanted.pop() {
         for candidate in folders
             .iter()
             .chain([&beside])
             .map(|folder| folder.join(&name))
         {
+            if !tried.insert(candidate.clone()) {
+                continue;
+            }
             // Only the folder is resolved: a linked header finds its neighbours where the link is.
             let Some(path) = candidate
                 .is_file()
@@ -125,13 +130,26 @@ struct Found {
     has_computed: bool,
 }
 
+/// Joins lines that end in a backslash, as the preprocessor does first.
+fn spliced(text: &[u8]) -> String {
+    let (mut joined, mut from) = (Vec::with_capacity(text.len()), 0);
+    for at in memchr::memchr_iter(b'\\', text) {
+        let rest = &text[at + 1..];
+        if let Some(next) = rest.strip_prefix(b"\n").or(rest.strip_prefix(b"\r\n")) {
+            joined.extend_from_slice(&text[from..at]);
+            from = text.len() - next.len();
+        }
+    }
+    joined.extend_from_slice(&text[from..]);
+    String::from_utf8(joined)
+        .unwrap_or_else(|other| String::from_utf8_lossy(other.as_bytes()).into_owned())
+}
+
 fn scan(text: &[u8]) -> Found {
-    let text = String::from_utf8_lossy(text)
-        .replace("\\\r\n", "")
-        .replace("\\\n", "");
+    let text = spliced(text);
     let mut found = Found::default();
     for keyword in ["include", "import", "embed"] {
-        for (at, _) in text.match_indices(keyword) {
+        for at in memmem::find_iter(text.as_bytes(), keyword) {
             let before = text[..at].trim_end_matches([' ', '\t']);
             let after = &text[at + keyword.len()..];
             let mut operand = skip_blanks(after.strip_prefix("_next").unwrap_or(after));
