@@ -119,12 +119,6 @@ __attribute__((format(printf, 1, 2))) inline int __hipcpu_printf(const char* for
     __hipcpu::print_to(2, "%s:%d: device assertion `%s` failed\n", file, line, text);
     __builtin_trap();
 }
-#ifdef NDEBUG
-#define assert(...) ((void)0)
-#else
-#define assert(...) \
-    ((__VA_ARGS__) ? (void)0 : __hipcpu_assertion_failed(__FILE__, __LINE__, #__VA_ARGS__))
-#endif
 
 // Nanoseconds of the monotonic clock.
 inline long long clock64() {

@@ -22,7 +22,10 @@ pub(super) fn rewrite(source: &mut Source<'_>) {
     for index in source.indices() {
         match source.word(index) {
             "__global__" => {
-                let kernel = Declaration::around(source, index);
+                // Where no function follows, the compiler gets to complain about the word.
+                let Some(kernel) = Declaration::around(source, index) else {
+                    continue;
+                };
                 // A second, inlined copy would only slow the compiler down.
                 let waits = kernel
                     .body
@@ -65,11 +68,11 @@ struct Declaration {
 }
 
 impl Declaration {
-    fn around(source: &Source<'_>, qualifier: usize) -> Self {
+    fn around(source: &Source<'_>, qualifier: usize) -> Option<Self> {
         let (mut index, mut name, mut angles) = (qualifier + 1, qualifier + 1, 0);
         loop {
             match source.word(index) {
-                "" | ";" | "{" => break,
+                "" | ";" | "{" => return None,
                 "(" if angles == 0 => break,
                 "__attribute__" | "__launch_bounds__" | "decltype" => index += 1,
                 "<" => angles += 1,
@@ -82,13 +85,13 @@ impl Declaration {
             index = source.skip(index);
         }
         let end = source.seek(index, &["{", ";"]);
-        Self {
+        Some(Self {
             start: source.start_of_declaration(qualifier),
             name: name..index,
             parameters: index..source.skip(index),
             body: (source.word(end) == "{").then(|| end..source.skip(end)),
             last: source.partner(end),
-        }
+        })
     }
 
     fn register(&self, source: &mut Source<'_>) {
@@ -109,7 +112,7 @@ impl Declaration {
             Some(("<", _)) => false,
             Some(_) => source.word(self.start) != "extern",
         };
-        if is_emitted && source.word(self.parameters.start) == "(" {
+        if is_emitted {
             // The cast picks this one among overloads.
             let signature = format!("__hipcpu_signature_{}", self.start);
             let address = format!(

@@ -35,6 +35,8 @@ const PRELUDE: &str = concat!(
     include_str!("../../prelude/vectors.h"),
     include_str!("../../prelude/narrow_floats.h"),
 );
+/// It depends on `NDEBUG`, so it follows the options' macros.
+const ASSERT: &str = include_str!("../../prelude/assert.h");
 /// Ends the prelude, which needs no rewriting.
 const PRELUDE_END: &str = "typedef void __hipcpu_end_of_prelude;";
 /// The headers under `hip/`. The prelude has what the empty ones declare.
@@ -172,10 +174,11 @@ impl<'a> Build<'a> {
         for (name, text) in HIP_HEADERS {
             self.write(format!("builtin/hip/{name}"), text.as_bytes())?;
         }
-        let prelude = self.write(
-            "builtin/prelude.h",
-            format!("{PRELUDE}{PRELUDE_END}\n").as_bytes(),
-        )?;
+        let prelude = format!(
+            "{PRELUDE}{PRELUDE_END}\n#line 1 \"options\"\n{}{ASSERT}",
+            options.macros
+        );
+        let prelude = self.write("builtin/prelude.h", prelude.as_bytes())?;
         for (name, text) in &program.headers {
             if !stays_inside(name) {
                 return Err(format!(

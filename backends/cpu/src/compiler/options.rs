@@ -22,6 +22,8 @@ const GPU_ONLY: [&str; 14] = [
 
 #[derive(Default)]
 pub(super) struct Options {
+    /// `-D` and `-U` as directives. They follow the prelude, where `-DT=float` would do harm.
+    pub macros: String,
     pub preprocessor: Vec<String>,
     pub compiler: Vec<String>,
     pub is_relocatable: bool,
@@ -40,7 +42,8 @@ impl Options {
             let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| word.starts_with(prefix));
             match word {
                 "-fgpu-rdc" => options.is_relocatable = true,
-                "-D" | "-U" | "-I" | "-include" | "-isystem" | "-iquote" => {
+                "-D" | "-U" => options.add_macro(word, value()?),
+                "-I" | "-include" | "-isystem" | "-iquote" => {
                     options
                         .preprocessor
                         .extend([word.to_owned(), value()?.to_owned()]);
@@ -59,9 +62,8 @@ impl Options {
                         ));
                     }
                 }
-                _ if starts(&["-D", "-U", "-I", "-isystem"]) => {
-                    options.preprocessor.push(word.to_owned())
-                }
+                _ if starts(&["-D", "-U"]) => options.add_macro(&word[..2], &word[2..]),
+                _ if starts(&["-I", "-isystem"]) => options.preprocessor.push(word.to_owned()),
                 _ if starts(&GPU_ONLY) => {}
                 _ if starts(&[
                     "-std=",
@@ -84,5 +86,15 @@ impl Options {
             }
         }
         Ok(options)
+    }
+
+    fn add_macro(&mut self, option: &str, definition: &str) {
+        let definition = definition.replace(['\n', '\r'], " ");
+        let (name, value) = definition.split_once('=').unwrap_or((&definition, "1"));
+        // The blank line ends a value whose last character is a backslash.
+        self.macros += &match option {
+            "-D" => format!("#define {name} {value}\n\n"),
+            _ => format!("#undef {name}\n"),
+        };
     }
 }

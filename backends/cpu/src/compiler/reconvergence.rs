@@ -43,7 +43,9 @@ impl<'a> Callers<'a> {
     }
 
     pub fn are_in(&self, source: &Source<'_>, mut range: Range<usize>) -> bool {
-        range.any(|index| self.0.contains(source.word(index)))
+        range.any(|index| {
+            matches!(source.word(index + 1), "(" | "<") && self.0.contains(source.word(index))
+        })
     }
 }
 
@@ -69,8 +71,8 @@ fn functions<'a>(source: &Source<'a>) -> Vec<Function<'a>> {
             parameters = source.seek(source.skip(parameters), &["(", "{"]);
         }
         let name = match source.before(parameters) {
-            _ if parameters >= open => return None,
             "]" => source.word(source.partner(parameters - 1).checked_sub(2)?),
+            _ if parameters >= open => return None,
             name => name,
         };
         let is_named = name.starts_with(|first: char| first.is_alphabetic() || first == '_');

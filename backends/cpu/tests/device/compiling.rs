@@ -1,0 +1,164 @@
+use amdgpu_abi::{Arg, ArgKind, Envelope};
+use hiprtc_sys::hiprtcResult;
+
+use crate::support::{Bench, code, compile, ok};
+
+#[track_caller]
+fn assert_refused(source: &str, options: &[&str], status: hiprtcResult, expected: &str) {
+    let (code, log) = compile(source, options);
+    assert_eq!(code.err(), Some(status), "{source}");
+    assert!(log.contains(expected), "{expected:?} is not in: {log}");
+}
+
+#[test]
+fn errors_name_the_line_and_the_cause() {
+    for (body, expected) in [
+        ("missing(1);", "test.hip:3:"),
+        (
+            "__builtin_amdgcn_s_barrier();",
+            "test.hip:3: error: __builtin_amdgcn_s_barrier is a GPU builtin",
+        ),
+        (
+            "asm volatile(\"s_nop 0\");",
+            "test.hip:3: error: the CPU device cannot run a GPU's inline assembly",
+        ),
+        (
+            "__shared__ volatile char a[65537]; a[0] = 1;",
+            "65537 bytes of shared memory",
+        ),
+        ("void undefined(); undefined();", "undefined()"),
+        ("#include <stdint.h>", "stdint.h"),
+    ] {
+        let source = format!("\n__global__ void k() {{\n{body}\n}}");
+        assert_refused(
+            &source,
+            &[],
+            hiprtcResult::HIPRTC_ERROR_COMPILATION,
+            expected,
+        );
+    }
+}
+
+#[test]
+fn broken_source_is_the_compilers_error() {
+    for source in [
+        "__global__",
+        "__global__ void k() { if (__any(1)) ",
+        "} ) ] __shared__ alignas",
+        "void f() { do __ballot(1); else for } __launch_bounds__",
+        "int f() { return __any(1); { \"",
+        "template <__global__ void k<(int",
+    ] {
+        assert_refused(source, &[], hiprtcResult::HIPRTC_ERROR_COMPILATION, "error");
+    }
+}
+
+#[test]
+fn options_are_checked() {
+    for (option, expected) in [
+        ("--offload-arch=gfx942", "not for \"gfx942\""),
+        ("--bogus", "--bogus"),
+        ("-I", "needs a value"),
+    ] {
+        assert_refused(
+            "",
+            &[option],
+            hiprtcResult::HIPRTC_ERROR_INVALID_OPTION,
+            expected,
+        );
+    }
+    let options = [
+        "--offload-arch=cpu",
+        "-munsafe-fp-atomics",
+        "-std=c++14",
+        "-O0",
+        "-g",
+        "-D",
+        "T=int",
+        "-DN(x)=x",
+        "-DNDEBUG",
+        "-Wall",
+        "-Werror",
+    ];
+    let (code, log) = compile(
+        "__global__ void k(T* out) { *out = N(1); assert(absent); }",
+        &options,
+    );
+    assert_eq!((code.is_ok(), &*log), (true, ""));
+}
+
+#[test]
+fn warnings_reach_the_log() {
+    let (code, log) = compile(
+        "#warning careful\n__global__ void k() { int unused; }",
+        &["-Wall"],
+    );
+    assert!(
+        code.is_ok() && log.contains("careful") && log.contains("unused"),
+        "{log}"
+    );
+}
+
+#[test]
+fn the_envelope_describes_each_kernel() {
+    let code = code(
+        r#"
+        __device__ __noinline__ float stage(int i) { __shared__ volatile float a[10]; return a[i]; }
+        extern "C" __global__ __launch_bounds__(128, 2) void first(char a, float4 b, const float* c, int* out) {
+            __shared__ alignas(16) volatile char own[3];
+            *out = own[a] + stage(a);
+        }
+        extern "C" __global__ void second() {}
+        "#,
+    );
+    let envelope = Envelope::parse(&code).unwrap();
+    let kernel = |name| {
+        envelope
+            .kernels()
+            .iter()
+            .find(|kernel| kernel.name() == name)
+            .unwrap()
+    };
+    let (first, second) = (kernel("first"), kernel("second"));
+    let places = [
+        (0, 1, ArgKind::Value),
+        (16, 16, ArgKind::Value),
+        (32, 8, ArgKind::Pointer),
+        (40, 8, ArgKind::Pointer),
+    ];
+    assert_eq!(
+        first.args(),
+        places.map(|(offset, size, kind)| Arg::new(offset, size, kind))
+    );
+    assert_eq!(
+        (first.shared_bytes(), first.max_block_size()),
+        (43, Some(128))
+    );
+    assert_eq!(
+        (
+            second.args().len(),
+            second.shared_bytes(),
+            second.max_block_size()
+        ),
+        (0, 0, None)
+    );
+}
+
+#[test]
+fn every_level_of_optimisation_gives_the_same_result() {
+    let source = r#"
+        namespace { template <class T> __device__ T* staging() { extern __shared__ T array[]; return array; } }
+        static __global__ void unused(int) {}
+        extern "C" __global__ void swap(unsigned* out, long n) {
+            const char* text = R"x(" } __global__ )x";
+            staging<unsigned>()[threadIdx.x] = __shfl_xor(threadIdx.x, 1) + 1'000 * (text[2] == '}');
+            __syncthreads();
+            out[threadIdx.x] = staging<unsigned>()[threadIdx.x ^ 2];
+        }"#;
+    for level in ["-O0", "-O1", "-O3"] {
+        let (code, log) = compile(source, &[level]);
+        let bench = Bench::new(&code.expect(&log), 16);
+        ok(bench.run("swap", 4, 0));
+        assert_eq!(bench.words(), [1003, 1002, 1001, 1000], "{level}");
+    }
+}

@@ -1,0 +1,169 @@
+//! The environment is read once, so each of these runs in a process of its own.
+
+use std::ffi::CStr;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Output};
+use std::ptr::null_mut;
+use std::{env, thread};
+
+use hip_sys::*;
+
+use crate::support::{Bench, code, compile, install, ok};
+
+/// Runs the current test again, with `variables`, to do `body`. Only the parent gets a result.
+fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<Output> {
+    let key = format!("{variables:?}");
+    if let Ok(chosen) = env::var("SETTINGS_UNDER_TEST") {
+        if chosen == key {
+            install();
+            body();
+            println!("the body ran");
+        }
+        return None;
+    }
+    let mut child = Command::new(env::current_exe().unwrap());
+    child.args([thread::current().name().unwrap(), "--exact", "--nocapture"]);
+    Some(
+        child
+            .envs(variables.iter().copied())
+            .env("SETTINGS_UNDER_TEST", key)
+            .output()
+            .unwrap(),
+    )
+}
+
+fn with(variables: &[(&str, &str)], body: impl FnOnce()) {
+    if let Some(output) = in_child(variables, body) {
+        let has_run = String::from_utf8_lossy(&output.stdout).contains("the body ran");
+        assert!(
+            output.status.success() && has_run,
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+    }
+}
+
+#[test]
+fn the_wavefront_is_32_or_64() {
+    for size in ["32", "64"] {
+        with(&[("HIP_CPU_WAVEFRONT", size)], || {
+            let source = "extern \"C\" __global__ void k(int* out, long) { out[0] = warpSize; out[1] = __popcll(__ballot(1)); }";
+            let (bench, mut properties) =
+                (Bench::new(&code(source), 8), hipDeviceProp_t::default());
+            ok(bench.run("k", 128, 0));
+            ok(unsafe { hipGetDeviceProperties(&mut properties, 0) });
+            assert_eq!(properties.warpSize.to_string(), size);
+            assert_eq!(bench.words(), [properties.warpSize as u32; 2]);
+            assert_eq!(
+                unsafe { CStr::from_ptr(properties.gcnArchName.as_ptr()) },
+                c"cpu"
+            );
+        });
+    }
+}
+
+#[test]
+fn each_device_has_its_own_memory_limit() {
+    with(
+        &[("HIP_CPU_DEVICES", "3"), ("HIP_CPU_MEMORY", "1M")],
+        || unsafe {
+            let (mut count, mut free, mut total, mut all) = (0, 0, 0, null_mut());
+            ok(hipGetDeviceCount(&mut count));
+            assert_eq!(count, 3);
+            ok(hipMalloc(&mut all, 1 << 20));
+            assert_eq!(
+                hipMalloc(&mut null_mut(), 1),
+                hipError_t::hipErrorOutOfMemory
+            );
+            for (device, expected) in [(2, 1 << 20), (0, 0)] {
+                ok(hipSetDevice(device));
+                ok(hipMemGetInfo(&mut free, &mut total));
+                assert_eq!((free, total), (expected, 1 << 20));
+            }
+            ok(hipFree(all));
+            ok(hipMalloc(&mut all, 1 << 20));
+        },
+    );
+}
+
+#[test]
+fn there_can_be_no_devices() {
+    with(&[("HIP_CPU_DEVICES", "0")], || {
+        let mut count = 7;
+        assert_eq!(
+            (unsafe { hipGetDeviceCount(&mut count) }, count),
+            (hipError_t::hipErrorNoDevice, 0)
+        );
+    });
+}
+
+#[test]
+fn a_bad_setting_is_named() {
+    for (name, value) in [
+        ("HIP_CPU_WAVEFRONT", "48"),
+        ("HIP_CPU_DEVICES", "-1"),
+        ("HIP_CPU_MEMORY", "lots"),
+    ] {
+        with(&[(name, value)], || {
+            let reason = unsafe { CStr::from_ptr(hipGetErrorString(hipGetDeviceCount(&mut 0))) }
+                .to_string_lossy();
+            assert!(
+                reason.contains(&format!("{name} is \"{value}\"; it must be")),
+                "{reason}"
+            );
+        });
+    }
+}
+
+#[test]
+fn without_a_compiler_the_log_says_what_to_install() {
+    for variables in [
+        &[("CXX", "/absent/c++")][..],
+        &[("CXX", ""), ("PATH", "/absent")],
+    ] {
+        with(variables, || {
+            let (code, log) = compile("", &[]);
+            assert!(code.is_err() && log.contains("apt install g++"), "{log}");
+        });
+    }
+}
+
+#[test]
+fn a_use_after_free_is_illegal() {
+    // Other tests' frees would push this one out of the quarantine.
+    with(&[], || {
+        let source = "extern \"C\" __global__ void k(int*, long address) { *(int*)address = 0; }";
+        let (bench, mut freed, mut next) = (Bench::new(&code(source), 4), null_mut(), null_mut());
+        unsafe {
+            ok(hipMalloc(&mut freed, 4));
+            ok(hipFree(freed));
+            ok(hipMalloc(&mut next, 4));
+        }
+        assert_eq!(
+            bench.run("k", 1, freed.addr() as i64),
+            hipError_t::hipErrorIllegalAddress
+        );
+    });
+}
+
+#[test]
+fn a_crash_of_the_host_is_still_a_crash() {
+    let output = in_child(&[], || {
+        let bench = Bench::new(&code("extern \"C\" __global__ void k(int*, long) {}"), 256);
+        ok(bench.run("k", 1, 0));
+        unsafe {
+            libc::setrlimit(
+                libc::RLIMIT_CORE,
+                &libc::rlimit {
+                    rlim_cur: 0,
+                    rlim_max: 0,
+                },
+            );
+            bench.memory.cast::<u8>().add(256).write_volatile(0);
+        }
+    });
+    assert_eq!(
+        output.and_then(|output| output.status.signal()),
+        Some(libc::SIGSEGV)
+    );
+}
