@@ -44,5 +44,5 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Gives the detail that a status code has no room for.
 fn explain(message: impl Display) {
     // With no standard error the status code still tells.
-    let _ = writeln!(io::stderr(), "HIP CPU device: {message}");
+    let _ = io::stderr().write_all(format!("HIP CPU device: {message}\n").as_bytes());
 }

@@ -1,7 +1,8 @@
 use std::ptr::null_mut;
 
-use hip_safe::Stream;
-use hip_safe::amdgpu_abi::Bundle;
+use hip_safe::amdgpu_abi::Envelope;
+use hip_safe::rtc::Compiler;
+use hip_safe::{Backend, Stream};
 use hip_sys::*;
 use hiptensor_test_util::harness::TestResult;
 
@@ -50,11 +51,20 @@ fn zeros_are_no_image(_: &Stream) -> TestResult {
     Ok(())
 }
 
-/// A bundle names its target on the outside, so this needs no compiler for that chip.
-fn code_for_another_chip_is_refused(_: &Stream) -> TestResult {
-    let bundle = Bundle::write(&[("hipv4-amdgcn-amd-amdhsa--gfx803", code()?.as_bytes())]);
+fn code_for_another_chip_is_refused(stream: &Stream) -> TestResult {
+    let is_gfx908 = stream.device().properties().target.starts_with("gfx908");
+    let other = if is_gfx908 { "gfx90a" } else { "gfx908" };
+    // Only where AMD's runtime runs is its compiler sure to be installed.
+    let image = match hip_safe::backend()? {
+        Backend::Amd => Compiler::new("__global__ void k() {}")
+            .target(other)
+            .compile()?
+            .as_bytes()
+            .to_vec(),
+        _ => Envelope::write(other, &[], &[]),
+    };
     answers!(
-        hipModuleLoadData(&mut null_mut(), bundle.as_ptr().cast()),
+        hipModuleLoadData(&mut null_mut(), image.as_ptr().cast()),
         hipErrorNoBinaryForGpu
     );
     Ok(())

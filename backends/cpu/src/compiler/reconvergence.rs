@@ -91,19 +91,51 @@ fn functions<'a>(source: &Source<'a>) -> Vec<Function<'a>> {
 
 pub(super) fn rewrite(source: &mut Source<'_>) {
     let callers = Callers::of(source, is_wavefront_function);
-    let holds = |range: &Range<usize>, word| range.clone().any(|index| source.word(index) == word);
     let mut regions = Vec::new();
+    let mut joins = BTreeSet::new();
     for function in functions(source) {
         let inside = function.body.start + 1..function.body.end - 1;
-        // Lanes that return early meet the rest in the caller. One last `return` parts nobody.
-        let before_last = inside.start..source.start_of_declaration(inside.end.saturating_sub(1));
-        if !function.is_kernel
-            && (holds(&before_last, "return")
-                || source.before(inside.end) == "}" && holds(&inside, "return"))
-        {
-            regions.push(inside);
+        if callers.are_in(source, inside.clone()) {
+            joins.extend(
+                inside
+                    .clone()
+                    .filter_map(|index| end_of_conditional(source, &callers, index)),
+            );
+            // Lanes that return early meet the rest in the caller.
+            if !function.is_kernel && returns_early(source, &inside) {
+                regions.push(inside);
+            }
         }
     }
+    regions
+        .extend(branches_and_loops(source).filter(|region| callers.are_in(source, region.clone())));
+
+    let opening = |number| format!("{{ ::__hipcpu::Region __hipcpu_region_{number}({number});");
+    // At one place, a join comes first, then the ends of regions, then their starts.
+    for (number, join) in (regions.len()..).zip(joins) {
+        source.insert_after(join, &(opening(number) + "}"));
+    }
+    for region in &regions {
+        source.insert_after(region.end - 1, "}");
+    }
+    for (number, region) in regions.iter().enumerate() {
+        source.insert_after(region.start.wrapping_sub(1), &opening(number));
+    }
+}
+
+/// Whether a function has a `return` other than as its last statement.
+fn returns_early(source: &Source<'_>, inside: &Range<usize>) -> bool {
+    let last_statement = match source.before(inside.end) {
+        ";" => source.start_of_declaration(inside.end - 1),
+        _ => inside.end,
+    };
+    inside
+        .clone()
+        .any(|index| source.word(index) == "return" && index != last_statement)
+}
+
+fn branches_and_loops(source: &Source<'_>) -> impl Iterator<Item = Range<usize>> {
+    let mut regions = Vec::new();
     let mut ends_of_do = BTreeSet::new();
     for index in source.indices() {
         let word = source.word(index);
@@ -120,21 +152,33 @@ pub(super) fn rewrite(source: &mut Source<'_>) {
         if word == "do" {
             ends_of_do.insert(body.end);
         }
-        if !matches!(word, "if" | "switch") && holds(&body, "continue") {
+        let continues = body.clone().any(|index| source.word(index) == "continue");
+        if continues && !matches!(word, "if" | "switch") {
             regions.push(body);
         }
     }
-    regions.retain(|region| callers.are_in(source, region.clone()));
-    // Where one region ends and the next starts, the end must come first.
-    for region in &regions {
-        source.insert_after(region.end - 1, "}");
+    regions.into_iter()
+}
+
+/// The `;` of a plain statement where the `?`, `&&` or `||` at `index` guards a wavefront function.
+/// It may declare a name, so it gets a join after it instead of a block around it.
+fn end_of_conditional(source: &Source<'_>, callers: &Callers<'_>, index: usize) -> Option<usize> {
+    if !matches!(
+        (source.word(index), source.word(index + 1)),
+        ("?", _) | ("&", "&") | ("|", "|")
+    ) {
+        return None;
     }
-    for (number, region) in regions.iter().enumerate() {
-        source.insert_after(
-            region.start.wrapping_sub(1),
-            &format!("{{ ::__hipcpu::Region __hipcpu_region_{number}({number});"),
-        );
+    let end = source.seek(index, &[";", "{", "}"]);
+    if source.word(end) != ";" || !callers.are_in(source, index..end) {
+        return None;
     }
+    let statement = source.start_of_declaration(index)..end;
+    let is_plain = statement
+        .clone()
+        .all(|index| !CONTROL.contains(&source.word(index)) && source.word(index) != "else");
+    let is_in_for_header = source.word(source.seek(end, &[")", "}"])) == ")";
+    (is_plain && !is_in_for_header).then_some(end)
 }
 
 /// The first token of the statement that the keyword at `index` controls.

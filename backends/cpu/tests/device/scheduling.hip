@@ -9,7 +9,10 @@ __device__ unsigned unless_odd(unsigned lane) {
     return company();
 }
 
-KERNEL(both_arms) { if (threadIdx.x < 3) out[threadIdx.x] = company(); else out[threadIdx.x] = 10 * company(); }
+KERNEL(both_arms) {
+    if (threadIdx.x < 3) out[threadIdx.x] = company();
+    else out[threadIdx.x] = 10 * company();
+}
 
 KERNEL(early_return) {
     const unsigned inside = unless_odd(threadIdx.x);
@@ -37,7 +40,10 @@ KERNEL(conditional_expression) {
     out[threadIdx.x] = 10 * inside + company();
 }
 
-KERNEL(inactive_source) { if (threadIdx.x % 2) out[threadIdx.x] = __shfl(threadIdx.x + 1, 2) + 7; else out[threadIdx.x] = __match_any(threadIdx.x / 4); }
+KERNEL(inactive_source) {
+    if (threadIdx.x % 2) out[threadIdx.x] = __shfl(threadIdx.x + 1, 2) + 7;
+    else out[threadIdx.x] = __match_any(threadIdx.x / 4);
+}
 
 // Each block waits until `n` blocks have begun.
 KERNEL(rendezvous) {
