@@ -48,7 +48,11 @@ fn has_no_spills(target: &str) -> Result<(), Failed> {
         for code in build_usual(data_type, target)? {
             let object = CodeObject::parse(code.as_bytes())?;
             let kernel = &object.kernels()[0];
-            let spills = [kernel.scalar_spills(), kernel.vector_spills(), kernel.private_bytes()];
+            let spills = [
+                kernel.scalar_spills(),
+                kernel.vector_spills(),
+                kernel.private_bytes(),
+            ];
             assert_eq!(spills, [0; 3], "{} of {data_type}", kernel.name());
         }
     }
@@ -57,7 +61,11 @@ fn has_no_spills(target: &str) -> Result<(), Failed> {
 
 fn moves_16_bytes_at_once(target: &str) -> Result<(), Failed> {
     let program = disassembler(target)?;
-    let width = if target.starts_with("gfx9") { "dwordx4" } else { "b128" };
+    let width = if target.starts_with("gfx9") {
+        "dwordx4"
+    } else {
+        "b128"
+    };
     for data_type in [F16, Bf16, F32, F64] {
         let codes = build_usual(data_type, target)?;
         for (code, (access, at_least)) in codes.iter().zip([("store", 1), ("load", 2)]) {
@@ -66,8 +74,13 @@ fn moves_16_bytes_at_once(target: &str) -> Result<(), Failed> {
             let output = Command::new(&program).arg("-d").arg(file.path()).output()?;
             assert!(output.status.success(), "{output:?}");
             let instruction = format!("global_{access}_{width}");
-            let count = String::from_utf8(output.stdout)?.matches(&instruction).count();
-            assert!(count >= at_least, "{count} of {instruction} for {data_type}");
+            let count = String::from_utf8(output.stdout)?
+                .matches(&instruction)
+                .count();
+            assert!(
+                count >= at_least,
+                "{count} of {instruction} for {data_type}"
+            );
         }
     }
     Ok(())
@@ -75,18 +88,26 @@ fn moves_16_bytes_at_once(target: &str) -> Result<(), Failed> {
 
 fn an_unknown_target_is_an_error(target: &str) -> Result<(), Failed> {
     let error = compiles(target).err().ok_or("it compiled")?;
-    assert!(error.message().is_some_and(|text| text.contains(target)), "{error:?}");
+    assert!(
+        error.message().is_some_and(|text| text.contains(target)),
+        "{error:?}"
+    );
     Ok(())
 }
 
 /// An llvm-objdump that knows the target.
 fn disassembler(target: &str) -> Result<String, String> {
     let rocm = std::env::var("ROCM_PATH").unwrap_or_else(|_| "/opt/rocm".into());
-    let usual = [format!("{rocm}/llvm/bin/llvm-objdump"), "llvm-objdump".into()];
+    let usual = [
+        format!("{rocm}/llvm/bin/llvm-objdump"),
+        "llvm-objdump".into(),
+    ];
     let numbered = (17..30).map(|version| format!("llvm-objdump-{version}"));
     // It lists its processors only when it has a file to disassemble.
     let knows_target = |program: &String| {
-        let output = Command::new(program).args(["--triple=amdgcn--amdhsa", "--mcpu=help", "-d", "/bin/sh"]).output();
+        let output = Command::new(program)
+            .args(["--triple=amdgcn--amdhsa", "--mcpu=help", "-d", "/bin/sh"])
+            .output();
         output.is_ok_and(|output| String::from_utf8_lossy(&output.stderr).contains(target))
     };
     let found = usual.into_iter().chain(numbered).find(knows_target);
@@ -97,9 +118,15 @@ fn disassembler(target: &str) -> Result<String, String> {
 fn hiprtc_knows(target: &str, expected: bool) -> Result<(), String> {
     let absent = |error: hip_safe::hip_sys::LoadError| {
         let text = error.to_string();
-        format!("no ROCm compiler: {}", text.lines().next().unwrap_or_default())
+        format!(
+            "no ROCm compiler: {}",
+            text.lines().next().unwrap_or_default()
+        )
     };
-    let processors = hiprtc_sys::load().map_err(absent)?.processors().map_err(absent)?;
+    let processors = hiprtc_sys::load()
+        .map_err(absent)?
+        .processors()
+        .map_err(absent)?;
     match processors.iter().any(|name| name == target) {
         known if known == expected => Ok(()),
         true => Err(format!("this hiprtc knows {target}")),
@@ -131,7 +158,15 @@ fn main() -> ExitCode {
         let tools = hiprtc_knows(target, true).and_then(|()| disassembler(target).map(drop));
         add!(moves_16_bytes_at_once, target, tools);
     }
-    add!(every_pattern_and_measure_compiles, "gfx90a", hiprtc_knows("gfx90a", true));
-    add!(an_unknown_target_is_an_error, "gfx1250", hiprtc_knows("gfx1250", false));
+    add!(
+        every_pattern_and_measure_compiles,
+        "gfx90a",
+        hiprtc_knows("gfx90a", true)
+    );
+    add!(
+        an_unknown_target_is_an_error,
+        "gfx1250",
+        hiprtc_knows("gfx1250", false)
+    );
     libtest_mimic::run(&arguments, trials).exit_code()
 }

@@ -98,19 +98,19 @@ impl Rule {
         })
     }
 
-    /// Whether estimates are made in f64 rather than f32.
+    /// Whether the filter works in f64 rather than f32.
     pub fn is_wide(&self) -> bool {
         self.types.iter().any(|side| side.is_float64())
     }
 
-    /// The magnitude under which estimates are not trusted, nor over its reciprocal.
-    pub fn smallest_estimate(&self) -> f64 {
+    /// The filter is right for factors between this magnitude and its reciprocal.
+    pub fn smallest_factor(&self) -> f64 {
         2f64.powi(if self.is_wide() { -500 } else { -60 })
     }
 
-    /// The factor and the base for estimates. NaN sends every unequal pair to the exact path.
+    /// The factor and the base for the filter. NaN sends every unequal pair to the exact path.
     pub fn fast_weights(&self) -> [f64; 2] {
-        let small = self.smallest_estimate();
+        let small = self.smallest_factor();
         let trusted = |weight: &f64| *weight == 0.0 || (small..=1.0 / small).contains(weight);
         let weights = [self.factor, self.base];
         if self.measure == Measure::Ulps || weights.iter().all(trusted) {

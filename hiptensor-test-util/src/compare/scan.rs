@@ -177,7 +177,7 @@ fn count_non_finite<T: Element>([nan, infinite]: &mut [u64; 2], element: T) {
     *infinite += u64::from(parts.iter().any(|part| part.as_f64().is_infinite()));
 }
 
-/// Shows without a division that pairs pass and are not the worst, as `is_quiet` does on the device.
+/// Shows without a division that pairs pass and are not the worst, as on the device.
 struct Filter {
     measure: Measure,
     threshold: f64,
@@ -188,7 +188,7 @@ impl Filter {
     fn new(rule: &Rule, tally: &Tally) -> Self {
         // The margin exceeds the roundings of `clears`, in f32 too.
         let threshold = tally.max_error.min(rule.limit) * (1.0 - 1.0 / f64::from(1 << 20));
-        let small = rule.smallest_estimate();
+        let small = rule.smallest_factor();
         Self {
             measure: rule.measure,
             threshold: if threshold < small {

@@ -1,10 +1,11 @@
 // Compares two tensors in one pass. Each block writes a summary, and the host merges them.
 //
 // A pair of components gets as little arithmetic as gives the exact report:
-//   1. `is_quiet` shows that it passes and is not the worst. On good data nearly all end here.
-//   2. `estimate` shows whether it passes, and that it is not the worst.
-//   3. It is judged in f64, as on the host.
-// The lanes of a wavefront share the largest error so far, which makes the later steps rare.
+//   1. A `Filter` shows that it passes and is not the worst. On good data nearly all end here.
+//   2. `exceeds` shows exactly whether it passes and whether it is the worst so far.
+//   3. Only then is its error computed.
+// A wavefront shares the largest error so far, and starts from a sample of the whole tensor. That
+// keeps the last step rare even where errors rise with the index.
 //
 // Defines, besides those of measure.hip: UNROLL, the packs that a thread loads before it looks at
 // them; LISTED, the mismatches that a report lists.
@@ -33,19 +34,13 @@ struct Worst {
 };
 
 struct Thread {
+    // The error is the wavefront's. The index is NONE unless this thread met that error.
     Worst worst;
     u32 counts[COUNTS];
-    Fast reached; // An estimate of the largest error that this thread knows of.
     // These are the same across the wavefront.
-    Fast quiet; // No error under this is the worst or a mismatch.
+    Filter filter;
     u32 listed;
-};
-
-// Estimates under `passes` pass and those over `fails` fail.
-struct FastRule {
-    Weights<Fast> weights;
-    Fast passes;
-    Fast fails;
+    bool failing;
 };
 
 // `warpSize` is not a constant in HIP 7, so the loop has the length for 64 lanes.
@@ -64,8 +59,6 @@ INLINE Worst worse(Worst a, Worst b) {
     return b.error > a.error || (b.error == a.error && b.index < a.index) ? b : a;
 }
 
-INLINE Fast lower_bound(Fast error) { return error < 2 * SMALL ? 0 : error * (1 - 2 * MARGIN); }
-
 INLINE u32 lowest_bit(u32 bits) { return __popc((bits & -bits) - 1); }
 
 // Turns a bit for each component into a bit for each element, at its first component.
@@ -83,119 +76,107 @@ INLINE void list_mismatches(Thread& thread, u64* list, u32 wrong, u64 first) {
     }
 }
 
-// One pack of each side. The masks have a bit for each lane of the packs.
-struct Case {
-    Pack<Result> a;
-    Pack<Reference> b;
-    u64 first;
-    u32 wrong;
-    u32 unsettled;
+INLINE void share_worst(Thread& thread, const Rule& rule) {
+    f64 top = thread.worst.error;
+    FOR_EACH_PARTNER(partner) {
+        const f64 other = __shfl_xor(top, partner);
+        if (other > top) top = other;
+    }
+    if (top > thread.worst.error) thread.worst = {top, NONE};
+    thread.filter = Filter::under(fmin(top, rule.limit), rule);
+}
+
+// A bit for each lane whose component passes a test.
+template <class Test> INLINE u32 lanes_where(Test test) {
+    u32 lanes = 0;
+#pragma unroll
+    for (u32 lane = 0; lane < LANES; ++lane) lanes |= test(lane) ? 1u << lane : 0;
+    return lanes;
+}
+
+struct NonFinite {
+    u32 all;
+    u32 nan;
 };
 
-// Step 2, for the whole wavefront. Returns whether an estimate was missing.
-INLINE bool settle_by_estimates(Thread& thread, const FastRule& fast, Case& packs) {
-    Fast estimates[LANES];
-    Fast top = thread.reached, sum = 0;
-#pragma unroll
-    for (u32 lane = 0; lane < LANES; ++lane) {
-        estimates[lane] = estimate(pair_of<Fast>(packs.a[lane], packs.b[lane]), fast.weights);
-        top = larger(top, estimates[lane]);
-        sum += estimates[lane];
+template <class T> INLINE NonFinite count_non_finite(const Pack<T>& pack, u32& nans, u32& infinities) {
+    NonFinite found = {lanes_where([&](u32 lane) { return !is_finite(Fast(widen(pack[lane]))); }), 0};
+    if (found.all != 0) {
+        found.nan = lanes_where([&](u32 lane) { return widen(pack[lane]) != widen(pack[lane]); });
+        nans += __popc(by_element(found.nan));
+        infinities += __popc(by_element(found.all & ~found.nan));
     }
-    FOR_EACH_PARTNER(partner) top = larger(top, __shfl_xor(top, partner));
-    thread.reached = top;
-    const Fast floor = lower_bound(top);
-    thread.quiet = smaller(floor, fast.passes);
-#pragma unroll
-    for (u32 lane = 0; lane < LANES; ++lane) {
-        const bool wrong = estimates[lane] > fast.fails;
-        if (wrong) packs.wrong |= 1u << lane;
-        if (!(estimates[lane] < (wrong ? floor : thread.quiet))) packs.unsettled |= 1u << lane;
-    }
-    return sum != sum;
+    return found;
 }
 
-// Counts NaNs and infinities, and settles them. Returns whether one is left, to become the worst.
-INLINE bool settle_non_finite(Thread& thread, const Rule& rule, Case& packs) {
-    u32 a_special = 0, b_special = 0, a_nan = 0, b_nan = 0, equal = 0;
+// Steps 2 and 3, for one pack of each thread. The whole wavefront takes part.
+INLINE void inspect(Thread& thread, const Rule& rule, Pack<Result> a, Pack<Reference> b, u64 first, u64* list) {
+    // Masks of the lanes that are mismatches, that beat the worst so far, and that are not finite.
+    u32 wrong = 0, rivals = 0, special = 0;
+    // This is the cheapest value that any NaN or infinity spoils.
+    Fast products = 0;
 #pragma unroll
     for (u32 lane = 0; lane < LANES; ++lane) {
-        const Pair<Fast> pair = pair_of<Fast>(packs.a[lane], packs.b[lane]);
-        if (!is_finite(pair.a)) a_special |= 1u << lane;
-        if (!is_finite(pair.b)) b_special |= 1u << lane;
-        if (pair.a != pair.a) a_nan |= 1u << lane;
-        if (pair.b != pair.b) b_nan |= 1u << lane;
-        if (pair.a == pair.b) equal |= 1u << lane;
-    }
-    thread.counts[RESULT_NAN] += __popc(by_element(a_nan));
-    thread.counts[RESULT_INFINITE] += __popc(by_element(a_special & ~a_nan));
-    thread.counts[REFERENCE_NAN] += __popc(by_element(b_nan));
-    thread.counts[REFERENCE_INFINITE] += __popc(by_element(b_special & ~b_nan));
-    const u32 accepted = rule.accepts_non_finite ? equal | (a_nan & b_nan) : 0;
-    const u32 failed = (a_special | b_special) & ~accepted;
-    packs.wrong |= failed;
-    // The first takes its turn with the finite lanes, whose errors can be infinite too.
-    const u32 left = thread.worst.error < infinity() ? failed & -failed : 0;
-    packs.unsettled = (packs.unsettled & ~(a_special | b_special)) | left;
-    return left != 0;
-}
-
-// Step 3 for the first lane that is unsettled.
-INLINE void settle_first(Thread& thread, const Rule& rule, Case& packs) {
-    const u32 lane = lowest_bit(packs.unsettled);
-    const Result a = packs.a[lane];
-    const Reference b = packs.b[lane];
-    const Fraction fraction = fraction_of(a, b, rule.weights);
-    const Pair<Fast> pair = pair_of<Fast>(a, b);
-    f64 error = infinity();
-    if (is_finite(pair.a) && is_finite(pair.b)) error = pair.distance == 0 ? 0 : fraction.distance / fraction.scale;
-    if (error > rule.limit) packs.wrong |= 1u << lane;
-    if (error > thread.worst.error) {
-        thread.worst = {error, packs.first + lane / PARTS};
-        thread.reached = larger(thread.reached, Fast(smaller(error, f64(LARGE) * f64(LARGE))));
-    }
-    packs.unsettled &= packs.unsettled - 1;
-}
-
-// Step 3 for all lanes at once, but for those that are a new worst. Ties are common in 16 bits, and
-// would otherwise cost a division each.
-INLINE void settle_ties(const Thread& thread, const Rule& rule, Case& packs) {
-    u32 wrong = 0, worse = 0;
-#pragma unroll
-    for (u32 lane = 0; lane < LANES; ++lane) {
-        const Fraction error = fraction_of(packs.a[lane], packs.b[lane], rule.weights);
-        if (exceeds(error, rule.limit)) wrong |= 1u << lane;
-        if (exceeds(error, thread.worst.error)) worse |= 1u << lane;
-    }
-    packs.wrong |= packs.unsettled & wrong;
-    packs.unsettled &= worse;
-}
-
-// Steps 2 and 3. The whole wavefront takes part.
-INLINE void inspect(Thread& thread, const Rule& rule, const FastRule& fast, Case packs, u64* list) {
-    const bool unusual = settle_by_estimates(thread, fast, packs);
-    // `settle_ties` would drop a NaN that is still waiting for its turn.
-    bool may_tie = !WIDE && LANES > 2;
-    if (unusual && !IS_INTEGER<Result>) may_tie &= !settle_non_finite(thread, rule, packs);
-    while (packs.unsettled != 0) {
-        settle_first(thread, rule, packs);
-        if (may_tie && __popc(packs.unsettled) > 1) {
-            settle_ties(thread, rule, packs);
-            may_tie = false;
+        products = fused(Fast(widen(a[lane])), Fast(widen(b[lane])), products);
+        if (WIDE) {
+            const f64 error = finite_error(a[lane], b[lane], rule);
+            if (error > rule.limit) wrong |= 1u << lane;
+            if (error > thread.worst.error) rivals |= 1u << lane;
+        } else {
+            const Fraction error = fraction_of(a[lane], b[lane], rule.weights);
+            if (exceeds(error, rule.limit)) wrong |= 1u << lane;
+            if (exceeds(error, thread.worst.error)) rivals |= 1u << lane;
         }
     }
-    const u32 wrong = by_element(packs.wrong);
+    if (!IS_INTEGER<Result> && !is_finite(products)) {
+        u32* counts = thread.counts;
+        const NonFinite in_a = count_non_finite(a, counts[RESULT_NAN], counts[RESULT_INFINITE]);
+        const NonFinite in_b = count_non_finite(b, counts[REFERENCE_NAN], counts[REFERENCE_INFINITE]);
+        special = in_a.all | in_b.all;
+        u32 failed = special;
+        if (rule.accepts_non_finite && (in_a.all & in_b.all) != 0) {
+            failed &= ~(in_a.nan & in_b.nan) & lanes_where([&](u32 lane) { return widen(a[lane]) != widen(b[lane]); });
+        }
+        wrong = (wrong & ~special) | failed;
+        rivals = (rivals & ~special) | (thread.worst.error < infinity() ? failed : 0);
+    }
+    if (vote(rivals != 0) != 0) {
+        for (; rivals != 0; rivals &= rivals - 1) {
+            const u32 lane = lowest_bit(rivals);
+            const f64 error = special >> lane & 1 ? infinity() : finite_error(a[lane], b[lane], rule);
+            if (error > thread.worst.error) thread.worst = {error, first + lane / PARTS};
+        }
+        share_worst(thread, rule);
+    }
+    wrong = by_element(wrong);
     thread.counts[MISMATCHES] += __popc(wrong);
-    list_mismatches(thread, list, wrong, packs.first);
+    thread.failing = vote(wrong != 0) != 0;
+    if (thread.failing) list_mismatches(thread, list, wrong, first);
+}
+
+// An error just under that of one element. The wavefront's elements are spread over the tensor.
+INLINE f64 sample(const Result* result, const Reference* reference, const Rule& rule, const Layout& layout) {
+    const u64 stretch = layout.len / warpSize;
+    const u64 shift = u32(blockIdx.x * 0x9e3779b9u) >> 22;
+    const u64 index = threadIdx.x % warpSize * stretch + (shift * stretch >> 10);
+    const Result a = result[offset_of(layout, 0, index)];
+    const Reference b = reference[offset_of(layout, 1, index)];
+    const Pair<Fast> pair = pair_of<Fast>(a, b);
+    const f64 error = is_finite(pair.a) && is_finite(pair.b) ? finite_error(a, b, rule) : 0;
+    return error == 0 ? 0 : reinterpret<f64>(reinterpret<u64>(error) - 1);
 }
 
 // Elements outside the tensor read as zero on both sides, so they count for nothing.
+// Where there are strides, a pack is one element.
 template <class T> INLINE Pack<T> gather(const T* tensor, const Layout& layout, int side, u64 first) {
+    const i64 before = -i64(first), left = i64(layout.len - first);
+    const u32 begin = before > 0 ? before : 0, end = left <= 0 ? 0 : left < ELEMENTS ? left : ELEMENTS;
+    const u32 present = ~0u << begin * PARTS & ~(~0u << end * PARTS);
+    const T* start = tensor + i64(offset_of(layout, side, first));
     Pack<T> pack = {};
 #pragma unroll
     for (u32 lane = 0; lane < LANES; ++lane) {
-        const u64 index = first + lane / PARTS;
-        if (index < layout.len) pack.put(lane, tensor[offset_of(layout, side, index) + lane % PARTS]);
+        if (present >> lane & 1) pack.put(lane, start[lane]);
     }
     return pack;
 }
@@ -267,11 +248,8 @@ compare(const Result* result, const Reference* reference, u64* summaries, Rule r
     if (threadIdx.x < MAX_WAVES * LISTED) shared.lists[threadIdx.x] = NONE;
     __syncthreads();
 
-    const Fast limit = Fast(smaller(rule.limit, f64(LARGE) * f64(LARGE)));
-    const FastRule fast = {{Fast(rule.fast_weights.factor), Fast(rule.fast_weights.base)},
-                           smaller(lower_bound(limit), LARGE),
-                           larger(limit * (1 + 2 * MARGIN), SMALL)};
-    Thread thread = {{0, NONE}, {}, 0, 0, 0};
+    Thread thread = {{sample(result, reference, rule, layout), NONE}, {}, {}, 0, false};
+    share_worst(thread, rule);
     u64* list = shared.lists + threadIdx.x / warpSize * LISTED;
 
     constexpr u64 TILE = BLOCK * UNROLL;
@@ -295,13 +273,16 @@ compare(const Result* result, const Reference* reference, u64* summaries, Rule r
         }
 #pragma unroll
         for (int step = 0; step < UNROLL; ++step) {
-            bool quiet = true;
+            // Mismatches come in runs, which would only waste the filter.
+            if (!thread.failing) {
+                bool cleared = true;
 #pragma unroll
-            for (int lane = 0; lane < LANES; ++lane) {
-                quiet &= is_quiet(pair_of<Fast>(a[step][lane], b[step][lane]), fast.weights, thread.quiet);
+                for (u32 lane = 0; lane < LANES; ++lane) {
+                    cleared &= thread.filter.clears(pair_of<Fast>(a[step][lane], b[step][lane]));
+                }
+                if (vote(!cleared) == 0) continue;
             }
-            if (vote(!quiet) == 0) continue;
-            inspect(thread, rule, fast, Case{a[step], b[step], first + step * STEP, 0, 0}, list);
+            inspect(thread, rule, a[step], b[step], first + step * STEP, list);
         }
     }
 

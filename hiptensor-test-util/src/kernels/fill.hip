@@ -172,16 +172,14 @@ fill(Component* tensor, Parameters parameters, u64 first_tile, Layout layout) {
 #pragma unroll
         for (u32 step = 0; step < UNROLL; ++step) {
             const u32 pack = step * BLOCK + threadIdx.x;
-            Component values[LANES];
+            Pack<Component> values = {};
 #pragma unroll
             for (u32 lane = 0; lane < LANES; ++lane) {
                 const u32 element = pack * ELEMENTS + lane / PARTS;
-                values[lane] = HASHED ? hiptensor_value<Component>(counter + element)
-                                      : value_at<Component>(parameters, start + element, lane % PARTS);
+                values.put(lane, HASHED ? hiptensor_value<Component>(counter + element)
+                                        : value_at<Component>(parameters, start + element, lane % PARTS));
             }
-            Pack<Component> bytes = {};
-            __builtin_memcpy(&bytes, values, sizeof values);
-            packs[pack] = bytes;
+            packs[pack] = values;
         }
         return;
     }

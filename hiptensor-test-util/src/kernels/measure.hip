@@ -1,4 +1,4 @@
-// The error of one pair of components, exactly and as an estimate. `compare/rule.rs` is the host's.
+// The error of one pair of components, and a cheap bound on it. `compare/rule.rs` is the host's.
 //
 // Defines, besides those of common.hip: RESULT and REFERENCE, the component types; MEASURE, one of
 // the names below.
@@ -9,14 +9,14 @@ typedef RESULT Result;
 typedef REFERENCE Reference;
 
 constexpr bool WIDE = IS_F64<Result> || IS_F64<Reference>;
-// The type of estimates. Consumer GPUs are slow at f64, so only f64 data uses it.
+// The type of the bound. Consumer GPUs are slow at f64, so only f64 data uses it.
 typedef Either<WIDE, f64, f32>::Type Fast;
 
-// Estimates are trusted between these magnitudes, where no product or quotient leaves the range of
-// Fast. There they are off by a few roundings, which MARGIN exceeds.
-constexpr Fast SMALL = Fast(WIDE ? 0x1p-500 : 0x1p-60);
-constexpr Fast LARGE = 1 / SMALL;
-constexpr Fast MARGIN = Fast(WIDE ? 0x1p-49 : 0x1p-20);
+// Products of factors between these magnitudes stay in the range of Fast. So the bound is off by a
+// few roundings, which MARGIN exceeds.
+constexpr f64 SMALL = WIDE ? 0x1p-500 : 0x1p-60;
+constexpr f64 LARGE = 1 / SMALL;
+constexpr f64 MARGIN = WIDE ? 0x1p-49 : 0x1p-20;
 
 // An error is |a - b| / scale, and the scale is one of:
 //   RELATIVE           |a| + |b| + 1
@@ -30,7 +30,7 @@ template <class F> struct Weights {
 struct Rule {
     f64 limit;
     Weights<f64> weights;
-    // The same weights, or NaN where estimates cannot be trusted with them.
+    // The same weights, or NaN where they are outside the range that the bound is right for.
     Weights<f64> fast_weights;
     u64 accepts_non_finite;
 };
@@ -38,15 +38,10 @@ struct Rule {
 INLINE f64 infinity() { return reinterpret<f64>(0x7ffull << 52); }
 INLINE f32 magnitude(f32 value) { return fabsf(value); }
 INLINE f64 magnitude(f64 value) { return fabs(value); }
-// Each of these returns the other operand for a NaN.
 INLINE f32 larger(f32 a, f32 b) { return fmaxf(a, b); }
 INLINE f64 larger(f64 a, f64 b) { return fmax(a, b); }
-INLINE f32 smaller(f32 a, f32 b) { return fminf(a, b); }
-INLINE f64 smaller(f64 a, f64 b) { return fmin(a, b); }
 INLINE f32 binade(f32 value) { return reinterpret<f32>(reinterpret<u32>(value) & 0xffu << 23); }
 INLINE f64 binade(f64 value) { return reinterpret<f64>(reinterpret<u64>(value) & 0x7ffull << 52); }
-INLINE f32 rough_quotient(f32 a, f32 b) { return __fdividef(a, b); }
-INLINE f64 rough_quotient(f64 a, f64 b) { return a / b; }
 template <class F> INLINE bool is_finite(F value) { return magnitude(value) < F(infinity()); }
 
 INLINE f32 widen(f16 value) { return __half2float(__ushort_as_half(value.bits)); }
@@ -78,30 +73,29 @@ template <class F> INLINE F scale_of(Pair<F> pair, Weights<F> weights) {
     return weights.factor * larger(binade(pair.b), weights.base);
 }
 
-// Whether the error is surely under `threshold`, which is 0 or between SMALL and LARGE. This is all
-// that most pairs get, so it has no division. The threshold goes into the weights first, as the
-// scale itself may overflow.
-INLINE bool is_quiet(Pair<Fast> pair, Weights<Fast> weights, Fast threshold) {
-    Fast bound;
-    if (MEASURE == RELATIVE) {
-        bound = fused(threshold, magnitude(pair.a), fused(threshold, magnitude(pair.b), threshold));
-    } else if (MEASURE == ULPS && IS_INTEGER<Result>) {
-        bound = threshold;
-    } else {
-        const Fast base = MEASURE == ULPS ? weights.base : threshold * weights.base;
-        bound = scale_of(pair, Weights<Fast>{threshold * weights.factor, base});
-    }
-    return (pair.distance < bound) | (pair.distance == 0);
-}
+// Shows without a division that an error is 0, or under a threshold. This is all that most pairs
+// get. The threshold goes into the weights, as the scale itself may overflow.
+struct Filter {
+    Weights<Fast> weights;
 
-// The error within MARGIN, or NaN where Fast cannot tell. Under SMALL it only says "that small".
-INLINE Fast estimate(Pair<Fast> pair, Weights<Fast> weights) {
-    const Fast scale = scale_of(pair, weights);
-    const bool trusted = MEASURE == RELATIVE ? scale < LARGE : pair.distance + scale < LARGE && scale > SMALL;
-    const Fast unknown = Fast(reinterpret<f32>(0x7fc00000u));
-    const Fast quotient = trusted ? rough_quotient(pair.distance, scale) : unknown;
-    return MEASURE != RELATIVE && pair.distance == 0 ? 0 : quotient;
-}
+    INLINE static Filter under(f64 error, const Rule& rule) {
+        const Fast threshold = error < SMALL ? 0 : Fast(fmin(error, LARGE) * (1 - MARGIN));
+        const Fast factor = Fast(rule.fast_weights.factor), base = Fast(rule.fast_weights.base);
+        // With a threshold of 0, only a distance of 0 is under the smallest number.
+        if (MEASURE == RELATIVE) return {{threshold, larger(threshold, reinterpret<Fast>(1))}};
+        if (MEASURE == ABSOLUTE_RELATIVE) return {{threshold * factor, threshold * base}};
+        return {{IS_INTEGER<Result> ? threshold : threshold * factor, base}};
+    }
+
+    INLINE bool clears(Pair<Fast> pair) const {
+        const Fast factor = weights.factor;
+        if (MEASURE == RELATIVE) {
+            return pair.distance < fused(factor, magnitude(pair.a), fused(factor, magnitude(pair.b), weights.base));
+        }
+        const Fast bound = MEASURE == ULPS && IS_INTEGER<Result> ? factor : scale_of(pair, weights);
+        return (pair.distance < bound) | (pair.distance == 0);
+    }
+};
 
 struct Fraction {
     f64 distance;
@@ -119,6 +113,11 @@ INLINE Fraction fraction_of(Result a, Reference b, Weights<f64> weights) {
         scale = scale_of(pair, weights);
     }
     return {pair.distance, scale};
+}
+
+INLINE f64 finite_error(Result a, Reference b, const Rule& rule) {
+    const Fraction error = fraction_of(a, b, rule.weights);
+    return error.distance == 0 ? 0 : error.distance / error.scale;
 }
 
 // Whether the rounded quotient exceeds `bound`. It does when the true one lies past the midpoint

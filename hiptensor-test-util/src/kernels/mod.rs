@@ -94,6 +94,7 @@ impl Variant {
     fn unroll(&self) -> usize {
         match self.job {
             Job::Fill(Kind::Uniform | Kind::Normal) => 1,
+            Job::Fill(_) if self.types[0].component().size() <= 2 => 8,
             Job::Fill(_) => 4,
             Job::Compare(_) => 2,
         }
@@ -146,7 +147,9 @@ impl Variant {
             ("RANK", self.rank),
             ("MAX_RANK", MAX_RANK),
         ];
-        let compiler = compiler.name(format!("{}.hip", self.kernel_name())).option("-std=c++17");
+        let compiler = compiler
+            .name(format!("{}.hip", self.kernel_name()))
+            .option("-std=c++17");
         numbers.iter().fold(compiler, |compiler, (name, value)| {
             compiler.define(name, value)
         })
