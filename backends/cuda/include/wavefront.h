@@ -1,8 +1,7 @@
 // HIP's wavefront functions, which take no mask of lanes and give 64-bit results.
 //
-// NVIDIA's threads need not run in step. A shuffle waits for every live lane of its group of
-// `width`, so a reduction is right even after lanes went separate ways. A vote counts the lanes
-// that arrive together, because inside a branch it has to leave out the others.
+// As on AMD, each works among the lanes that arrive together, so it may stand inside a branch.
+// Naming every lane instead would make those inside wait for the others to leave the kernel.
 #pragma once
 
 inline unsigned __lane_id() {
@@ -19,10 +18,6 @@ inline unsigned long long ballot(int vote) { return __ballot_sync(__activemask()
 inline int any(int vote) { return __any_sync(__activemask(), vote); }
 inline int all(int vote) { return __all_sync(__activemask(), vote); }
 
-inline unsigned group(int width) {
-    return width >= warp_size ? ~0u : ((1u << width) - 1) << (__lane_id() & -width);
-}
-
 // Moves a value of any type, a word at a time.
 template <class T, class Move> inline T by_words(T value, Move move) {
     unsigned words[(sizeof(T) + 3) / 4] = {};
@@ -36,7 +31,7 @@ template <class T, class Move> inline T by_words(T value, Move move) {
 #define __hip_shuffle(name, Lane)                                                                 \
     template <class T> inline T name(T value, Lane lane, int width = __hip::warp_size) {          \
         return __hip::by_words(                                                                   \
-            value, [=](unsigned word) { return name##_sync(__hip::group(width), word, lane, width); }); \
+            value, [=](unsigned word) { return name##_sync(__activemask(), word, lane, width); }); \
     }
 __hip_shuffle(__shfl, int)
 __hip_shuffle(__shfl_up, unsigned)

@@ -1,5 +1,5 @@
+use hip_safe::Stream;
 use hip_safe::rtc::Compiler;
-use hip_safe::{Backend, Device, Stream};
 use hiptensor_test_util::harness::{Test, TestResult};
 use hiptensor_test_util::tests;
 
@@ -8,27 +8,14 @@ use crate::support::{Kernels, threads};
 static KERNELS: Kernels = Kernels::new(|| Compiler::new(include_str!("wavefronts.hip")));
 
 pub fn tests() -> Vec<Test> {
-    let mut all = tests![
+    tests![
         shuffles_pick_the_right_lane,
         shuffles_move_wide_values,
         votes_cover_a_partial_wavefront,
         exited_lanes_take_no_part,
-    ];
-    let divergent = tests![
         lanes_part_and_meet_at_branches,
-        lanes_part_and_meet_in_loops
-    ];
-    all.extend(
-        divergent
-            .into_iter()
-            .map(|test| test.ignore_if(lanes_run_apart)),
-    );
-    all
-}
-
-fn lanes_run_apart(_: Device) -> Option<String> {
-    let reason = "NVIDIA does not promise that lanes meet again after a branch";
-    (hip_safe::backend().ok()? == Backend::Cuda).then(|| reason.to_owned())
+        lanes_part_and_meet_in_loops,
+    ]
 }
 
 /// The threads of one block, as wavefronts.
