@@ -29,7 +29,7 @@ def largest_error(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     """hipTensor's error. It stays in f32 for narrow types, which is faster and less exact."""
     work = torch.promote_types(a.dtype, torch.float32)
     a, b = a.to(work), b.to(work)
-    return ((a - b).abs() / (a.abs() + b.abs() + 1)).max()
+    return ((a - b).abs() / (a.abs() + b.abs() + 1)).amax()
 
 
 def on_device(name: str, dtype: torch.dtype, bits: torch.dtype, size: int) -> None:

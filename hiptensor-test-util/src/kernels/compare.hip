@@ -40,7 +40,7 @@ struct Thread {
     // These are the same across the wavefront.
     Filter filter;
     u32 listed;
-    bool failing;
+    bool troubled;
 };
 
 // `warpSize` is not a constant in HIP 7, so the loop has the length for 64 lanes.
@@ -86,27 +86,56 @@ INLINE void share_worst(Thread& thread, const Rule& rule) {
     thread.filter = Filter::under(fmin(top, rule.limit), rule);
 }
 
-// A bit for each lane whose component passes a test.
-template <class Test> INLINE u32 lanes_where(Test test) {
-    u32 lanes = 0;
-#pragma unroll
-    for (u32 lane = 0; lane < LANES; ++lane) lanes |= test(lane) ? 1u << lane : 0;
-    return lanes;
-}
-
+// Masks with a bit for each lane.
 struct NonFinite {
-    u32 all;
     u32 nan;
+    u32 infinite;
 };
 
-template <class T> INLINE NonFinite count_non_finite(const Pack<T>& pack, u32& nans, u32& infinities) {
-    NonFinite found = {lanes_where([&](u32 lane) { return !is_finite(Fast(widen(pack[lane]))); }), 0};
-    if (found.all != 0) {
-        found.nan = lanes_where([&](u32 lane) { return widen(pack[lane]) != widen(pack[lane]); });
-        nans += __popc(by_element(found.nan));
-        infinities += __popc(by_element(found.all & ~found.nan));
+template <class T> constexpr u64 INFINITY_BITS = sizeof(T) == 8 ? 0x7ffull << 52 : 0xffu << 23;
+template <> constexpr u64 INFINITY_BITS<f16> = 0x7c00;
+template <> constexpr u64 INFINITY_BITS<bf16> = 0x7f80;
+
+// Adding to a magnitude carries into the sign bit. That tests both halves of a word at once.
+template <class T> INLINE NonFinite find_non_finite(const Pack<T>& pack) {
+    if constexpr (IS_INTEGER<T>) {
+        return {0, 0};
+    } else {
+        typedef typename Pack<T>::Word Word;
+        constexpr u32 TOP = 8 * sizeof(T) - 1;
+        constexpr Word ONES = sizeof(T) == 2 ? 0x10001 : 1, SIGNS = ONES << TOP;
+        constexpr Word TO_CARRY = SIGNS - Word(INFINITY_BITS<T>) * ONES;
+        u32 all = 0, nan = 0;
+#pragma unroll
+        for (u32 at = 0; at < Pack<T>::WORDS; ++at) {
+            const Word magnitudes = pack.words[at] & ~SIGNS;
+            all += ((magnitudes + TO_CARRY) & SIGNS) >> (TOP - at * Pack<T>::PER_WORD);
+            nan += ((magnitudes + TO_CARRY - ONES) & SIGNS) >> (TOP - at * Pack<T>::PER_WORD);
+        }
+        const u32 infinite = all ^ nan;
+        return {u16(nan | nan >> 15), u16(infinite | infinite >> 15)};
     }
-    return found;
+}
+
+// Counts the NaNs and infinities. Returns their lanes, and in `failed` those that are mismatches.
+INLINE u32 judge_non_finite(Thread& thread, const Rule& rule, Pack<Result> a, Pack<Reference> b, u32& failed) {
+    const NonFinite in_a = find_non_finite(a), in_b = find_non_finite(b);
+    thread.counts[RESULT_NAN] += __popc(by_element(in_a.nan));
+    thread.counts[RESULT_INFINITE] += __popc(by_element(in_a.infinite));
+    thread.counts[REFERENCE_NAN] += __popc(by_element(in_b.nan));
+    thread.counts[REFERENCE_INFINITE] += __popc(by_element(in_b.infinite));
+    const u32 special = in_a.nan | in_a.infinite | in_b.nan | in_b.infinite;
+    failed = special;
+    if (rule.accepts_non_finite) {
+        failed &= ~(in_a.nan & in_b.nan);
+        if ((in_a.infinite & in_b.infinite) != 0) {
+#pragma unroll
+            for (u32 lane = 0; lane < LANES; ++lane) {
+                if (Fast(widen(a[lane])) == Fast(widen(b[lane]))) failed &= ~(1u << lane);
+            }
+        }
+    }
+    return special;
 }
 
 // Steps 2 and 3, for one pack of each thread. The whole wavefront takes part.
@@ -129,14 +158,8 @@ INLINE void inspect(Thread& thread, const Rule& rule, Pack<Result> a, Pack<Refer
         }
     }
     if (!IS_INTEGER<Result> && !is_finite(products)) {
-        u32* counts = thread.counts;
-        const NonFinite in_a = count_non_finite(a, counts[RESULT_NAN], counts[RESULT_INFINITE]);
-        const NonFinite in_b = count_non_finite(b, counts[REFERENCE_NAN], counts[REFERENCE_INFINITE]);
-        special = in_a.all | in_b.all;
-        u32 failed = special;
-        if (rule.accepts_non_finite && (in_a.all & in_b.all) != 0) {
-            failed &= ~(in_a.nan & in_b.nan) & lanes_where([&](u32 lane) { return widen(a[lane]) != widen(b[lane]); });
-        }
+        u32 failed;
+        special = judge_non_finite(thread, rule, a, b, failed);
         wrong = (wrong & ~special) | failed;
         rivals = (rivals & ~special) | (thread.worst.error < infinity() ? failed : 0);
     }
@@ -150,8 +173,8 @@ INLINE void inspect(Thread& thread, const Rule& rule, Pack<Result> a, Pack<Refer
     }
     wrong = by_element(wrong);
     thread.counts[MISMATCHES] += __popc(wrong);
-    thread.failing = vote(wrong != 0) != 0;
-    if (thread.failing) list_mismatches(thread, list, wrong, first);
+    thread.troubled = vote((wrong | special) != 0) != 0;
+    if (thread.troubled) list_mismatches(thread, list, wrong, first);
 }
 
 // An error just under that of one element. The wavefront's elements are spread over the tensor.
@@ -273,8 +296,8 @@ compare(const Result* result, const Reference* reference, u64* summaries, Rule r
         }
 #pragma unroll
         for (int step = 0; step < UNROLL; ++step) {
-            // Mismatches come in runs, which would only waste the filter.
-            if (!thread.failing) {
+            // Mismatches and NaNs come in runs, which would only waste the filter.
+            if (!thread.troubled) {
                 bool cleared = true;
 #pragma unroll
                 for (u32 lane = 0; lane < LANES; ++lane) {

@@ -90,12 +90,13 @@ impl Variant {
         }
     }
 
-    /// The packs that a thread has in flight.
+    /// The packs that a thread has in flight, as tuned with the `fill_compare` benchmark.
     fn unroll(&self) -> usize {
         match self.job {
             Job::Fill(Kind::Uniform | Kind::Normal) => 1,
             Job::Fill(_) if self.types[0].component().size() <= 2 => 8,
             Job::Fill(_) => 4,
+            Job::Compare(_) if self.rank == 0 && self.types[0].component().size() == 4 => 4,
             Job::Compare(_) => 2,
         }
     }

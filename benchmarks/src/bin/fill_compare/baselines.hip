@@ -37,6 +37,12 @@ extern "C" __global__ void drift(const Bits* reference, Bits* result, u64 len) {
     result[index] = narrow(copysign(size + (2 * size + 1) * (0.1 + 4.0 * index / len), value));
 }
 
+// Makes a third of the result NaN, and the rest the negated reference.
+extern "C" __global__ void spoil(const Bits* reference, Bits* result, u64 len) {
+    const u64 index = thread_index();
+    if (index < len) result[index] = index % 3 == 0 ? Bits(~0ull) : narrow(-widen(reference[index]));
+}
+
 // These two go over 16-byte words, UNROLL at a time, with whatever grid they get.
 template <int UNROLL> __global__ void read_both(const uint4* a, const uint4* b, unsigned* out, u64 words) {
     unsigned all = 0;

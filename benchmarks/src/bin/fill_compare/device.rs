@@ -104,6 +104,11 @@ impl<T: Element> Bench<T> {
         Fill::value(number(huge)).on_device(&mut self.result)?;
         add(self, "`compare`, huge values, all errors near 1")?;
 
+        self.derive_result("spoil")?;
+        std::mem::swap(&mut self.result, &mut self.reference);
+        self.derive_result("spoil")?;
+        add(self, "`compare`, all wrong, NaNs scattered in both")?;
+
         Fill::value(number(2.0)).on_device(&mut self.reference)?;
         self.derive_result("drift")?;
         add(self, "`compare`, errors rising in runs of ties")?;
