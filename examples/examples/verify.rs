@@ -48,6 +48,8 @@ extern "C" __global__ void contract(const DATA* a, const DATA* b, DATA* d, Index
 }
 "#;
 
+type Contraction<T> = Kernel<(In<T>, In<T>, Out<T>, u64)>;
+
 /// Runs a tensor contraction on the device and checks it against the host
 #[derive(Parser)]
 struct Options {
@@ -125,7 +127,7 @@ fn verify<T: Element + Into<f64>>(
             },
         )
         .compile_for(device)?;
-    let contract: Kernel<(In<T>, In<T>, Out<T>, u64)> = device.load(&code)?.kernel("contract")?;
+    let contract: Contraction<T> = device.load(&code)?.kernel("contract")?;
 
     // Neighbouring seeds would make B a shifted copy of A.
     let seeds = [options.seed, options.seed.wrapping_add(1 << 31)];

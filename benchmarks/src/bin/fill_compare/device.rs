@@ -11,6 +11,9 @@ const SMALL: usize = 4096;
 const UNROLLS: [usize; 3] = [1, 2, 4];
 const BLOCK: usize = 256;
 
+/// A kernel that takes the result, the reference, an output and a length.
+type OverBoth<T, O> = Kernel<(In<T>, In<T>, Out<O>, u64)>;
+
 #[derive(Default)]
 struct Tables {
     large: Table,
@@ -174,8 +177,7 @@ impl<T: Element> Bench<T> {
         let mut out = self.stream.zeros::<u32>(1)?;
         let mut fastest = f64::INFINITY;
         for (unroll, shape) in self.shapes() {
-            let kernel: Kernel<(In<T>, In<T>, Out<u32>, u64)> =
-                self.module.kernel(&format!("read_both<{unroll}>"))?;
+            let kernel: OverBoth<T, u32> = self.module.kernel(&format!("read_both<{unroll}>"))?;
             fastest = fastest.min(device_time(&self.stream, || {
                 let arguments = (&self.result, &self.reference, &mut out, self.words());
                 // SAFETY: both buffers are `words` long, a whole number of tiles.
@@ -192,7 +194,7 @@ impl<T: Element> Bench<T> {
         waits: bool,
         runs: usize,
     ) -> Result<f64> {
-        let errors: Kernel<(In<T>, In<T>, Out<f64>, u64)> = self.module.kernel("errors")?;
+        let errors: OverBoth<T, f64> = self.module.kernel("errors")?;
         let reduce: Kernel<(Out<f64>, u64, u64)> = self.module.kernel("reduce")?;
         let (stream, len) = (&self.stream, a.len() as u64);
         let expected = compare(a, b, Tolerance::Default)?.max_error();
