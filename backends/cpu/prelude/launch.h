@@ -10,7 +10,7 @@ struct Request {
     u64 value;
 };
 
-// Some blocks of one row of the grid, and a box of threads in each.
+// Some blocks of one row of the grid, and in each either all threads or just one.
 struct Span {
     void* const* arguments;
     u64 (*wait)(void* coroutine, const Request*);
@@ -25,6 +25,38 @@ struct Lane {
     unsigned depth, path;
 };
 __HIPCPU_STATE Lane lane __asm__("__hipcpu_lane");
+
+// What a kernel does about its opening bounds check; see src/compiler/bounds_check.rs.
+enum Bounds : unsigned { Unknown, Asked, Hold };
+__HIPCPU_STATE Bounds bounds __asm__("__hipcpu_bounds");
+__HIPCPU_INLINE void answer(bool hold) { bounds = hold ? Hold : Unknown; }
+
+// One thread, through a call that is not inlined, to keep compiling short.
+template <auto Kernel, class... Parameters>
+__HIPCPU_INLINE Bounds run_thread(unsigned x, Bounds state, const Parameters&... arguments) {
+    auto* opaque = Kernel;
+    __asm__("" : "+r"(opaque));
+    threadIdx.x = x;
+    bounds = state;
+    opaque(arguments...);
+    return bounds;
+}
+
+constexpr unsigned inlined_blocks = 1 << 20;
+
+// A whole row of threads, with the kernel inlined. The masks change no value: they show the
+// compiler that the usual global index counts up without overflow, so that it can vectorise.
+template <auto Kernel, class... Parameters>
+__attribute__((flatten)) __HIPCPU_INLINE void run_row(const Parameters&... arguments) {
+    blockIdx.x &= inlined_blocks - 1;
+    blockDim.x &= 2047;
+    const int first = blockIdx.x * blockDim.x, end = first + blockDim.x;
+    for (int index = first; index < end; ++index) {
+        threadIdx.x = index - first;
+        bounds = Hold;
+        Kernel(arguments...);
+    }
+}
 
 template <auto Kernel, class... Parameters>
 __HIPCPU_INLINE void run_threads(const Span* span, Parameters... arguments) {
@@ -41,9 +73,11 @@ __HIPCPU_INLINE void run_threads(const Span* span, Parameters... arguments) {
             threadIdx.z = z;
             for (unsigned y = first.y; y < end.y; ++y) {
                 threadIdx.y = y;
-                for (unsigned x = first.x; x < end.x; ++x) {
-                    threadIdx.x = x;
-                    Kernel(arguments...);
+                if (end.x - first.x > 1 && block < inlined_blocks &&
+                    run_thread<Kernel>(end.x - 1, Asked, arguments...) == Hold) {
+                    run_row<Kernel>(arguments...);
+                } else {
+                    for (unsigned x = first.x; x < end.x; ++x) run_thread<Kernel>(x, Unknown, arguments...);
                 }
             }
         }

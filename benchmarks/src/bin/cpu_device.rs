@@ -93,7 +93,7 @@ fn main() -> Result<()> {
 
     for (name, statement) in LOOPS {
         let kernel = device.load(&compile(statement)?)?.kernel("map")?;
-        for power in [20, 26] {
+        for power in [20, 25] {
             let count = 1 << power;
             let ours = time(&kernel, Launch::for_elements(count), count, count as u32)?;
             let plain = time_plain(statement, count, cores)?;

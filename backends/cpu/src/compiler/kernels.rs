@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::reconvergence;
 use super::tokens::Source;
+use super::{bounds_check, reconvergence};
 
 pub(super) const ENTRY_PREFIX: &str = "__hipcpu_entry_";
 pub(super) const BOUND: &str = "__hipcpu_bound";
@@ -40,6 +40,9 @@ pub(super) fn rewrite(source: &mut Source<'_>) {
                     },
                 );
                 kernel.register(source);
+                if let Some(body) = kernel.body {
+                    bounds_check::rewrite(source, kernel.parameters, body.start);
+                }
             }
             "__launch_bounds__" => {
                 (index..source.skip(index + 1)).for_each(|part| source.replace(part, ""))

@@ -3,6 +3,7 @@
 //! The source is preprocessed with the prelude, rewritten where C++ has no words for HIP, compiled
 //! and linked. The object file then tells each kernel's arguments, shared memory and barriers.
 
+mod bounds_check;
 pub(crate) mod image;
 mod kernels;
 mod object_file;

@@ -121,6 +121,7 @@ impl Toolchain {
             "-fno-threadsafe-statics",
             "-fno-stack-protector",
             "-fno-math-errno",
+            "-fno-trapping-math",
             "-ffp-contract=off",
             "-fsigned-char",
             // Kernels read memory through whichever type makes the widest load.

@@ -30,7 +30,7 @@ pub(super) struct Request {
     pub value: u64,
 }
 
-/// Some blocks of one row of the grid, and a box of threads in each.
+/// Some blocks of one row of the grid, and in each either all threads or just one.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub(crate) struct Span {

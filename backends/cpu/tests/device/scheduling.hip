@@ -50,3 +50,27 @@ KERNEL(rendezvous) {
     atomicAdd(out, 1u);
     while (atomicAdd(out, 0u) + 1 < n) {}
 }
+
+// Blocks far along a row take another path than the first ones.
+KERNEL(last_blocks) {
+    const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) out[i - n] = i;
+}
+
+KERNEL(below) {
+    const size_t i = static_cast<size_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+    if (i < n) out[i] += 2;
+    else out[i] += 3;
+}
+
+KERNEL(not_above) {
+    int i = threadIdx.x + blockDim.x * blockIdx.x;
+    if (i >= n) return;
+    out[i] += 2;
+}
+
+// The last thread of a block passes this check, though others before it do not.
+KERNEL(wrapping) {
+    unsigned char i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) atomicAdd(out, 1u);
+}

@@ -25,6 +25,33 @@ fn lanes_part_and_meet_in_every_kind_of_statement() {
     }
 }
 
+#[test]
+fn indices_are_right_in_a_long_grid() {
+    let (bench, first) = (bench(), (2 << 20) - 4);
+    bench.launch(
+        bench.stream,
+        "last_blocks",
+        [(1 << 20) + 2, 2],
+        first.into(),
+    );
+    assert_eq!(bench.words(), Vec::from_iter(first..first + 8));
+}
+
+#[test]
+fn an_opening_bounds_check_keeps_its_meaning() {
+    for (kernel, outside) in [("below", 2), ("not_above", u32::MAX)] {
+        for limit in 0..=8 {
+            let bench = bench();
+            bench.launch(bench.stream, kernel, [2, 4], limit);
+            let expected = (0..8).map(|i| if i < limit { 1 } else { outside });
+            assert_eq!(bench.words(), Vec::from_iter(expected), "{kernel} {limit}");
+        }
+    }
+    let bench = bench();
+    ok(bench.run("wrapping", 257, 10));
+    assert_eq!(bench.words()[0], 10);
+}
+
 /// It would never end if blocks ran in turn. The poisoned counter starts at -1.
 #[test]
 fn each_core_runs_a_block_at_once() {
