@@ -33,12 +33,11 @@ struct Loaded {
 /// `image` is readable up to its first byte that differs from each signature.
 unsafe fn is_gpu_code(image: *const u8) -> bool {
     let signatures: [&[u8]; 3] = [b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"];
-    // SAFETY: the comparison stops at the first difference.
-    signatures.iter().any(|signature| {
-        (0..)
-            .zip(*signature)
-            .all(|(at, &byte)| unsafe { *image.add(at) } == byte)
-    })
+    // SAFETY: each comparison stops at the first difference.
+    let has = |(at, &byte): (usize, &u8)| unsafe { *image.add(at) == byte };
+    signatures
+        .iter()
+        .any(|signature| signature.iter().enumerate().all(has))
 }
 
 pub(super) unsafe extern "C" fn hipModuleLoadData(

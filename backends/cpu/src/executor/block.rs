@@ -1,6 +1,7 @@
 //! Runs the threads of one block in turn, for kernels with barriers or wavefront functions.
 
 use std::cmp::Reverse;
+use std::slice;
 
 use super::Problem;
 use super::fiber::{Fiber, Stacks};
@@ -36,11 +37,13 @@ impl Scheduler {
     pub unsafe fn run_plain(&mut self, runner: Runner, span: Span) -> Result<(), Problem> {
         // SAFETY: the caller vouches for both, and the fiber ends here.
         let mut fiber = unsafe { self.stacks.start(runner, span) }.map_err(Problem::NoStack)?;
-        let outcome = fiber.resume(0);
+        let mut state = [State::Ready(0)];
+        let outcome = advance(slice::from_mut(&mut fiber), &mut state);
         self.stacks.reclaim(fiber);
-        outcome
-            .map_err(Problem::Trap)?
-            .map_or(Ok(()), |_| Err(Problem::UnexpectedWait))
+        outcome?;
+        matches!(state, [State::Ended])
+            .then_some(())
+            .ok_or(Problem::UnexpectedWait)
     }
 
     /// Runs the one block of `span`, with a fiber for each thread.
@@ -84,14 +87,7 @@ impl Scheduler {
                 .zip(self.states.chunks_mut(wavefront))
             {
                 loop {
-                    for (fiber, state) in fibers.iter_mut().zip(&mut *lanes) {
-                        if let State::Ready(reply) = *state {
-                            *state = fiber
-                                .resume(reply)
-                                .map_err(Problem::Trap)?
-                                .map_or(State::Ended, State::Waiting);
-                        }
-                    }
+                    advance(fibers, lanes)?;
                     if !release_lanes(lanes) {
                         break;
                     }
@@ -104,24 +100,43 @@ impl Scheduler {
     }
 }
 
+/// Resumes each thread that is ready.
+///
+/// As the only place that does, it gets the switch inlined. With no call in between, each thread
+/// returns along the calls that the one before it made, and the processor predicts that.
+#[inline(never)]
+fn advance(fibers: &mut [Fiber], states: &mut [State]) -> Result<(), Problem> {
+    for (fiber, state) in fibers.iter_mut().zip(states) {
+        if let State::Ready(reply) = *state {
+            *state = fiber
+                .resume(reply)
+                .map_err(Problem::Trap)?
+                .map_or(State::Ended, State::Waiting);
+        }
+    }
+    Ok(())
+}
+
 /// Answers one wavefront function or join. False if every lane has ended or is at a barrier.
 fn release_lanes(lanes: &mut [State]) -> bool {
-    let request = |state: &State| match *state {
-        State::Waiting(request) if request.kind != Meeting::Barrier => Some(request),
-        _ => None,
-    };
+    fn request(state: &State) -> Option<&Request> {
+        match state {
+            State::Waiting(request) if request.kind != Meeting::Barrier => Some(request),
+            _ => None,
+        }
+    }
     // The lanes deepest in branches go first, since the others may be waiting for them.
-    let order = |request: &Request| {
+    let order = |request: &&Request| {
         (
             Reverse(request.depth),
             request.kind == Meeting::Join,
             request.site,
         )
     };
-    let Some(first) = lanes.iter().filter_map(request).min_by_key(order) else {
+    let Some(&first) = lanes.iter().filter_map(request).min_by_key(order) else {
         return false;
     };
-    let with_first = |request: &Request| {
+    let with_first = |request: &&Request| {
         (request.kind, request.site, request.path) == (first.kind, first.site, first.path)
     };
 

@@ -91,6 +91,7 @@ pub(super) struct Fiber(Coroutine<u64, Request, Option<Trap>, FiberStack>);
 
 impl Fiber {
     /// Runs until the kernel waits (`Some`), ends (`None`) or traps.
+    #[inline(always)]
     pub fn resume(&mut self, reply: u64) -> Result<Option<Request>, Trap> {
         match trap::catching(self.0.trap_handler(), || self.0.resume(reply)) {
             CoroutineResult::Yield(request) => Ok(Some(request)),

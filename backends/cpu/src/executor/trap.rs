@@ -30,6 +30,7 @@ thread_local! {
 }
 
 /// Runs `resume`, during which a signal ends the coroutine of `handler`.
+#[inline(always)]
 pub(super) fn catching<R>(handler: Handler, resume: impl FnOnce() -> R) -> R {
     RUNNING.set(Some(handler));
     let result = resume();
