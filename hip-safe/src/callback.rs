@@ -39,7 +39,7 @@ struct Pending {
 
 impl Stream {
     /// Runs `function` on a thread of the runtime once all work so far has finished
-    /// (`hipStreamAddCallback`). Later work waits for it. After a fault it is dropped without running.
+    /// (`hipStreamAddCallback`). Later work waits for it. It is no proof that the work succeeded.
     ///
     /// The runtime cannot be called from there, so this crate's calls return an error; dropping
     /// handles is fine. A panic is caught, and the next [`synchronize`](Self::synchronize) reports it.

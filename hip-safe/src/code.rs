@@ -89,7 +89,20 @@ impl Code {
             .map_err(|error| error.during(format_args!("reading {}", path.display())))
     }
 
-    pub(crate) fn parse(bytes: Vec<u8>, notes: Notes) -> Result<Self> {
+    /// Takes what safe code compiled. Loading that is safe too, so it must not run anything.
+    pub(crate) fn compiled(bytes: Vec<u8>, notes: Notes) -> Result<Self> {
+        let code = Self::parse(bytes, notes)?;
+        let mut kernels = code.0.builds.iter().flat_map(|build| build.kernels.iter());
+        if kernels
+            .any(|kernel| matches!(kernel.name(), "amdgcn.device.init" | "amdgcn.device.fini"))
+        {
+            let message = "the source has a global constructor or destructor, which would run without a launch";
+            return Err(Error::new(ErrorKind::Compile, message));
+        }
+        Ok(code)
+    }
+
+    fn parse(bytes: Vec<u8>, notes: Notes) -> Result<Self> {
         let read = || {
             if !Bundle::is_bundle(&bytes) {
                 return Ok((vec![Build::parse(&bytes)?], None));

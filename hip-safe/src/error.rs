@@ -20,7 +20,7 @@ pub enum ErrorKind {
     OutOfMemory,
     /// An argument was refused before it reached the runtime.
     InvalidInput,
-    /// The call is not allowed now: during a capture, or inside a host callback.
+    /// The call is not allowed now, such as during a capture or inside a host callback.
     InvalidState,
     /// This install or device lacks the feature.
     NotSupported,

@@ -76,11 +76,10 @@ impl Stream {
         let mut queue = self.immediate_queue("beginning a capture")?;
         // In the other modes an unrelated allocation or free would spoil the capture.
         let mode = hipStreamCaptureMode::hipStreamCaptureModeRelaxed;
+        self.fence().wait()?;
         // SAFETY: the handle is live.
-        unsafe {
-            hip!(hipStreamSynchronize(queue.raw()))?;
-            hip!(hipStreamBeginCapture(queue.raw(), mode))?;
-        }
+        self.fence()
+            .begin_capture(|| unsafe { hip!(hipStreamBeginCapture(queue.raw(), mode)) })?;
         let thread = thread::current().id();
         *queue.capture() = Some(Capture {
             thread,
@@ -97,6 +96,7 @@ impl Stream {
             let mut queue = self.queue()?;
             // SAFETY: the handle is live, and the pointer is to a local.
             let ended = unsafe { hip!(hipStreamEndCapture(queue.raw(), &mut recorded)) };
+            self.fence().end_capture();
             (ended, queue.capture().take())
         };
         ended?;

@@ -7,6 +7,7 @@ mod current;
 mod device;
 mod error;
 mod event;
+mod fence;
 mod graph;
 mod kernel;
 mod memory;

@@ -1,12 +1,12 @@
 //! Code that is loaded on a device.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::{fmt, ptr};
 
 use hip_sys::{hipModule_t, ihipModule_t};
 
 use crate::code::Build;
-use crate::current::Handle;
+use crate::current::{Handle, lock};
 use crate::error::{c_string, hip};
 use crate::memory::{Allocation, Owner};
 use crate::{Buffer, Code, Device, Error, ErrorKind, Pod, Result, Stream};
@@ -22,6 +22,33 @@ struct Loaded {
     device: Device,
     code: Code,
     build: Build,
+    /// The addresses of the variables that have a buffer.
+    claimed: Mutex<Vec<usize>>,
+}
+
+/// The sole right to one variable. Two buffers on two streams could race.
+pub(crate) struct Variable {
+    module: Module,
+    address: usize,
+}
+
+impl Variable {
+    fn claim(module: &Module, address: usize) -> Option<Self> {
+        let mut claimed = lock(&module.0.claimed);
+        (!claimed.contains(&address)).then(|| {
+            claimed.push(address);
+            Self {
+                module: module.clone(),
+                address,
+            }
+        })
+    }
+}
+
+impl Drop for Variable {
+    fn drop(&mut self) {
+        lock(&self.module.0.claimed).retain(|&claimed| claimed != self.address);
+    }
 }
 
 impl Device {
@@ -41,6 +68,7 @@ impl Device {
             device: self,
             code: code.clone(),
             build,
+            claimed: Mutex::default(),
         })))
     }
 }
@@ -58,7 +86,8 @@ impl Module {
 
     /// A `__device__` or `__constant__` variable, as a buffer on `stream` (`hipModuleGetGlobal`).
     ///
-    /// `name` is a symbol or a name expression. A scalar is a buffer of one element.
+    /// `name` is a symbol or a name expression. A scalar is a buffer of one element. A variable has
+    /// one buffer at a time.
     pub fn global<T: Pod>(&self, stream: &Stream, name: &str) -> Result<Buffer<T>> {
         self.check_device_of(stream)?;
         let symbol = c_string("the variable's name", self.symbol(name))?;
@@ -80,7 +109,13 @@ impl Module {
                 std::any::type_name::<T>()
             )));
         }
-        let allocation = Allocation::adopt(stream, address, Owner::Module(self.clone()));
+        let variable = Variable::claim(self, address.addr()).ok_or_else(|| {
+            Error::new(
+                ErrorKind::InvalidState,
+                format!("the variable {name} already has a buffer"),
+            )
+        })?;
+        let allocation = Allocation::adopt(stream, address, Owner::Module(variable));
         Ok(Buffer::new(allocation, bytes / size_of::<T>()))
     }
 

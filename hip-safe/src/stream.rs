@@ -7,8 +7,9 @@ use hip_sys::{hipStream_t, ihipStream_t};
 
 use crate::current::{Current, Handle, lock, release_postponed};
 use crate::error::{hip, is_ready};
+use crate::fence::Fence;
 use crate::graph::Capture;
-use crate::{Device, Error, ErrorKind, Module, Result};
+use crate::{Device, Error, ErrorKind, Module, Result, callback};
 
 /// An ordered queue of work on one device. Clones refer to the same queue.
 ///
@@ -21,6 +22,7 @@ struct Shared {
     device: Device,
     origin: Origin,
     state: Mutex<State>,
+    fence: Arc<Fence>,
     callback_panic: Arc<Mutex<Option<Error>>>,
 }
 
@@ -114,6 +116,7 @@ impl Stream {
                 launches: 0,
                 running,
             }),
+            fence: Arc::new(Fence::new(device, raw)),
             callback_panic: Arc::default(),
         }))
     }
@@ -132,7 +135,8 @@ impl Stream {
     /// # Safety
     /// `raw` is a stream of `device`, other than `hipStreamPerThread`, and outlives the result and all
     /// that is made from it. It is not capturing whenever the result is used, except through the
-    /// result's own [`capture`](Self::capture).
+    /// result's own [`capture`](Self::capture). None of those is dropped inside a host callback,
+    /// where the drop would be put off.
     pub unsafe fn borrow_raw(device: Device, raw: hipStream_t) -> Self {
         Self::wrap(device, raw, Origin::Borrowed)
     }
@@ -149,7 +153,7 @@ impl Stream {
 
     /// Whether work is being recorded by [`capture`](Self::capture) instead of run.
     pub fn is_capturing(&self) -> bool {
-        lock(&self.0.state).capture.is_some()
+        self.0.fence.is_capturing()
     }
 
     /// Whether all work so far has finished (`hipStreamQuery`).
@@ -170,16 +174,9 @@ impl Stream {
 
     /// Waits until no earlier work is running, and lets go of the modules that it used.
     pub(crate) fn drain(&self) -> Result<()> {
-        let _current = self.device().enter()?;
-        let launched = match &*lock(&self.0.state) {
-            // A capture begins on an idle stream.
-            State {
-                capture: Some(_), ..
-            } => return Ok(()),
-            state => state.launches,
-        };
-        // SAFETY: the handle is live.
-        unsafe { hip!(hipStreamSynchronize(self.as_raw())) }?;
+        callback::refuse_if_inside()?;
+        let launched = lock(&self.0.state).launches;
+        self.0.fence.wait()?;
         let finished: Vec<_> = lock(&self.0.state)
             .running
             .extract_if(.., |(_, latest)| *latest <= launched)
@@ -215,6 +212,10 @@ impl Stream {
         Ok(queue)
     }
 
+    pub(crate) fn fence(&self) -> &Arc<Fence> {
+        &self.0.fence
+    }
+
     pub(crate) fn is_pooled(&self) -> bool {
         self.0.origin == Origin::Pooled
     }
@@ -226,15 +227,13 @@ impl Stream {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        let (raw, origin) = (self.raw, self.origin);
+        let (raw, origin, fence) = (self.raw, self.origin, self.fence.clone());
         let running = std::mem::take(&mut lock(&self.state).running);
-        // The owner of a borrowed stream need not wait for work that depends on nothing of ours.
-        if origin == Origin::Borrowed && running.is_empty() {
-            return;
-        }
         self.device.release(move || {
-            // SAFETY: the handle is live.
-            let finished = unsafe { hip!(hipStreamSynchronize(raw.get())) };
+            // The owner of a borrowed stream need not wait for work that depends on nothing of ours.
+            let must_wait = origin != Origin::Borrowed || !running.is_empty();
+            let finished = if must_wait { fence.wait() } else { Ok(()) };
+            fence.retire();
             drop(running);
             if origin != Origin::Borrowed {
                 // SAFETY: this was the last owner.

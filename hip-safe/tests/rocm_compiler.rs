@@ -144,7 +144,7 @@ fn the_cache_tells_targets_apart() {
 
 fn rocms_own_headers_are_found() {
     let folder = tempfile::tempdir().unwrap();
-    let source = "#include <hip/library_types.h>\n__global__ void k(int* x) { *x = HIP_R_16F; }";
+    let source = "#include <hip/hip_runtime.h>\n#include <hip/library_types.h>\n__global__ void k(int* x) { *x = HIP_R_16F; }";
     let compile = || {
         compiler(source)
             .cache(Cache::at(folder.path()))

@@ -14,6 +14,7 @@ pub fn tests() -> Vec<Test> {
         a_failure_has_the_full_log,
         a_success_has_the_warnings,
         bad_input_is_named,
+        loading_never_runs_a_constructor,
     ];
     let linking = tests![objects_link, an_unresolved_function_fails_the_link];
     all.extend(linking.into_iter().map(|test| {
@@ -43,8 +44,9 @@ fn headers_paths_and_defines_reach_the_kernel(stream: &Stream) -> TestResult {
         "\u{feff}#define ON_DISK \\\r\n 20\r\n",
     )?;
     let code = Compiler::new(format!(
-        "#include \"memory.h\"\n#include <disk.h>\n{STORE_VALUE}"
+        "#include \"memory.h\"\n#include \"empty.h\"\n#include <disk.h>\n{STORE_VALUE}"
     ))
+    .header("empty.h", "")
     .header("memory.h", "#define IN_MEMORY 0")
     .header("memory.h", "\u{feff}#define IN_MEMORY 100\r\n")
     .include_path(folder.path())
@@ -160,6 +162,19 @@ fn bad_input_is_named(_: &Stream) -> TestResult {
         ErrorKind::Io,
         "no/such.hip",
     );
+    Ok(())
+}
+
+fn loading_never_runs_a_constructor(stream: &Stream) -> TestResult {
+    let constructor =
+        "__device__ int ran;\n__device__ __attribute__((constructor)) void early() { ran = 1; }";
+    match Compiler::new(format!("{constructor}\n{STORE_VALUE}"))
+        .define("VALUE", "ran")
+        .compile()
+    {
+        Ok(code) => assert_eq!(stored(stream, &code, "store")?, 0),
+        Err(error) => assert!(error.to_string().contains("constructor"), "{error}"),
+    }
     Ok(())
 }
 

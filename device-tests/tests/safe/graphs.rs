@@ -3,7 +3,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use hip_safe::{Error, ErrorKind, Stream};
 use hiptensor_test_util::harness::{Test, TestResult, tests};
 
-use crate::support::{Add, add, assert_fails, module};
+use crate::support::{Add, add, assert_fails, delay, module};
 
 pub fn tests() -> Vec<Test> {
     tests![
@@ -12,6 +12,7 @@ pub fn tests() -> Vec<Test> {
         what_cannot_be_replayed_is_refused,
         unrelated_memory_comes_and_goes_during_a_capture,
         a_failed_capture_leaves_the_stream_usable,
+        waiting_elsewhere_does_not_spoil_a_capture,
     ]
 }
 
@@ -91,6 +92,19 @@ fn unrelated_memory_comes_and_goes_during_a_capture(stream: &Stream) -> TestResu
     })?;
     graph.launch()?;
     assert_eq!(values.to_vec()?, [0]);
+    Ok(())
+}
+
+fn waiting_elsewhere_does_not_spoil_a_capture(stream: &Stream) -> TestResult {
+    let (mut values, watched) = (stream.upload(&[1])?, stream.managed_zeros::<u32>(1)?);
+    let inside = stream.clone();
+    delay(stream)?;
+    stream.on_complete(move || assert!(!inside.is_capturing()))?;
+    std::thread::scope(|scope| {
+        scope.spawn(|| (0..2000).for_each(|_| assert_eq!(watched.as_slice().unwrap(), [0])));
+        (0..200).try_for_each(|_| stream.capture(|| values.zero()).map(drop))
+    })?;
+    stream.synchronize()?;
     Ok(())
 }
 

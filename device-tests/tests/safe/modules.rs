@@ -4,7 +4,7 @@ use hip_safe::amdgpu_abi::{Bundle, Envelope};
 use hip_safe::{Code, ErrorKind, Launch, Out, Stream};
 use hiptensor_test_util::harness::{Test, TestResult, tests};
 
-use crate::support::{add, assert_fails, code, module};
+use crate::support::{add, assert_fails, code, delay, module};
 
 pub fn tests() -> Vec<Test> {
     tests![
@@ -13,6 +13,7 @@ pub fn tests() -> Vec<Test> {
         code_for_another_device_names_its_targets,
         device_variables_are_buffers,
         a_variable_keeps_its_module_loaded,
+        a_variable_has_one_buffer_at_a_time,
         unknown_names_are_reported,
     ]
 }
@@ -107,6 +108,21 @@ fn device_variables_are_buffers(stream: &Stream) -> TestResult {
 fn a_variable_keeps_its_module_loaded(stream: &Stream) -> TestResult {
     let total = module(stream)?.global::<u32>(stream, "total")?;
     assert_eq!(total.into_raw().unwrap_err().to_vec()?, [5]);
+    Ok(())
+}
+
+fn a_variable_has_one_buffer_at_a_time(stream: &Stream) -> TestResult {
+    let (module, other) = (module(stream)?, stream.device().stream()?);
+    let mut first = module.global::<u32>(stream, "total")?;
+    assert_fails(
+        module.global::<u32>(&other, "total"),
+        ErrorKind::InvalidState,
+        "already has a buffer",
+    );
+    delay(stream)?;
+    first.zero()?;
+    drop(first);
+    assert_eq!(module.global::<u32>(&other, "total")?.to_vec()?, [0]);
     Ok(())
 }
 

@@ -1,13 +1,16 @@
 use std::ptr;
 
 use hip_safe::hip_sys::{self, hipStreamNonBlocking};
-use hip_safe::{Buffer, Event, Stream, View, ViewMut};
+use hip_safe::{Buffer, Event, Launch, Stream, View, ViewMut};
 use hiptensor_test_util::harness::{Test, TestResult, tests};
+
+use crate::support::{Add, module};
 
 pub fn tests() -> Vec<Test> {
     tests![
         other_code_uses_our_handles,
         we_borrow_other_codes_handles,
+        our_buffer_outlives_a_borrowed_stream,
         ownership_passes_both_ways,
         the_null_stream_can_be_borrowed,
     ]
@@ -40,6 +43,21 @@ fn we_borrow_other_codes_handles(ours: &Stream) -> TestResult {
         hip_sys::hipFree(memory).result()?;
         hip_sys::hipStreamDestroy(theirs).result()?;
     }
+    Ok(())
+}
+
+fn our_buffer_outlives_a_borrowed_stream(ours: &Stream) -> TestResult {
+    let (kernel, mut values): (Add, _) = (module(ours)?.kernel("add")?, ours.upload(&[1u32])?);
+    let mut theirs = ptr::null_mut();
+    // SAFETY: the upload has finished, and dropping the borrowed stream waits for the kernel.
+    unsafe {
+        hip_sys::hipStreamCreateWithFlags(&mut theirs, hipStreamNonBlocking).result()?;
+        let stream = Stream::borrow_raw(ours.device(), theirs);
+        kernel.launch(&stream, Launch::new(1, 1), (&mut values, 1, 1))?;
+        drop(stream);
+        hip_sys::hipStreamDestroy(theirs).result()?;
+    }
+    assert_eq!(values.to_vec()?, [2]);
     Ok(())
 }
 

@@ -6,23 +6,24 @@ use std::{mem, ptr};
 
 use crate::current::{Handle, lock};
 use crate::error::hip;
+use crate::fence::Fence;
+use crate::module::Variable;
 use crate::stream::Queue;
-use crate::{Error, ErrorKind, Module, Result, Stream};
+use crate::{Error, ErrorKind, Result, Stream};
 
 pub(crate) struct Allocation {
     address: Handle<c_void>,
     stream: Stream,
     owner: Owner,
     /// Other streams that ran kernels on the memory. Freeing does not wait for all of them by itself.
-    guests: Mutex<Vec<Stream>>,
+    guests: Mutex<Vec<Arc<Fence>>>,
 }
 
-#[derive(PartialEq)]
 pub(crate) enum Owner {
     Runtime,
     Managed,
     Pool,
-    Module(Module),
+    Module(Variable),
     Caller,
 }
 
@@ -95,15 +96,19 @@ impl Allocation {
     pub(crate) fn used_by(self: &Arc<Self>, stream: &Stream, queue: &mut Queue<'_>) -> Result<()> {
         if let Some(capture) = queue.capture() {
             // A replay could write while safe code holds a reference into the memory.
-            if self.owner == Owner::Managed {
+            if matches!(self.owner, Owner::Managed) {
                 let message = "managed memory cannot be captured in a graph";
                 return Err(Error::new(ErrorKind::InvalidState, message));
             }
             capture.keep_allocation(self);
         } else if *stream != self.stream {
             let mut guests = lock(&self.guests);
-            if !guests.contains(stream) {
-                guests.push(stream.clone());
+            if !guests
+                .iter()
+                .any(|guest| Arc::ptr_eq(guest, stream.fence()))
+            {
+                guests.retain(|guest| !guest.is_retired());
+                guests.push(stream.fence().clone());
             }
         }
         Ok(())
@@ -113,17 +118,17 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         let owner = mem::replace(&mut self.owner, Owner::Caller);
-        if owner == Owner::Caller || self.address().is_null() {
+        if matches!(owner, Owner::Caller) || self.address().is_null() {
             return;
         }
         let (address, stream) = (self.address, self.stream.clone());
         let guests = mem::take(&mut *lock(&self.guests));
         self.stream.device().release(move || {
             for guest in guests {
-                let _ = guest.drain();
+                let _ = guest.wait();
             }
             match owner {
-                Owner::Module(_keeps_it_loaded) => return stream.drain(),
+                Owner::Module(_claimed_until_idle) => return stream.drain(),
                 Owner::Pool => {
                     // A capturing stream is idle, so the plain free below serves.
                     if let Ok(queue) = stream.immediate_queue("freeing") {

@@ -142,13 +142,13 @@ impl Compiler {
     /// Compiles for the [`target`](Self::target). The error of a failed compilation has the full log.
     pub fn compile(&self) -> Result<Code> {
         let (binary, notes) = self.build(&self.chosen_target()?, false)?;
-        Code::parse(binary, notes)
+        Code::compiled(binary, notes)
     }
 
     /// Compiles for `device`, whatever [`target`](Self::target) was set.
     pub fn compile_for(&self, device: Device) -> Result<Code> {
         let (binary, notes) = self.build(&device.properties().target, false)?;
-        Code::parse(binary, notes)
+        Code::compiled(binary, notes)
     }
 
     /// Compiles for the [`target`](Self::target), leaving references to other objects' functions
@@ -248,13 +248,17 @@ impl Compiler {
                 .map(|text| c_string(what, text))
                 .collect::<Result<_>>()
         };
+        // hiprtc refuses a header with no text at all.
         let header = |(name, text): &(String, String)| {
-            Ok((c_string("a header's name", name)?, c_string(name, text)?))
+            Ok((
+                c_string("a header's name", name)?,
+                c_string(name, &format!("{text}\n"))?,
+            ))
         };
         let mut headers = self.headers.clone();
         for &name in toolchain.stand_in_headers() {
             if !headers.iter().any(|(given, _)| given == name) {
-                headers.push((name.to_owned(), "\n".to_owned()));
+                headers.push((name.to_owned(), String::new()));
             }
         }
         // hiprtc's messages would otherwise name a temporary file.

@@ -18,7 +18,7 @@ const FOLDER_OPTIONS: [&str; 6] = [
     "-idirafter",
 ];
 /// Starts of options that can make the compiler read files which no directive names.
-const OPAQUE_OPTIONS: [&str; 14] = [
+const OPAQUE_OPTIONS: [&str; 16] = [
     "@",
     "-i",
     "-X",
@@ -30,6 +30,8 @@ const OPAQUE_OPTIONS: [&str; 14] = [
     "--pre-include",
     "--sysroot",
     "--config",
+    "--embed-dir",
+    "-cxx-isystem",
     "--rocm-",
     "--hip-device-lib",
     "-fprofile",
@@ -41,10 +43,9 @@ pub(super) fn reachable<'a>(
     options: &[String],
     toolchain_dir: Option<&Path>,
 ) -> Option<BTreeMap<PathBuf, blake3::Hash>> {
-    let mut system: Vec<PathBuf> = toolchain_dir.into_iter().map(Path::to_owned).collect();
-    system.extend(["/usr/local/include", "/usr/include"].map(PathBuf::from));
     let mut folders = search_folders(options)?;
-    folders.extend(system.iter().cloned());
+    folders.extend(toolchain_dir.map(Path::to_owned));
+    folders.extend(["/usr/local/include", "/usr/include"].map(PathBuf::from));
 
     let mut wanted = Vec::new();
     for text in texts {
@@ -77,8 +78,7 @@ pub(super) fn reachable<'a>(
             }
             let text = fs::read(&path).ok()?;
             let found = scan(&text);
-            // The toolchain's own computed includes stay among its files, which its identity covers.
-            if found.has_computed && !system.iter().any(|folder| candidate.starts_with(folder)) {
+            if found.has_computed {
                 return None;
             }
             let folder = candidate.parent()?;
@@ -105,7 +105,11 @@ fn with_real_folder(file: &Path) -> Option<PathBuf> {
 
 fn search_folders(options: &[String]) -> Option<Vec<PathBuf>> {
     let mut folders = Vec::new();
-    let mut options = options.iter();
+    let appended = env::var("HIPRTC_COMPILE_OPTIONS_APPEND").unwrap_or_default();
+    let mut options = options
+        .iter()
+        .map(String::as_str)
+        .chain(appended.split_whitespace());
     while let Some(option) = options.next() {
         match FOLDER_OPTIONS
             .iter()

@@ -83,7 +83,14 @@ fn child_main(work: &impl Fn() -> Vec<u8>, mut reply: &File, printed: &File) -> 
         libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
         libc::dup2(printed.as_raw_fd(), libc::STDOUT_FILENO);
         libc::dup2(printed.as_raw_fd(), libc::STDERR_FILENO);
-        // The application's exit handlers, crash reporter and core dump are not for this process.
+        // A pipe or lock that another thread closes must not stay open here.
+        let kept = reply.as_raw_fd().cast_unsigned();
+        libc::syscall(libc::SYS_close_range, 3, kept.saturating_sub(1), 0);
+        libc::syscall(libc::SYS_close_range, kept.max(2) + 1, libc::c_uint::MAX, 0);
+        // The application's signal handlers, exit handlers and core dump are not for this process.
+        let mut signals = std::mem::zeroed();
+        libc::sigfillset(&mut signals);
+        libc::sigprocmask(libc::SIG_SETMASK, &signals, std::ptr::null_mut());
         libc::atexit(leave_now);
         libc::setrlimit(
             libc::RLIMIT_CORE,
@@ -92,15 +99,7 @@ fn child_main(work: &impl Fn() -> Vec<u8>, mut reply: &File, printed: &File) -> 
                 rlim_max: 0,
             },
         );
-        for signal in [
-            libc::SIGABRT,
-            libc::SIGBUS,
-            libc::SIGFPE,
-            libc::SIGILL,
-            libc::SIGSEGV,
-        ] {
-            libc::signal(signal, libc::SIG_DFL);
-        }
+        libc::signal(libc::SIGABRT, libc::SIG_DFL);
     }
     if let Ok(bytes) = catch_unwind(AssertUnwindSafe(work)) {
         let _ = reply.write_all(&bytes);
@@ -197,6 +196,21 @@ mod tests {
     }
 
     #[test]
+    fn the_child_keeps_no_descriptor_of_the_application() {
+        let file = memory_file().unwrap();
+        // SAFETY: the call only asks whether the descriptor is open.
+        let is_open = || {
+            vec![u8::from(
+                unsafe { libc::fcntl(file.as_raw_fd(), libc::F_GETFD) } >= 0,
+            )]
+        };
+        assert_eq!(
+            (is_open(), in_child(is_open).unwrap().reply),
+            (vec![1], vec![0])
+        );
+    }
+
+    #[test]
     fn a_crash_ends_only_the_child() {
         assert_eq!(
             in_child(|| std::process::abort()).unwrap().how,
@@ -206,22 +220,23 @@ mod tests {
 
     #[test]
     fn a_child_that_inherits_a_held_lock_is_forked_again() {
-        let (lock, mut started) = (Mutex::new(42), memory_file().unwrap());
-        let marker = started.try_clone().unwrap();
+        let (lock, started) = (Mutex::new(42), tempfile::NamedTempFile::new().unwrap());
+        let starts = || started.as_file().metadata().unwrap().len();
         let held = lock.lock().unwrap();
         thread::scope(|scope| {
             let ending = scope.spawn(|| {
                 in_child(|| {
-                    (&marker).write_all(b"x").unwrap();
+                    let mut marker = File::options().append(true).open(started.path()).unwrap();
+                    marker.write_all(b"x").unwrap();
                     vec![*lock.lock().unwrap()]
                 })
             });
-            while started.stream_position().unwrap() == 0 {
+            while starts() == 0 {
                 thread::sleep(Duration::from_millis(1));
             }
             drop(held);
             assert_eq!(ending.join().unwrap().unwrap().reply, [42]);
         });
-        assert!(contents(started).unwrap().len() >= 2);
+        assert!(starts() >= 2);
     }
 }

@@ -65,7 +65,7 @@ pub fn link<'a>(device: Device, objects: impl IntoIterator<Item = &'a Object>) -
         .iter()
         .flat_map(|object| object.notes.lowered_names.clone())
         .collect();
-    Code::parse(
+    Code::compiled(
         output.binary,
         Notes {
             log: output.log,

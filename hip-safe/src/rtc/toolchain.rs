@@ -1,7 +1,9 @@
 //! Which hiprtc serves a target, and how to run it without risking the process.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::{env, fs};
 
 use amdgpu_abi::Target;
@@ -78,20 +80,20 @@ impl Toolchain {
                 .map(|it| it.compiler_identity())
                 .unwrap_or_default();
         };
-        // Version numbers do not tell builds apart, so the files themselves stand for the compiler.
-        let mut identity = String::new();
-        for file in hiprtc.files() {
-            let stamp = fs::metadata(file)
-                .ok()
-                .map(|file| (file.len(), file.modified().ok()));
-            let _ = writeln!(identity, "{:?} {stamp:?}", fs::canonicalize(file).ok());
-        }
+        // Once, since an upgrade does not change the libraries that this process has loaded.
+        static LIBRARIES: OnceLock<String> = OnceLock::new();
+        let identity = LIBRARIES.get_or_init(|| stamp_libraries(hiprtc));
         let mut settings: Vec<_> = env::vars_os().collect();
         settings.retain(|(name, _)| {
             let name = name.to_string_lossy();
-            ["HIPRTC_", "AMD_COMGR_", "HIP_DEVICE_LIB_PATH"]
-                .iter()
-                .any(|start| name.starts_with(start))
+            [
+                "HIPRTC_",
+                "AMD_COMGR_",
+                "HIP_DEVICE_LIB_PATH",
+                "GPU_ENABLE_WGP_MODE",
+            ]
+            .iter()
+            .any(|start| name.starts_with(start))
         });
         settings.sort();
         format!("{identity}{settings:?}")
@@ -121,6 +123,33 @@ impl Toolchain {
         }
         Err(Error::new(ErrorKind::Compile, &output.failure).with_log(&output.log))
     }
+}
+
+/// Version numbers do not tell builds apart, so the files themselves stand for the compiler.
+fn stamp_libraries(hiprtc: &hiprtc_sys::Library) -> String {
+    let mut files: BTreeSet<_> = hiprtc.files().iter().cloned().collect();
+    // Distributions link comgr to an LLVM that is upgraded on its own.
+    let neighbours = hiprtc
+        .path()
+        .parent()
+        .and_then(|folder| fs::read_dir(folder).ok());
+    for file in neighbours.into_iter().flatten().flatten() {
+        let name = file.file_name().to_string_lossy().into_owned();
+        if ["libLLVM", "libclang-cpp", "libhiprtc-builtins"]
+            .iter()
+            .any(|start| name.starts_with(start))
+        {
+            files.insert(file.path());
+        }
+    }
+    let mut stamps = String::new();
+    for file in files {
+        let stamp = fs::metadata(&file)
+            .ok()
+            .map(|file| (file.len(), file.modified().ok()));
+        let _ = writeln!(stamps, "{} {stamp:?}", file.display());
+    }
+    stamps
 }
 
 fn check_known(target: &Target, hiprtc: &hiprtc_sys::Library) -> Result<()> {
