@@ -51,6 +51,20 @@ pub(super) struct Contents {
 impl Contents {
     pub fn read(bytes: &[u8]) -> Result<Self, String> {
         let file = Elf::parse(bytes).map_err(|error| format!("{UNREADABLE}: {error}"))?;
+        // Loading is safe to call, so it must run none of the user's code.
+        let runs_unasked = |name: &str| {
+            [".init_array", ".fini_array", ".ctors", ".dtors"]
+                .iter()
+                .any(|start| name.starts_with(start))
+        };
+        if file
+            .sections()
+            .any(|section| section.name().is_ok_and(runs_unasked))
+        {
+            return Err(
+                "error: a global constructor or destructor would run without a launch".to_owned(),
+            );
+        }
         Reader::new(&file)
             .contents()
             .ok_or_else(|| UNREADABLE.to_owned())
