@@ -152,6 +152,14 @@ impl Code {
             .map(|(_, symbol)| symbol.as_str())
     }
 
+    /// The name expression of `symbol`, which reads better, or else the symbol.
+    pub(crate) fn readable_name<'a>(&'a self, symbol: &'a str) -> &'a str {
+        let mut names = self.0.notes.lowered_names.iter();
+        names
+            .find(|(_, lowered)| lowered == symbol)
+            .map_or(symbol, |(expression, _)| expression)
+    }
+
     /// Whether the code came from the [disk cache](crate::rtc::Cache) instead of the compiler.
     pub fn is_from_cache(&self) -> bool {
         self.0.notes.from_cache

@@ -134,7 +134,11 @@ impl Module {
             .iter()
             .find(|kernel| kernel.name() == symbol)
             .ok_or_else(|| {
-                let names: Vec<_> = self.kernels().iter().map(|kernel| kernel.name()).collect();
+                let names: Vec<_> = self
+                    .kernels()
+                    .iter()
+                    .map(|kernel| self.0.code.readable_name(kernel.name()))
+                    .collect();
                 let mut message = format!(
                     "the module has no kernel {name}; it has [{}]",
                     names.join(", ")

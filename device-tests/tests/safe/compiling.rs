@@ -100,7 +100,7 @@ fn name_expressions_find_templates(stream: &Stream) -> TestResult {
     assert_fails(
         stored(stream, &code, "store"),
         ErrorKind::NotFound,
-        "name expression",
+        "ns::store<int, 2>",
     );
     Ok(())
 }

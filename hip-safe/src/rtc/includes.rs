@@ -156,25 +156,37 @@ fn scan(text: &[u8]) -> Found {
         for at in memmem::find_iter(text.as_bytes(), keyword) {
             let before = text[..at].trim_end_matches([' ', '\t']);
             let after = &text[at + keyword.len()..];
-            let mut operand = skip_blanks(after.strip_prefix("_next").unwrap_or(after));
+            let after = after.strip_prefix("_next").unwrap_or(after);
+            let mut operand = skip_blanks(after);
             if before.ends_with("__has_") {
                 let Some(inside) = operand.strip_prefix('(') else {
                     continue;
                 };
                 operand = skip_blanks(inside);
-            } else if !["#", "%:", "*/"]
-                .iter()
-                .any(|start| before.ends_with(start))
-            {
+            } else if !opens_directive(before) || after.starts_with(is_word) {
                 continue;
             }
             match quoted(operand) {
                 Some(name) => found.names.push(name.to_owned()),
-                None => found.has_computed = true,
+                None => found.has_computed |= operand.starts_with(is_word),
             }
         }
     }
     found
+}
+
+fn is_word(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '$')
+}
+
+/// Whether the last line of `before` is a directive's `#`, with at most comments around it.
+fn opens_directive(before: &str) -> bool {
+    let line = before.rsplit(['\n', '\r']).next().unwrap_or_default();
+    let code = line.rsplit("*/").next().unwrap_or_default();
+    matches!(
+        code.trim().trim_start_matches('\u{feff}').trim(),
+        "#" | "%:"
+    ) || line.ends_with("*/")
 }
 
 fn skip_blanks(text: &str) -> &str {
@@ -215,6 +227,8 @@ mod tests {
             "%:include_next <a.h>",
             "#if __has_include ( <a.h> )",
             "#embed \"a.h\"",
+            "\u{feff}#include <a.h>",
+            "/* two\nlines */ #include <a.h>",
         ] {
             let expected = Found {
                 names: vec!["a.h".into()],
@@ -228,6 +242,8 @@ mod tests {
     fn prose_is_no_directive() {
         let text = b"// these include the sum\nint embedding;\n#ifdef __has_include\n#endif";
         assert_eq!(scan(text), Found::default());
+        let comment = b"/* we may #include_next through\n #include's guard\n #included earlier */";
+        assert_eq!(scan(comment), Found::default());
     }
 
     #[test]
