@@ -14,8 +14,8 @@ use hip_sys::hipError_t;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use crate::compiler::image::Place;
-use crate::runtime::canary;
 use crate::runtime::module::Function;
+use crate::runtime::{canary, memory};
 use crate::settings::Settings;
 use crate::{POISON, lock};
 use block::Scheduler;
@@ -69,9 +69,10 @@ impl fmt::Display for Problem {
             Self::Trap(Trap { address: 0, .. }) => {
                 f.write_str("used a null, invalid or misaligned pointer")
             }
-            Self::Trap(Trap { address, .. }) => {
-                write!(f, "touched {address:#x}, which is in no allocation")
-            }
+            Self::Trap(Trap { address, .. }) => match memory::locate(*address) {
+                Some(place) => write!(f, "touched {address:#x}, which would be {place}"),
+                None => write!(f, "touched {address:#x}, which is near no allocation"),
+            },
             Self::Barrier {
                 line,
                 arrived,

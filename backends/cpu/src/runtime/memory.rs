@@ -139,6 +139,33 @@ pub(crate) fn find(address: usize) -> Option<Arc<Region>> {
     (address - region.start <= region.bytes).then(|| Arc::clone(region))
 }
 
+/// Where a stray address lies relative to the nearest region, if one is near enough to be meant.
+pub(crate) fn locate(address: usize) -> Option<String> {
+    const NEAR_BYTES: usize = 1 << 20;
+    let regions = lock(&REGIONS);
+    let near = regions
+        .range(..address)
+        .next_back()
+        .into_iter()
+        .chain(regions.range(address..).next());
+    let distance = |region: &Region| {
+        region
+            .start
+            .abs_diff(address)
+            .min((region.start + region.bytes).abs_diff(address))
+    };
+    let region = near
+        .map(|(_, region)| region)
+        .min_by_key(|region| distance(region))?;
+    let offset = address.wrapping_sub(region.start) as isize;
+    (distance(region) < NEAR_BYTES).then(|| {
+        format!(
+            "offset {offset} of the {} bytes at {:#x}",
+            region.bytes, region.start
+        )
+    })
+}
+
 /// The allocation that starts at `address`, for the one caller that gets to free it.
 pub(crate) fn claim(address: usize, kinds: &[Kind]) -> Result<Arc<Region>> {
     find(address)

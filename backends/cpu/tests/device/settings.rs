@@ -147,6 +147,27 @@ fn a_use_after_free_is_illegal() {
 }
 
 #[test]
+fn a_fault_names_the_kernel_and_the_offset() {
+    let output = in_child(&[], || {
+        let bench = Bench::new(
+            &code("extern \"C\" __global__ void stray(char* out, long n) { out[n] = 0; }"),
+            1000,
+        );
+        assert_eq!(
+            bench.run("stray", 1, 2000),
+            hipError_t::hipErrorIllegalAddress
+        );
+    });
+    if let Some(output) = output {
+        let text = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            text.contains("kernel stray touched") && text.contains("offset 2000 of the 1000 bytes"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
 fn a_crash_of_the_host_is_still_a_crash() {
     let output = in_child(&[], || {
         let bench = Bench::new(&code("extern \"C\" __global__ void k(int*, long) {}"), 256);
