@@ -22,7 +22,13 @@ template <class T> INLINE T parameter(const Parameters& parameters, int position
 }
 
 // Floats round to nearest even. Integers truncate and saturate.
-INLINE void narrow(f32 value, f16& out) { out.bits = reinterpret<u16>(__float2half_rn(value)); }
+INLINE void narrow(f32 value, f16& out) {
+#ifdef __AMDGCN__
+    // The compiler would merge the conversion into the `fused` before it, which may skip a rounding.
+    asm("" : "+v"(value));
+#endif
+    out.bits = reinterpret<u16>(__float2half_rn(value));
+}
 INLINE void narrow(f32 value, bf16& out) {
     const u32 bits = reinterpret<u32>(value);
     out.bits = (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
