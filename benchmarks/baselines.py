@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-import torch  # type: ignore[import-not-found, unused-ignore]
+import torch
 
 
 def report(method: str, dtype: str, runs: int, call: Callable[[], object]) -> None:
@@ -35,9 +35,15 @@ def largest_error(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
 def on_device(name: str, dtype: torch.dtype, bits: torch.dtype, size: int) -> None:
     """Times PyTorch on data that differs by up to two units in the last place."""
     b = (torch.rand(size, device="cuda") * 2 - 1).to(dtype)
-    a = (b.view(bits) + torch.randint(3, (size,), device="cuda", dtype=bits)).view(dtype)
+    steps = torch.randint(3, (size,), device="cuda", dtype=bits)
+    a = (b.view(bits) + steps).view(dtype)
     compiled = torch.compile(largest_error, dynamic=False)
-    report("torch.compile, the largest error alone", name, 21, lambda: compiled(a, b).item())
+    report(
+        "torch.compile, the largest error alone",
+        name,
+        21,
+        lambda: compiled(a, b).item(),
+    )
     close = partial(torch.testing.assert_close, a, b, rtol=0.02, atol=1e-5)
     report("torch.testing.assert_close", name, 5, close)
 

@@ -86,7 +86,8 @@ impl fmt::Display for Capability {
 /// A new stream on device 0, for a plain `#[test]` that needs the given capabilities.
 ///
 /// A plain test cannot mark itself as ignored, so a missing device or capability is an error and
-/// the test fails. The `harness` module reports such a test as ignored instead.
+/// the test fails. The `harness` module, behind the feature of that name, reports such a test as
+/// ignored instead.
 ///
 /// ```no_run
 /// use hiptensor_test_util::{Capability, test_stream};

@@ -1,7 +1,7 @@
 //! A runner for device tests that reports those a device cannot run as ignored, with the reason.
 //!
-//! It takes the options of Rust's own harness and works under nextest. Give the test target
-//! `harness = false` in `Cargo.toml`, and a `main`:
+//! It takes the options of Rust's own harness and works under nextest. Turn on this crate's feature
+//! `harness`, and give the test target `harness = false` in `Cargo.toml` and a `main`:
 //!
 //! ```no_run
 //! use hip_safe::Stream;
