@@ -78,8 +78,8 @@ impl Stream {
         let mode = hipStreamCaptureMode::hipStreamCaptureModeRelaxed;
         self.fence().wait()?;
         // SAFETY: the handle is live.
-        self.fence()
-            .begin_capture(|| unsafe { hip!(hipStreamBeginCapture(queue.raw(), mode)) })?;
+        let begin = || unsafe { hip!(hipStreamBeginCapture(queue.raw(), mode)) };
+        self.fence().begin_capture(begin)?;
         let thread = thread::current().id();
         *queue.capture() = Some(Capture {
             thread,

@@ -199,11 +199,8 @@ mod tests {
     fn the_child_keeps_no_descriptor_of_the_application() {
         let file = memory_file().unwrap();
         // SAFETY: the call only asks whether the descriptor is open.
-        let is_open = || {
-            vec![u8::from(
-                unsafe { libc::fcntl(file.as_raw_fd(), libc::F_GETFD) } >= 0,
-            )]
-        };
+        let flags = || unsafe { libc::fcntl(file.as_raw_fd(), libc::F_GETFD) };
+        let is_open = || vec![u8::from(flags() >= 0)];
         assert_eq!(
             (is_open(), in_child(is_open).unwrap().reply),
             (vec![1], vec![0])
