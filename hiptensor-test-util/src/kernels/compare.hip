@@ -171,10 +171,11 @@ INLINE void inspect(Thread& thread, const Rule& rule, Pack<Result> a, Pack<Refer
         }
         share_worst(thread, rule);
     }
+    thread.troubled = vote((wrong | special) != 0) != 0;
+    if (!thread.troubled) return;
     wrong = by_element(wrong);
     thread.counts[MISMATCHES] += __popc(wrong);
-    thread.troubled = vote((wrong | special) != 0) != 0;
-    if (thread.troubled) list_mismatches(thread, list, wrong, first);
+    list_mismatches(thread, list, wrong, first);
 }
 
 // An error just under that of one element. The wavefront's elements are spread over the tensor.
