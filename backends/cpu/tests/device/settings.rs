@@ -21,7 +21,8 @@ fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<Output> {
         }
         return None;
     }
-    let mut child = Command::new(env::current_exe().unwrap());
+    // Not `current_exe`, which is the dynamic loader if the test was started through one.
+    let mut child = Command::new(env::args_os().next().unwrap());
     child.args([thread::current().name().unwrap(), "--exact", "--nocapture"]);
     Some(
         child
