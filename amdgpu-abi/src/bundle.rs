@@ -3,7 +3,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::cursor::Cursor;
-use crate::{Error, Target, compressed};
+use crate::{Error, Target, compressed, host_file};
 
 const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 /// An entry's offset, size and id length.
@@ -13,7 +13,8 @@ const ENTRY_ALIGNMENT: usize = 16;
 
 /// Clang's offload bundle: code objects for several targets in one file.
 ///
-/// `hipcc --genco` writes these. Bundles compressed with zstd or zlib are read too.
+/// `hipcc --genco` writes these. Bundles compressed with zstd or zlib are read too. So is a fat
+/// binary, which has one bundle for each source file: alone, or inside an ELF program or library.
 #[derive(Clone, Debug)]
 pub struct Bundle<'a> {
     entries: Vec<Entry<'a>>,
@@ -23,6 +24,7 @@ pub struct Bundle<'a> {
 #[derive(Clone)]
 pub struct Entry<'a> {
     id: String,
+    unit: usize,
     storage: Storage<'a>,
     range: Range<usize>,
 }
@@ -51,18 +53,37 @@ impl<'a> Bundle<'a> {
         bytes.starts_with(MAGIC) || bytes.starts_with(compressed::MAGIC)
     }
 
-    /// Reads a bundle's table of entries. It does not look inside them.
+    /// Whether `bytes` are an ELF program, library or object file for the host, in which
+    /// [`parse`](Self::parse) looks for a fat binary.
+    pub fn is_host_file(bytes: &[u8]) -> bool {
+        host_file::header(bytes).is_some()
+    }
+
+    /// Reads the table of entries of each bundle in `bytes`. It does not look inside them.
     ///
     /// # Errors
     /// The bytes are some other kind of file, cut short or damaged; or they are compressed and
     /// would grow by more than 16 MiB and a factor of 1024.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        let storage = if bytes.starts_with(compressed::MAGIC) {
-            Storage::Decompressed(Arc::new(compressed::expand(bytes).map_err(Error::Bundle)?))
-        } else {
-            Storage::Borrowed(bytes)
-        };
-        let entries = read_entries(&storage).map_err(Error::Bundle)?;
+        Self::read(bytes).map_err(Error::Bundle)
+    }
+
+    fn read(bytes: &'a [u8]) -> Result<Self, String> {
+        let mut next = Some(match host_file::header(bytes) {
+            Some(header) => host_file::fat_binary(header, bytes)?,
+            None => bytes,
+        });
+        let mut budget = compressed::budget(bytes);
+        let (mut entries, mut unit) = (Vec::new(), 0);
+        while let Some(bundle) = next {
+            let rest = read_unit(bundle, unit, &mut budget, &mut entries).map_err(|reason| {
+                match unit {
+                    0 => reason,
+                    _ => format!("in bundle {}, {reason}", unit + 1),
+                }
+            })?;
+            (next, unit) = (next_bundle(rest), unit + 1);
+        }
         Ok(Self { entries })
     }
 
@@ -107,15 +128,49 @@ impl<'a> Bundle<'a> {
     }
 }
 
-fn read_entries<'a>(storage: &Storage<'a>) -> Result<Vec<Entry<'a>>, String> {
+/// Adds the entries of the bundle at the start of `bytes`, and returns what follows it.
+fn read_unit<'a>(
+    bytes: &'a [u8],
+    unit: usize,
+    budget: &mut u64,
+    entries: &mut Vec<Entry<'a>>,
+) -> Result<&'a [u8], String> {
+    if !bytes.starts_with(compressed::MAGIC) {
+        return Ok(&bytes[read_entries(&Storage::Borrowed(bytes), unit, entries)?..]);
+    }
+    let (expanded, rest) = compressed::expand(bytes, budget)?;
+    read_entries(&Storage::Decompressed(Arc::new(expanded)), unit, entries)?;
+    Ok(rest)
+}
+
+/// Linkers pad between bundles with zeros. Other bytes may follow the last one.
+fn next_bundle(rest: &[u8]) -> Option<&[u8]> {
+    let rest = &rest[rest.iter().position(|&byte| byte != 0)?..];
+    let starts_one = |magic: &[u8]| rest.starts_with(magic) || magic.starts_with(rest);
+    if starts_one(MAGIC) || starts_one(compressed::MAGIC) {
+        return Some(rest);
+    }
+    // Code after a damaged signature must not be dropped. Reading on reports it.
+    let holds = |signature| memchr::memmem::find(rest, signature).is_some();
+    [MAGIC, b"-amd-amdhsa-", compressed::MAGIC, compressed::ZSTD_MAGIC]
+        .into_iter()
+        .any(holds)
+        .then_some(rest)
+}
+
+/// Returns the offset at which the bundle ends.
+fn read_entries<'a>(
+    storage: &Storage<'a>,
+    unit: usize,
+    entries: &mut Vec<Entry<'a>>,
+) -> Result<usize, String> {
     let bytes = storage.bytes();
     let mut table = Cursor(
         bytes
             .strip_prefix(MAGIC)
             .ok_or("it lacks a bundle's signature")?,
     );
-    let mut entries = Vec::new();
-    let mut unclaimed = bytes.len() as u64;
+    let (mut last_end, mut claimed) = (0, 0u64);
     for index in 0..table.integer(8, "its header")? {
         let offset = table.integer(8, "its table of entries")?;
         let size = table.integer(8, "its table of entries")?;
@@ -128,21 +183,36 @@ fn read_entries<'a>(storage: &Storage<'a>) -> Result<Vec<Entry<'a>>, String> {
             .checked_add(size)
             .filter(|&end| end <= bytes.len() as u64)
             .ok_or_else(|| format!("entry {index} reaches past the end"))?;
-        // Callers read every entry, so shared bytes would multiply their work.
-        unclaimed = unclaimed.checked_sub(size).ok_or("its entries overlap")?;
+        last_end = last_end.max(end as usize);
+        claimed = claimed.saturating_add(size);
         entries.push(Entry {
             id: id.to_owned(),
+            unit,
             storage: storage.clone(),
             range: offset as usize..end as usize,
         });
     }
-    Ok(entries)
+    // Callers read every entry, so shared bytes would multiply their work.
+    if claimed > last_end as u64 {
+        return Err("its entries overlap".into());
+    }
+    Ok(last_end.max(bytes.len() - table.0.len()))
 }
 
 impl Entry<'_> {
     /// The kind, triple and target, such as `hipv4-amdgcn-amd-amdhsa--gfx942`.
     pub fn id(&self) -> &str {
         &self.id
+    }
+
+    /// Which of a fat binary's bundles it is in, from 0. Each has the kernels of one source file.
+    pub fn unit(&self) -> usize {
+        self.unit
+    }
+
+    /// Whether it holds SPIR-V, as `--offload-arch=amdgcnspirv` gives, in place of machine code.
+    pub fn is_spirv(&self) -> bool {
+        self.id.contains("-spirv")
     }
 
     /// The target in the id, or `None` if the entry is not for an AMD GPU.

@@ -4,6 +4,8 @@ use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
 
 use crate::{Error, Kernel, Target, metadata};
 
+const SPIRV_MAGIC: &[u8] = b"\x03\x02\x23\x07";
+const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 const NOTE_OWNER: &[u8] = b"AMDGPU";
 const METADATA_NOTE: elf::NoteType = elf::NoteType(32);
 /// The ELF header counts code object versions from 2.
@@ -76,6 +78,12 @@ impl CodeObject {
 fn amdgpu_header(bytes: &[u8]) -> Result<&FileHeader64<LE>, String> {
     if bytes.is_empty() {
         return Err("it is empty".into());
+    }
+    if bytes.starts_with(SPIRV_MAGIC) {
+        return Err("it is SPIR-V, not machine code".into());
+    }
+    if bytes.starts_with(BITCODE_MAGIC) {
+        return Err("it is LLVM bitcode, as -fgpu-rdc gives, and has yet to be linked".into());
     }
     if !bytes.starts_with(&elf::ELFMAG) {
         return Err("it is not an ELF file".into());

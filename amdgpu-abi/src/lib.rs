@@ -7,6 +7,7 @@ mod cursor;
 mod descriptor;
 mod envelope;
 mod error;
+mod host_file;
 mod kernel;
 mod metadata;
 mod target;

@@ -1,13 +1,17 @@
+use std::collections::HashSet;
 use std::fmt;
 use std::str::FromStr;
 
 use crate::Error;
 
+/// Marks an early revision of a chip, which is a processor of its own.
+const STRICT: &str = "-strict";
+
 /// An AMD GPU target: a processor, and the features that are required on or off.
 ///
-/// Parsing ignores surrounding spaces and capital letters, and takes the `amdgcn-amd-amdhsa--`
-/// prefix. A well-formed name of a chip that this crate does not know parses too. `Display` prints
-/// the form that compilers take.
+/// Parsing ignores surrounding spaces and capital letters, and takes a triple in front, such as
+/// `amdgcn-amd-amdhsa--` or `amdgpu9.42-amd-amdhsa-unknown-`. A well-formed name of a chip that
+/// this crate does not know parses too. `Display` prints the form that compilers take.
 ///
 /// ```
 /// let target: amdgpu_abi::Target = " amdgcn-amd-amdhsa--GFX90A:xnack-:sramecc+ ".parse()?;
@@ -59,6 +63,26 @@ struct Version {
 }
 
 impl Target {
+    /// Reads targets with semicolons, commas or spaces between them, as `GPU_TARGETS` and
+    /// `PYTORCH_ROCM_ARCH` have them. Repeats are dropped.
+    ///
+    /// # Errors
+    /// There is no target, or one does not parse.
+    pub fn parse_list(text: &str) -> Result<Vec<Self>, Error> {
+        let mut seen = HashSet::new();
+        let mut targets = Vec::new();
+        for name in text.split(is_separator).filter(|name| !name.is_empty()) {
+            let target: Self = name.parse()?;
+            if seen.insert(target.clone()) {
+                targets.push(target);
+            }
+        }
+        if targets.is_empty() {
+            return "".parse().map(|target| vec![target]);
+        }
+        Ok(targets)
+    }
+
     /// The processor without features, such as `gfx90a` or `gfx11-generic`.
     pub fn processor(&self) -> &str {
         &self.processor
@@ -118,6 +142,10 @@ impl Target {
     }
 
     fn generic_processor(&self) -> Option<&str> {
+        // A strict chip lacks instructions that the rest of its group has.
+        if self.processor.ends_with(STRICT) {
+            return None;
+        }
         match (
             self.version.major,
             self.version.minor,
@@ -128,6 +156,7 @@ impl Target {
             (10, 1, _) => Some("gfx10-1-generic"),
             (10, 3, _) => Some("gfx10-3-generic"),
             (11, 0 | 5, _) => Some("gfx11-generic"),
+            (11, 7, _) => Some("gfx11-7-generic"),
             (12, 0, _) => Some("gfx12-generic"),
             (12, 5, _) => Some("gfx12-5-generic"),
             _ => None,
@@ -135,14 +164,10 @@ impl Target {
     }
 
     fn parse(name: &str) -> Result<Self, String> {
-        // Tools write the triple's environment as empty or `unknown`, or leave it out.
-        let name = name
-            .strip_prefix("amdgcn-amd-amdhsa-")
-            .map_or(name, |rest| {
-                let rest = rest.strip_prefix("unknown").unwrap_or(rest);
-                rest.strip_prefix('-').unwrap_or(rest)
-            });
-        let mut parts = name.split(':');
+        if name.contains(is_separator) {
+            return Err("it is a list, and only one target can be used here".into());
+        }
+        let mut parts = without_triple(name).split(':');
         let processor = parts.next().unwrap_or_default();
         let mut target = Self {
             processor: processor.to_owned(),
@@ -168,10 +193,53 @@ impl Target {
     }
 }
 
+fn is_separator(letter: char) -> bool {
+    matches!(letter, ';' | ',') || letter.is_whitespace()
+}
+
+fn without_triple(name: &str) -> &str {
+    let is_version = |text: &str| text.chars().all(|it| it == '.' || it.is_ascii_alphanumeric());
+    let is_amd_gpu = |architecture: &str| {
+        matches!(architecture, "amdgcn" | "spirv64")
+            || architecture.strip_prefix("amdgpu").is_some_and(is_version)
+    };
+    match name.split_once("-amd-amdhsa-") {
+        // Tools write the triple's environment as empty or `unknown`, or leave it out.
+        Some((architecture, rest)) if is_amd_gpu(architecture) => {
+            let rest = rest.strip_prefix("unknown").unwrap_or(rest);
+            rest.strip_prefix('-').unwrap_or(rest)
+        }
+        _ => name,
+    }
+}
+
+/// What a name means that build tools take in place of a processor.
+fn other_meaning(name: &str) -> Option<&'static str> {
+    let (start, end) = name.split_once('-').unwrap_or((name, ""));
+    let is_package = start.starts_with("gfx")
+        && (start.ends_with('x') || ["all", "dcgpu", "dgpu", "igpu"].contains(&end));
+    match name {
+        "" => Some("the processor's name is missing"),
+        "native" => Some(
+            "it stands for the GPUs of whichever machine compiles; \
+             name their processors, which `rocminfo` lists",
+        ),
+        "amdgcnspirv" => Some(
+            "it stands for SPIR-V, which is not machine code and does not describe \
+             its kernels' arguments; name a processor, such as gfx942",
+        ),
+        _ if is_package => Some(
+            "it names a family of ROCm packages; name the family's processors, \
+             as in gfx1100;gfx1101, or a generic target, such as gfx11-generic",
+        ),
+        _ => None,
+    }
+}
+
 impl Version {
     fn parse(processor: &str) -> Result<Self, &'static str> {
-        if processor.is_empty() {
-            return Err("the processor's name is missing");
+        if let Some(meaning) = other_meaning(processor) {
+            return Err(meaning);
         }
         let digits = processor
             .strip_prefix("gfx")
@@ -179,7 +247,7 @@ impl Version {
         match digits.strip_suffix("-generic") {
             Some(group) => Self::of_group(group)
                 .ok_or("a generic target is written like gfx11-generic or gfx10-3-generic"),
-            None => Self::of_chip(digits).ok_or(
+            None => Self::of_chip(digits.strip_suffix(STRICT).unwrap_or(digits)).ok_or(
                 "gfx must be followed by a major version and two hexadecimal digits, \
                  as in gfx90a or gfx1100, and features by a colon each",
             ),

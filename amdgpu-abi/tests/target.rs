@@ -117,3 +117,47 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn every_spelling_of_the_triple_is_taken() {
+    for triple in [
+        "amdgpu9.42-amd-amdhsa-unknown-",
+        "amdgpu9.42-amd-amdhsa--",
+        "amdgpu-amd-amdhsa-unknown-",
+        "amdgpu-amd-amdhsa--",
+    ] {
+        let target: Target = format!("{triple}gfx942:xnack-").parse().unwrap();
+        assert_eq!(target.to_string(), "gfx942:xnack-");
+    }
+    assert!("nvptx64-amd-amdhsa--gfx942".parse::<Target>().is_err());
+}
+
+#[test]
+fn the_newest_processors_are_matched() {
+    let runs = |code: &str, device: &str| {
+        let code: Target = code.parse().unwrap();
+        code.runs_on(&device.parse().unwrap())
+    };
+    assert!(runs("gfx11-7-generic", "gfx1170") && !runs("gfx11-generic", "gfx1170"));
+    assert!(runs("gfx1250-strict", "gfx1250-strict:xnack-"));
+    assert!(!runs("gfx1250", "gfx1250-strict") && !runs("gfx1250-strict", "gfx1250"));
+}
+
+#[test]
+fn lists_are_split_and_other_names_are_explained() {
+    for list in ["gfx90a;gfx942", "gfx90a, gfx942,", " gfx90a gfx942\ngfx90a"] {
+        let targets = Target::parse_list(list).unwrap();
+        assert!(targets.iter().map(Target::processor).eq(["gfx90a", "gfx942"]));
+    }
+    assert!(Target::parse_list(" ; ").is_err());
+    for (name, meaning) in [
+        ("gfx90a;gfx942", "a list"),
+        ("gfx110X-all", "family of ROCm packages"),
+        ("gfx950-dcgpu", "family of ROCm packages"),
+        ("native", "whichever machine"),
+        ("amdgcnspirv", "SPIR-V"),
+    ] {
+        let error = name.parse::<Target>().unwrap_err().to_string();
+        assert!(error.contains(meaning), "{error}");
+    }
+}

@@ -1,4 +1,4 @@
-//! Lists the kernels in a code object or an offload bundle. It needs neither ROCm nor a GPU.
+//! Lists the kernels in a code object, a bundle, a program or a library. It needs neither ROCm nor a GPU.
 //!
 //! `cargo run --example inspect -- amdgpu-abi/tests/fixtures/compressed.hipfb`
 
@@ -14,7 +14,7 @@ use clap::Parser;
 /// Lists the targets, kernels and arguments in compiled HIP code.
 #[derive(Parser)]
 struct Options {
-    /// A code object (.co, .hsaco), an offload bundle (.hipfb), or a back end's compiled code
+    /// A code object (.co, .hsaco), an offload bundle (.hipfb), a program or library, or a back end's compiled code
     file: PathBuf,
 }
 
@@ -36,7 +36,7 @@ fn inspect(file: &Path, out: &mut impl Write) -> Result<(), Box<dyn Error>> {
         writeln!(out, "{}", envelope.target())?;
         return Ok(print_kernels(envelope.kernels(), out)?);
     }
-    if !Bundle::is_bundle(&bytes) {
+    if !Bundle::is_bundle(&bytes) && !Bundle::is_host_file(&bytes) {
         return print_code_object(&bytes, out);
     }
     for entry in Bundle::parse(&bytes)?.entries() {

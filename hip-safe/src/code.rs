@@ -1,10 +1,11 @@
 //! Compiled kernels, and picking the build that fits a device.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, fs};
 
-use amdgpu_abi::{Bundle, CodeObject, Envelope, Kernel, Target};
+use amdgpu_abi::{Bundle, CodeObject, Entry, Envelope, Kernel, Target};
 
 use crate::{Device, Error, ErrorKind, Result};
 
@@ -14,9 +15,43 @@ pub struct Code(Arc<Contents>);
 
 struct Contents {
     bytes: Vec<u8>,
+    units: Vec<Unit>,
+    notes: Notes,
+}
+
+/// What one source file was compiled to. The runtime loads each as a module of its own.
+#[derive(Default)]
+struct Unit {
     builds: Vec<Build>,
     fallback_source: Option<String>,
-    notes: Notes,
+    has_spirv: bool,
+}
+
+impl Unit {
+    fn all_in(bytes: &[u8]) -> Result<Vec<Self>, amdgpu_abi::Error> {
+        if !Bundle::is_bundle(bytes) && !Bundle::is_host_file(bytes) {
+            return Ok(vec![Self {
+                builds: vec![Build::parse(bytes)?],
+                ..Self::default()
+            }]);
+        }
+        let bundle = Bundle::parse(bytes)?;
+        let units = bundle.entries().chunk_by(|a, b| a.unit() == b.unit());
+        units.map(Self::of_entries).collect()
+    }
+
+    fn of_entries(entries: &[Entry<'_>]) -> Result<Self, amdgpu_abi::Error> {
+        let mut unit = Self::default();
+        for entry in entries {
+            unit.has_spirv |= entry.is_spirv();
+            if entry.target().is_some() {
+                unit.builds.push(Build::parse(entry.bytes())?);
+            } else if entry.id() == Bundle::SOURCE_ID {
+                unit.fallback_source = str::from_utf8(entry.bytes()).ok().map(str::to_owned);
+            }
+        }
+        Ok(unit)
+    }
 }
 
 /// What the compiler said besides the code.
@@ -66,7 +101,8 @@ pub(crate) fn fit(code_target: &str, device_target: &str) -> Option<u8> {
 }
 
 impl Code {
-    /// Takes a code object, an offload bundle, or bytes saved from [`as_bytes`](Self::as_bytes).
+    /// Takes a code object, one or several offload bundles, an ELF program or shared library that
+    /// has HIP kernels, or bytes saved from [`as_bytes`](Self::as_bytes).
     ///
     /// Truncated and malformed bytes are an error.
     ///
@@ -92,8 +128,9 @@ impl Code {
     /// Takes what safe code compiled. Loading that is safe too, so it must not run anything.
     pub(crate) fn compiled(bytes: Vec<u8>, notes: Notes) -> Result<Self> {
         let code = Self::parse(bytes, notes)?;
-        let mut kernels = code.0.builds.iter().flat_map(|build| build.kernels.iter());
-        if kernels
+        if code
+            .builds()
+            .flat_map(|build| build.kernels.iter())
             .any(|kernel| matches!(kernel.name(), "amdgcn.device.init" | "amdgcn.device.fini"))
         {
             let message = "the source has a global constructor or destructor, which would run without a launch";
@@ -103,29 +140,18 @@ impl Code {
     }
 
     fn parse(bytes: Vec<u8>, notes: Notes) -> Result<Self> {
-        let read = || {
-            if !Bundle::is_bundle(&bytes) {
-                return Ok((vec![Build::parse(&bytes)?], None));
-            }
-            let bundle = Bundle::parse(&bytes)?;
-            let for_gpus = bundle
-                .entries()
-                .iter()
-                .filter(|entry| entry.target().is_some());
-            let builds = for_gpus
-                .map(|entry| Build::parse(entry.bytes()))
-                .collect::<Result<_, _>>()?;
-            Ok((builds, bundle.source().map(str::to_owned)))
-        };
-        let (builds, fallback_source) = read().map_err(|cause: amdgpu_abi::Error| {
+        let units = Unit::all_in(&bytes).map_err(|cause| {
             Error::invalid_input(format!("these bytes are not loadable code: {cause}"))
         })?;
         Ok(Self(Arc::new(Contents {
             bytes,
-            builds,
-            fallback_source,
+            units,
             notes,
         })))
+    }
+
+    fn builds(&self) -> impl Iterator<Item = &Build> {
+        self.0.units.iter().flat_map(|unit| &unit.builds)
     }
 
     /// The bytes as the compiler gave them.
@@ -135,7 +161,18 @@ impl Code {
 
     /// The targets that there is machine code for.
     pub fn targets(&self) -> impl Iterator<Item = &str> {
-        self.0.builds.iter().map(|build| build.target.as_str())
+        let mut seen = HashSet::new();
+        self.builds()
+            .map(|build| build.target.as_str())
+            .filter(move |target| seen.insert(*target))
+    }
+
+    /// The targets that have code for the kernel `symbol`.
+    pub(crate) fn targets_with(&self, symbol: &str) -> Vec<&str> {
+        self.builds()
+            .filter(|build| build.kernels.iter().any(|kernel| kernel.name() == symbol))
+            .map(|build| build.target.as_str())
+            .collect()
     }
 
     /// The compiler's warnings.
@@ -165,27 +202,32 @@ impl Code {
         self.0.notes.from_cache
     }
 
-    pub(crate) fn build_for(&self, device: Device) -> Result<Build> {
+    /// The best build of each unit that has one for `device`. There is at least one.
+    pub(crate) fn builds_for(&self, device: Device) -> Result<Vec<Build>> {
         let target = &device.properties().target;
-        let fitting = self
-            .0
-            .builds
-            .iter()
-            .filter_map(|build| Some((fit(&build.target, target)?, build)));
-        if let Some((_, build)) = fitting.max_by_key(|(fit, _)| *fit) {
-            return Ok(build.clone());
+        let mut chosen = Vec::new();
+        for unit in &self.0.units {
+            let fitting = unit
+                .builds
+                .iter()
+                .filter_map(|build| Some((fit(&build.target, target)?, build)));
+            if let Some((_, build)) = fitting.max_by_key(|(fit, _)| *fit) {
+                chosen.push(build.clone());
+            } else if let Some(source) = &unit.fallback_source {
+                let compiled = crate::rtc::Compiler::new(source).compile_for(device)?;
+                chosen.extend(compiled.builds_for(device)?);
+            }
         }
-        if let Some(source) = &self.0.fallback_source {
-            return crate::rtc::Compiler::new(source)
-                .compile_for(device)?
-                .build_for(device);
+        if !chosen.is_empty() {
+            return Ok(chosen);
         }
-        let targets = self.targets().collect::<Vec<_>>().join(", ");
-        let has = if targets.is_empty() {
-            "no target"
-        } else {
-            &targets
-        };
+        let mut has: Vec<_> = self.targets().collect();
+        if self.0.units.iter().any(|unit| unit.has_spirv) {
+            has.push("SPIR-V (amdgcnspirv), which is not machine code and cannot be loaded");
+        } else if has.is_empty() {
+            has.push("no target");
+        }
+        let has = has.join(", ");
         let message = format!("no code runs on {device}; the binary has code for {has}");
         Err(Error::new(ErrorKind::WrongTarget, message))
     }

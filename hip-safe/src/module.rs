@@ -1,5 +1,6 @@
 //! Code that is loaded on a device.
 
+use std::ffi::{CStr, c_void};
 use std::sync::{Arc, Mutex};
 use std::{fmt, ptr};
 
@@ -18,12 +19,49 @@ use crate::{Buffer, Code, Device, Error, ErrorKind, Pod, Result, Stream};
 pub struct Module(Arc<Loaded>);
 
 struct Loaded {
-    raw: Handle<ihipModule_t>,
     device: Device,
     code: Code,
-    build: Build,
+    /// One for each source file of a fat binary, and never none.
+    parts: Vec<Part>,
+    kernels: Vec<amdgpu_abi::Kernel>,
     /// The addresses of the variables that have a buffer.
     claimed: Mutex<Vec<usize>>,
+}
+
+/// One module of the runtime.
+struct Part {
+    raw: Handle<ihipModule_t>,
+    device: Device,
+    build: Build,
+}
+
+impl Part {
+    fn load(device: Device, build: Build) -> Result<Self> {
+        let _current = device.enter()?;
+        let mut raw = ptr::null_mut();
+        // SAFETY: the image was checked to be whole, and outlives the module.
+        unsafe { hip!(hipModuleLoadData(&mut raw, build.image.as_ptr().cast())) }?;
+        Ok(Self {
+            raw: Handle::new(raw),
+            device,
+            build,
+        })
+    }
+
+    /// A variable's address and size. The device must be current.
+    fn variable(&self, symbol: &CStr) -> Result<(*mut c_void, usize)> {
+        let (mut address, mut bytes) = (ptr::null_mut(), 0);
+        // SAFETY: the handle is live, the name ends in NUL, and the other pointers are to locals.
+        unsafe {
+            hip!(hipModuleGetGlobal(
+                &mut address,
+                &mut bytes,
+                self.raw.get(),
+                symbol.as_ptr()
+            ))
+        }?;
+        Ok((address, bytes))
+    }
 }
 
 /// The sole right to one variable. Two buffers on two streams could race.
@@ -55,19 +93,18 @@ impl Device {
     /// Loads the build in `code` that fits this device (`hipModuleLoadData`).
     ///
     /// If none fits, it compiles the source that an ahead-of-time bundle may carry. Failing that, the
-    /// error lists the targets that `code` has.
+    /// error lists the targets that `code` has. Of a fat binary it loads every source file's kernels.
     pub fn load(self, code: &Code) -> Result<Module> {
-        let build = code.build_for(self)?;
-        let _current = self.enter()?;
-        let mut raw = ptr::null_mut();
-        // SAFETY: the image was checked to be whole, and outlives the module.
-        unsafe { hip!(hipModuleLoadData(&mut raw, build.image.as_ptr().cast())) }?;
-        let raw = Handle::new(raw);
+        let builds = code.builds_for(self)?;
+        let kernels = builds.iter().flat_map(|build| build.kernels.iter());
         Ok(Module(Arc::new(Loaded {
-            raw,
             device: self,
             code: code.clone(),
-            build,
+            kernels: kernels.cloned().collect(),
+            parts: builds
+                .into_iter()
+                .map(|build| Part::load(self, build))
+                .collect::<Result<_>>()?,
             claimed: Mutex::default(),
         })))
     }
@@ -81,7 +118,7 @@ impl Module {
 
     /// The compiler's description of each kernel.
     pub fn kernels(&self) -> &[amdgpu_abi::Kernel] {
-        &self.0.build.kernels
+        &self.0.kernels
     }
 
     /// A `__device__` or `__constant__` variable, as a buffer on `stream` (`hipModuleGetGlobal`).
@@ -92,17 +129,16 @@ impl Module {
         self.check_device_of(stream)?;
         let symbol = c_string("the variable's name", self.symbol(name))?;
         let _current = self.device().enter()?;
-        let (mut address, mut bytes) = (ptr::null_mut(), 0);
-        // SAFETY: the handle is live, the name ends in NUL, and the other pointers are to locals.
-        unsafe {
-            hip!(hipModuleGetGlobal(
-                &mut address,
-                &mut bytes,
-                self.as_raw(),
-                symbol.as_ptr()
-            ))
+        let mut answers: Vec<_> = (self.0.parts.iter())
+            .map(|part| part.variable(&symbol))
+            .collect();
+        answers.sort_by_key(Result::is_err);
+        if answers.get(1).is_some_and(Result::is_ok) {
+            return Err(ambiguous("variable", name));
         }
-        .map_err(|error| error.during(format_args!("looking up the variable {name}")))?;
+        let (address, bytes) = answers
+            .swap_remove(0)
+            .map_err(|error| error.during(format_args!("looking up the variable {name}")))?;
         if bytes.checked_rem(size_of::<T>()) != Some(0) || !address.cast::<T>().is_aligned() {
             return Err(Error::invalid_input(format!(
                 "the variable {name} has {bytes} bytes, which are not whole, aligned elements of {}",
@@ -120,35 +156,47 @@ impl Module {
     }
 
     /// The handle, valid while a clone of this module lives.
+    ///
+    /// A fat binary has a handle for each source file, and this is the first.
     pub fn as_raw(&self) -> hipModule_t {
-        self.0.raw.get()
+        self.0.parts[0].raw.get()
     }
 
     fn symbol<'a>(&'a self, name: &'a str) -> &'a str {
         self.0.code.lowered_name(name).unwrap_or(name)
     }
 
-    pub(crate) fn describe(&self, name: &str) -> Result<&amdgpu_abi::Kernel> {
+    /// A kernel's description, and the handle of the part that holds it.
+    pub(crate) fn describe(&self, name: &str) -> Result<(&amdgpu_abi::Kernel, hipModule_t)> {
         let symbol = self.symbol(name);
-        self.kernels()
-            .iter()
-            .find(|kernel| kernel.name() == symbol)
-            .ok_or_else(|| {
-                let names: Vec<_> = self
-                    .kernels()
-                    .iter()
-                    .map(|kernel| self.0.code.readable_name(kernel.name()))
-                    .collect();
-                let mut message = format!(
-                    "the module has no kernel {name}; it has [{}]",
-                    names.join(", ")
-                );
-                if names.iter().any(|known| known.starts_with("_Z")) {
-                    message +=
-                        ". Declare the kernel extern \"C\", or compile with a name expression";
-                }
-                Error::new(ErrorKind::NotFound, message)
-            })
+        let mut found = self.0.parts.iter().filter_map(|part| {
+            let mut kernels = part.build.kernels.iter();
+            let kernel = kernels.find(|kernel| kernel.name() == symbol)?;
+            Some((kernel, part.raw.get()))
+        });
+        let first = found.next().ok_or_else(|| self.no_kernel(name))?;
+        if found.next().is_some() && !has_one_definition(symbol) {
+            return Err(ambiguous("kernel", name));
+        }
+        Ok(first)
+    }
+
+    fn no_kernel(&self, name: &str) -> Error {
+        let code = &self.0.code;
+        let elsewhere = code.targets_with(self.symbol(name)).join(", ");
+        let names: Vec<_> = (self.kernels().iter())
+            .map(|kernel| code.readable_name(kernel.name()))
+            .collect();
+        let mut message = format!(
+            "the module has no kernel {name}; it has [{}]",
+            names.join(", ")
+        );
+        if !elsewhere.is_empty() {
+            message += &format!(". That kernel was compiled only for {elsewhere}");
+        } else if names.iter().any(|known| known.starts_with("_Z")) {
+            message += ". Declare the kernel extern \"C\", or compile with a name expression";
+        }
+        Error::new(ErrorKind::NotFound, message)
     }
 
     #[inline]
@@ -163,7 +211,31 @@ impl Module {
     }
 }
 
-impl Drop for Loaded {
+fn ambiguous(what: &str, name: &str) -> Error {
+    Error::invalid_input(format!(
+        "several source files of this binary each have a {what} {name} of their own"
+    ))
+}
+
+/// Whether C++ makes all functions of this symbol the same, as it does for a template's instances.
+/// It does not for those that are `static` or in an unnamed namespace.
+fn has_one_definition(symbol: &str) -> bool {
+    let Some(mangled) = symbol.strip_prefix("_Z") else {
+        return false;
+    };
+    let mut rest = mangled.trim_start_matches('N');
+    // Each namespace is a length and a name. An L after them means `static`.
+    loop {
+        let name = rest.trim_start_matches(|letter: char| letter.is_ascii_digit());
+        let length = rest[..rest.len() - name.len()].parse::<usize>().ok();
+        match length.and_then(|length| name.get(length..)) {
+            Some(after) => rest = after,
+            None => return !rest.starts_with('L') && !symbol.contains("_GLOBAL__N"),
+        }
+    }
+}
+
+impl Drop for Part {
     fn drop(&mut self) {
         let (raw, image) = (self.raw, self.build.image.clone());
         self.device.release(move || {
@@ -188,7 +260,22 @@ impl fmt::Debug for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Module")
             .field("device", &self.0.device)
-            .field("raw", &self.0.raw)
+            .field("raw", &self.as_raw())
             .finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::has_one_definition;
+
+    #[test]
+    fn only_functions_with_external_cpp_linkage_are_the_same_in_every_file() {
+        for shared in ["_Z5scaleIfEvPT_", "_ZN2ns4fillILi3EEEvPi", "_Z4LoopPi"] {
+            assert!(has_one_definition(shared), "{shared}");
+        }
+        for own in ["scale", "_ZL5scalePf", "_ZN2nsL5scaleEPf", "_ZN12_GLOBAL__N_11kEPf"] {
+            assert!(!has_one_definition(own), "{own}");
+        }
     }
 }

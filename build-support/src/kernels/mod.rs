@@ -80,7 +80,8 @@ impl Build {
         self
     }
 
-    /// Adds targets, such as `gfx942`, `gfx90a:xnack-` or `gfx11-generic`.
+    /// Adds targets, such as `gfx942`, `gfx90a:xnack-` or `gfx11-generic`. Each may be a list, as
+    /// in `gfx90a;gfx942`.
     pub fn targets(mut self, targets: impl IntoIterator<Item: Into<String>>) -> Self {
         self.targets.extend(targets.into_iter().map(Into::into));
         self
@@ -194,11 +195,12 @@ impl Build {
         }
         let mut targets = Vec::new();
         for text in &self.targets {
-            let target = text
-                .parse::<Target>()
-                .map_err(|error| Error::Setting(error.to_string()))?;
-            if !targets.contains(&target) {
-                targets.push(target);
+            let listed =
+                Target::parse_list(text).map_err(|error| Error::Setting(error.to_string()))?;
+            for target in listed {
+                if !targets.contains(&target) {
+                    targets.push(target);
+                }
             }
         }
         Ok(targets)

@@ -36,7 +36,7 @@ impl Module {
     /// metadata: the number of parameters, their sizes, and which are pointers. The metadata has no
     /// types, so an `i32` passes for a `float`.
     pub fn kernel<P: Params>(&self, name: &str) -> Result<Kernel<P>> {
-        let description = self.describe(name)?;
+        let (description, part) = self.describe(name)?;
         params::check(name, description.args(), P::SHAPES)?;
         let symbol = c_string("the kernel's name", description.name())?;
 
@@ -46,7 +46,7 @@ impl Module {
         unsafe {
             hip!(hipModuleGetFunction(
                 &mut raw,
-                self.as_raw(),
+                part,
                 symbol.as_ptr()
             ))
         }?;
