@@ -10,6 +10,8 @@ mod cfgs;
 pub mod discovery;
 #[cfg(feature = "kernels")]
 pub mod kernels;
+#[doc(hidden)]
+pub mod user_macros;
 mod version;
 
 pub use cfgs::emit_version_cfgs;

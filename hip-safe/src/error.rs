@@ -36,6 +36,8 @@ pub enum ErrorKind {
     Io,
     /// Any other failure that the runtime reported; see [`Error::code`].
     Runtime,
+    /// A compiler was stopped at its [deadline](crate::rtc::Compiler::deadline).
+    TimedOut,
 }
 
 /// A failure, with the HIP call and status code behind it where there is one.

@@ -98,6 +98,7 @@ pub struct Backend {
     hip: &'static [Symbol],
     hiprtc: &'static [Symbol],
     compiler_identity: fn() -> String,
+    compiler_options: fn() -> Vec<String>,
 }
 
 impl Backend {
@@ -117,7 +118,21 @@ impl Backend {
             hip,
             hiprtc,
             compiler_identity,
+            compiler_options: Vec::new,
         }
+    }
+
+    /// Declares the options that the back end's compiler takes from elsewhere than its caller, such
+    /// as from `CXXFLAGS`. A cache has to know of include folders among them.
+    #[must_use]
+    pub const fn with_compiler_options(mut self, options: fn() -> Vec<String>) -> Self {
+        self.compiler_options = options;
+        self
+    }
+
+    /// What was declared with [`with_compiler_options`](Self::with_compiler_options).
+    pub fn compiler_options(&self) -> Vec<String> {
+        (self.compiler_options)()
     }
 
     /// The name, as `HIP_BACKEND` spells it.
@@ -149,6 +164,7 @@ static AMD: Backend = Backend {
     hip: &[],
     hiprtc: &[],
     compiler_identity: String::new,
+    compiler_options: Vec::new,
 };
 /// Null, or a `&'static Backend`. It takes no lock, so a forked child can read it.
 static CHOSEN: AtomicPtr<Backend> = AtomicPtr::new(ptr::null_mut());

@@ -1,7 +1,7 @@
 //! comgr holds the compiler itself. hiprtc loads it by bare name, which works only if the system
 //! can find it or the process has it already, so it is loaded here first.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, CString, c_char, c_int};
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::mem::transmute;
@@ -102,4 +102,31 @@ pub fn processors(comgr: &Library) -> Result<Vec<String>, LoadError> {
                 .to_owned())
         })
         .collect()
+}
+
+pub fn accepts_target(comgr: &Library, target: &str) -> Result<bool, LoadError> {
+    // An `amd_comgr_action_info_t` is a struct of one u64, and is passed as that.
+    type Create = unsafe extern "C" fn(*mut u64) -> c_int;
+    type SetName = unsafe extern "C" fn(u64, *const c_char) -> c_int;
+    type Destroy = unsafe extern "C" fn(u64) -> c_int;
+
+    let (create, set_name, destroy) = (
+        comgr.require(c"amd_comgr_create_action_info")?,
+        comgr.require(c"amd_comgr_action_info_set_isa_name")?,
+        comgr.require(c"amd_comgr_destroy_action_info")?,
+    );
+    let Ok(name) = CString::new(format!("amdgcn-amd-amdhsa--{target}")) else {
+        return Ok(false);
+    };
+    let mut action = 0;
+    // SAFETY: the functions have had these signatures since comgr 2.0. The handle is used only
+    // between its creation and its destruction, and the name ends in NUL.
+    unsafe {
+        if transmute::<Address, Create>(create)(&mut action) != 0 {
+            return Ok(false);
+        }
+        let status = transmute::<Address, SetName>(set_name)(action, name.as_ptr());
+        transmute::<Address, Destroy>(destroy)(action);
+        Ok(status == 0)
+    }
 }

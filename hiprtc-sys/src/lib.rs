@@ -5,7 +5,7 @@
 //! `HIPRTC_ERROR_INTERNAL_ERROR`, and [`load`] says why.
 //!
 //! AMD's hiprtc ends the process when it is given a target or an `-mllvm` flag that it does not
-//! know. hip-safe compiles in a child process for that reason.
+//! know. hip-safe compiles in a process of its own for that reason.
 //!
 //! ```no_run
 //! let compiler = hiprtc_sys::load()?;

@@ -33,6 +33,16 @@ impl Library {
         &self.files
     }
 
+    /// The file that holds comgr, in which the compiler itself lives.
+    pub fn comgr_path(&self) -> &Path {
+        self.comgr.path()
+    }
+
+    /// Whether comgr takes a target with its features, such as `gfx90a:xnack-`.
+    pub fn accepts_target(&self, target: &str) -> Result<bool, LoadError> {
+        comgr::accepts_target(&self.comgr, target)
+    }
+
     /// The processors that comgr lists, such as `gfx942`. hiprtc may still refuse some of them.
     pub fn processors(&self) -> Result<Vec<String>, LoadError> {
         comgr::processors(&self.comgr)

@@ -19,7 +19,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use hip_sys::backend::Backend;
 
 // SAFETY: each function keeps the contract of the HIP or hiprtc function of its name.
-static BACKEND: Backend = unsafe { Backend::new("cpu", api::HIP, api::HIPRTC, compiler::identity) };
+static BACKEND: Backend = unsafe { Backend::new("cpu", api::HIP, api::HIPRTC, compiler::identity) }
+    .with_compiler_options(compiler::implicit_options);
 
 /// The back end, for [`hip_sys::backend::install`]. It starts nothing until its first call.
 pub fn backend() -> &'static Backend {
@@ -28,6 +29,8 @@ pub fn backend() -> &'static Backend {
 
 /// The device's `gcnArchName`. Code does not depend on the wavefront size, so there is just one.
 const TARGET: &str = "cpu";
+const NO_LOADER: &str = "the CPU device loads kernels as shared libraries, \
+                         which a statically linked program (+crt-static) cannot do";
 const MAX_BLOCK_THREADS: u32 = 1024;
 const MAX_SHARED_BYTES: usize = 64 * 1024;
 /// The unused bytes that follow each shared variable.

@@ -1,7 +1,8 @@
 //! Compiled kernels on disk.
 //!
-//! An entry is a hash of its key and contents, then the contents. It appears by a rename, so readers in
-//! other processes see all of it or none. Every failure here only costs a compilation.
+//! An entry is a hash of its key and contents, then the contents: the latest results for that key,
+//! each with the files that it came from. It appears by a rename, so readers in other processes see
+//! all of it or none. Every failure here only costs a compilation.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -9,16 +10,24 @@ use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
 use blake3::Hash;
+use hip_backend_common::records;
+
+use super::program::Output;
+use super::reads;
 
 const ENTRY_SUFFIX: &str = ".hip-kernel";
 const PARTIAL_SUFFIX: &str = ".hip-partial";
+/// Results for other states of the same source's headers, as on other branches.
+const RESULTS_IN_AN_ENTRY: usize = 4;
 
 /// Where compiled kernels are kept between runs, and how much room they get.
 ///
-/// The key covers the source, every file that it includes, the options, the full target and the
-/// compiler's identity. A source whose includes cannot be told without compiling it, such as
-/// `#include MACRO`, is not cached. Entries are code that will be run, so do not share the folder with
-/// users you do not trust.
+/// A result is used again only for the same source, options, target and compiler, and while every
+/// path that the compiler tried still leads to the same contents, or still to nothing. A source that
+/// uses `__DATE__` or `__TIME__` is not cached. Nor is one whose includes cannot be told without
+/// compiling it, such as `#include MACRO`, unless ROCm compiles it on Linux.
+///
+/// Entries are code that will be run, so do not share the folder with users you do not trust.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Cache {
@@ -82,7 +91,38 @@ impl Cache {
         Some(self.folder.as_ref()?.join(format!("{key}{ENTRY_SUFFIX}")))
     }
 
-    pub(super) fn get(&self, key: &Hash) -> Option<Vec<u8>> {
+    /// The result under `key` whose files are as they were.
+    pub(super) fn find(&self, key: &Hash) -> Option<Output> {
+        records::iter(&self.get(key)?).find_map(|(_, result)| {
+            let mut parts = records::iter(result).map(|(_, bytes)| bytes);
+            let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+            parts.next().filter(|reads| reads::still_hold(reads))?;
+            Some(Output {
+                log: text(parts.next()?),
+                binary: parts.next()?.to_vec(),
+                symbols: parts.map(text).collect(),
+                ..Output::default()
+            })
+        })
+    }
+
+    pub(super) fn keep(&self, key: &Hash, output: &Output) -> Option<()> {
+        // A header saved during the compilation would put the wrong code in the entry.
+        let reads = output.reads.as_ref()?.encode().filter(|it| reads::still_hold(it))?;
+        let (mut result, mut entry) = (Vec::new(), Vec::new());
+        let symbols = output.symbols.iter().map(String::as_bytes);
+        for part in [&reads, output.log.as_bytes(), &output.binary].into_iter().chain(symbols) {
+            records::push(&mut result, b'p', part);
+        }
+        let earlier = self.get(key).unwrap_or_default();
+        let earlier = records::iter(&earlier).map(|(_, it)| it).filter(|it| *it != result);
+        for result in [&result[..]].into_iter().chain(earlier).take(RESULTS_IN_AN_ENTRY) {
+            records::push(&mut entry, b'r', result);
+        }
+        self.put(key, &entry)
+    }
+
+    fn get(&self, key: &Hash) -> Option<Vec<u8>> {
         let path = self.path(key)?;
         let mut entry = fs::read(&path).ok()?;
         let (seal, contents) = entry.split_first_chunk()?;
@@ -93,7 +133,7 @@ impl Cache {
         Some(entry.split_off(blake3::OUT_LEN))
     }
 
-    pub(super) fn put(&self, key: &Hash, contents: &[u8]) -> Option<()> {
+    fn put(&self, key: &Hash, contents: &[u8]) -> Option<()> {
         let folder = self.folder.as_ref()?;
         fs::create_dir_all(folder).ok()?;
         let mut partial = tempfile::Builder::new()

@@ -1,14 +1,18 @@
 //! The builder that turns source text into code.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use super::program::{Output, Program};
+use amdgpu_abi::{Bundle, Target};
+use hip_backend_common::Deadline;
+
+use super::request::Request;
 use super::toolchain::Toolchain;
-use super::{Cache, Object, frames, includes};
+use super::{Cache, Object};
 use crate::code::Notes;
-use crate::error::c_string;
 use crate::{Code, Device, Error, ErrorKind, Result};
 
 /// Compiles HIP source at run time (`hiprtcCompileProgram`).
@@ -23,6 +27,11 @@ use crate::{Code, Device, Error, ErrorKind, Result};
 /// # Ok::<(), hip_safe::Error>(())
 /// ```
 ///
+/// A source has the integer types such as `uint32_t`, and may include the usual standard headers:
+/// `stdint.h`, `stddef.h`, `limits.h`, `float.h`, `math.h` and `assert.h`, in C's or C++'s spelling,
+/// and what kernels use of `<limits>`, `<type_traits>`, `<utility>` and `<algorithm>`. They are the
+/// same on every back end, and need no C or C++ library on the machine.
+///
 /// The setters cannot fail; compiling reports whatever was wrong.
 #[derive(Clone, Debug)]
 #[must_use]
@@ -35,6 +44,7 @@ pub struct Compiler {
     options: Vec<String>,
     name_expressions: Vec<String>,
     cache: Cache,
+    deadline: Option<Duration>,
 }
 
 /// The same text however an editor saved it.
@@ -44,12 +54,9 @@ fn normalized(text: &str) -> String {
         .replace("\r\n", "\n")
 }
 
-fn c_literal(text: &str) -> String {
-    let escaped = text
-        .replace('\\', "\\\\")
-        .replace('"', "\\\"")
-        .replace(char::is_control, " ");
-    format!("\"{escaped}\"")
+/// What a name expression names. To hiprtc, `&f` and `f` are the same, and both at once an error.
+fn referent(expression: &str) -> &str {
+    expression.trim().trim_start_matches('&').trim_start()
 }
 
 impl Compiler {
@@ -64,6 +71,7 @@ impl Compiler {
             options: Vec::new(),
             name_expressions: Vec::new(),
             cache: Cache::default(),
+            deadline: None,
         }
     }
 
@@ -90,6 +98,9 @@ impl Compiler {
     }
 
     /// The target, such as `gfx942` or `gfx90a:xnack-`. The default is that of device 0.
+    ///
+    /// A list such as `gfx90a;gfx942` gives code for each, and `native` for each of this machine's
+    /// devices.
     pub fn target(mut self, target: impl Display) -> Self {
         self.target = Some(target.to_string());
         self
@@ -101,7 +112,10 @@ impl Compiler {
         self
     }
 
-    /// Defines a macro.
+    /// Defines a macro for the source and its headers.
+    ///
+    /// The toolchain's own headers do not see it, so it may be called `T`. They see only their
+    /// switches: `NDEBUG`, and names that start with `_` or `OCML_` or have `HIP` in them.
     pub fn define(self, name: impl AsRef<str>, value: impl Display) -> Self {
         self.option(format!("-D{}={value}", name.as_ref()))
     }
@@ -139,10 +153,36 @@ impl Compiler {
         self
     }
 
+    /// Stops a compiler that takes longer than this, with [`ErrorKind::TimedOut`].
+    ///
+    /// The default is the seconds in `HIP_COMPILE_DEADLINE`, or else ten minutes. Each target of a
+    /// list gets that long. On Windows, ROCm's compiler cannot be stopped.
+    pub fn deadline(mut self, limit: Duration) -> Self {
+        self.deadline = Some(limit);
+        self
+    }
+
     /// Compiles for the [`target`](Self::target). The error of a failed compilation has the full log.
     pub fn compile(&self) -> Result<Code> {
-        let (binary, notes) = self.build(&self.chosen_target()?, false)?;
-        Code::compiled(binary, notes)
+        let targets = self.chosen_targets()?;
+        let builds = targets.iter().map(|target| self.build(target, false));
+        let mut builds = builds.collect::<Result<Vec<_>>>()?;
+        if builds.len() == 1 {
+            let (binary, notes) = builds.remove(0);
+            return Code::compiled(binary, notes);
+        }
+        let ids: Vec<_> = (targets.iter())
+            .map(|target| format!("hipv4-amdgcn-amd-amdhsa--{target}"))
+            .collect();
+        let entries: Vec<_> = (ids.iter().zip(&builds))
+            .map(|(id, (binary, _))| (&id[..], &binary[..]))
+            .collect();
+        let notes = Notes {
+            log: builds.iter().map(|(_, notes)| &notes.log[..]).collect(),
+            lowered_names: builds[0].1.lowered_names.clone(),
+            from_cache: builds.iter().all(|(_, notes)| notes.from_cache),
+        };
+        Code::compiled(Bundle::write(&entries), notes)
     }
 
     /// Compiles for `device`, whatever [`target`](Self::target) was set.
@@ -154,7 +194,10 @@ impl Compiler {
     /// Compiles for the [`target`](Self::target), leaving references to other objects' functions
     /// for [`link`](super::link()) to resolve (`hiprtcGetBitcode`).
     pub fn compile_object(&self) -> Result<Object> {
-        let target = self.chosen_target()?;
+        let [target] = self.chosen_targets()?.try_into().map_err(|all: Vec<_>| {
+            let all = all.join(", ");
+            Error::invalid_input(format!("an object is for one target, not for each of {all}"))
+        })?;
         let (bitcode, notes) = self.build(&target, true)?;
         Ok(Object {
             target,
@@ -163,13 +206,29 @@ impl Compiler {
         })
     }
 
-    fn chosen_target(&self) -> Result<String> {
-        if let Some(target) = &self.target {
-            return Ok(target.clone());
+    /// At least one. Several are all AMD's, as only those can share a bundle.
+    fn chosen_targets(&self) -> Result<Vec<String>> {
+        let first_device = |why| {
+            let device = Device::new(0).map_err(|error| error.during(why))?;
+            Ok(device.properties().target.clone())
+        };
+        let text = match self.target.as_deref() {
+            None => return first_device("no target was set to compile for").map(|it| vec![it]),
+            Some(text) if text.trim().eq_ignore_ascii_case("native") => {
+                let first = first_device("the target native needs a device")?;
+                if first.parse::<Target>().is_err() {
+                    return Ok(vec![first]);
+                }
+                let devices = Device::all()?.into_iter();
+                &devices.map(|it| format!("{} ", it.properties().target)).collect::<String>()
+            }
+            Some(text) => text,
+        };
+        match Target::parse_list(text) {
+            Ok(targets) => Ok(targets.iter().map(Target::to_string).collect()),
+            Err(_) if Toolchain::is_backends(text) => Ok(vec![text.to_owned()]),
+            Err(cause) => Err(Toolchain::unknown(text, &cause)),
         }
-        let device =
-            Device::new(0).map_err(|error| error.during("no target was set to compile for"))?;
-        Ok(device.properties().target.clone())
     }
 
     fn build(&self, target: &str, relocatable: bool) -> Result<(Vec<u8>, Notes)> {
@@ -177,38 +236,55 @@ impl Compiler {
         if relocatable {
             toolchain.check_can_link()?;
         }
-        let options = self.all_options(&toolchain, relocatable)?;
-        let program = self.program(&toolchain, &options, relocatable)?;
-
-        let key = self.cache_key(&toolchain, &options);
-        let cached = key.and_then(|key| Output::decode(&self.cache.get(&key)?));
+        // NVRTC needs the `&` of a variable, so that spelling is the one to keep.
+        let mut distinct: BTreeMap<&str, &str> = BTreeMap::new();
+        for expression in self.name_expressions.iter().map(|it| it.trim()) {
+            let kept = distinct.entry(referent(expression)).or_insert(expression);
+            if expression.starts_with('&') {
+                *kept = expression;
+            }
+        }
+        if distinct.contains_key("") {
+            return Err(Error::invalid_input("a name expression is empty"));
+        }
+        let request = Request {
+            toolchain: &toolchain,
+            name: &self.name,
+            source: &self.source,
+            headers: &self.headers,
+            options: self.all_options(&toolchain, relocatable)?,
+            name_expressions: distinct.values().copied().collect(),
+            relocatable,
+        };
+        let key = self.cache.is_on().then(|| request.key());
+        let cached = key.and_then(|key| self.cache.find(&key));
         let from_cache = cached.is_some();
         let output = match cached {
             Some(output) => output,
-            None => toolchain.run(|| program.compile()).map_err(|error| {
+            None => request.compile(self.start_clock()?).map_err(|error| {
                 error.during(format_args!("compiling {} for {target}", self.name))
             })?,
         };
-        // A header saved during the compilation would put the wrong code under the key.
-        if let Some(key) =
-            key.filter(|key| !from_cache && self.cache_key(&toolchain, &options) == Some(*key))
-        {
-            self.cache.put(&key, &output.encode());
+        if let Some(key) = key.filter(|_| !from_cache) {
+            self.cache.keep(&key, &output);
         }
-        let lowered_names = self
-            .name_expressions
-            .iter()
-            .cloned()
-            .zip(output.symbols)
+        let symbols: BTreeMap<_, _> = distinct.into_keys().zip(output.symbols).collect();
+        let lowered_names = (self.name_expressions.iter())
+            .filter_map(|it| Some((it.clone(), symbols.get(referent(it))?.clone())))
             .collect();
-        Ok((
-            output.binary,
-            Notes {
-                log: output.log,
-                lowered_names,
-                from_cache,
-            },
-        ))
+        let notes = Notes {
+            log: output.log,
+            lowered_names,
+            from_cache,
+        };
+        Ok((output.binary, notes))
+    }
+
+    fn start_clock(&self) -> Result<Deadline> {
+        match self.deadline {
+            Some(limit) => Ok(Deadline::after(limit)),
+            None => Deadline::from_env().map_err(Error::invalid_input),
+        }
     }
 
     fn all_options(&self, toolchain: &Toolchain, relocatable: bool) -> Result<Vec<String>> {
@@ -234,82 +310,5 @@ impl Compiler {
         }
         options.extend(self.options.iter().cloned());
         Ok(options)
-    }
-
-    fn program(
-        &self,
-        toolchain: &Toolchain,
-        options: &[String],
-        relocatable: bool,
-    ) -> Result<Program> {
-        let list = |what, texts: &[String]| {
-            texts
-                .iter()
-                .map(|text| c_string(what, text))
-                .collect::<Result<_>>()
-        };
-        // hiprtc refuses a header with no text at all.
-        let header = |(name, text): &(String, String)| {
-            Ok((
-                c_string("a header's name", name)?,
-                c_string(name, &format!("{text}\n"))?,
-            ))
-        };
-        let mut headers = self.headers.clone();
-        for &name in toolchain.stand_in_headers() {
-            if !headers.iter().any(|(given, _)| given == name) {
-                headers.push((name.to_owned(), String::new()));
-            }
-        }
-        // hiprtc's messages would otherwise name a temporary file.
-        c_string("the source", &self.source)?;
-        let source = format!("#line 1 {}\n{}", c_literal(&self.name), self.source);
-        Ok(Program {
-            source: c_string("the source", &source)?,
-            headers: headers.iter().map(header).collect::<Result<_>>()?,
-            options: list("an option", options)?,
-            name_expressions: list("a name expression", &self.name_expressions)?,
-            relocatable,
-        })
-    }
-
-    fn cache_key(&self, toolchain: &Toolchain, options: &[String]) -> Option<blake3::Hash> {
-        if !self.cache.is_on() {
-            return None;
-        }
-        let texts = self
-            .headers
-            .iter()
-            .map(|(_, text)| text)
-            .chain([&self.source]);
-        let files = includes::reachable(
-            texts.map(String::as_bytes),
-            options,
-            toolchain.include_dir(),
-        )?;
-        let identity = toolchain.identity();
-        let parts =
-            [
-                frames::join(
-                    [
-                        env!("CARGO_PKG_VERSION"),
-                        &identity,
-                        &self.name,
-                        &self.source,
-                    ]
-                    .map(str::as_bytes),
-                ),
-                frames::join(options.iter().map(String::as_bytes)),
-                frames::join(self.name_expressions.iter().map(String::as_bytes)),
-                frames::join(
-                    self.headers
-                        .iter()
-                        .flat_map(|(name, text)| [name.as_bytes(), text.as_bytes()]),
-                ),
-                frames::join(files.iter().flat_map(|(path, hash)| {
-                    [path.as_os_str().as_encoded_bytes(), hash.as_bytes()]
-                })),
-            ];
-        Some(blake3::hash(&frames::join(parts.iter().map(Vec::as_slice))))
     }
 }

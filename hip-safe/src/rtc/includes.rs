@@ -1,14 +1,19 @@
-//! Finds the files that a source may include, without running the compiler.
+//! Finds the files that a source may include, for a compiler that does not report them.
 //!
-//! It errs towards too many: conditions and comments are ignored, and every folder that has a file of
-//! the name counts. That can only cause a needless compilation, never a stale kernel.
+//! It errs towards too many: conditions and comments are ignored, and every folder that could have a
+//! file of the name counts. That can only cause a needless compilation, never a stale kernel.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use memchr::memmem;
 
+use super::reads::Reads;
+use crate::{Error, ErrorKind, Result};
+
+/// How far from a directive's keyword its file name may end. It keeps the scan linear.
+const MAX_OPERAND_BYTES: usize = 4096;
 const FOLDER_OPTIONS: [&str; 6] = [
     "--include-path=",
     "--include-directory=",
@@ -37,94 +42,70 @@ const OPAQUE_OPTIONS: [&str; 16] = [
     "-fprofile",
 ];
 
-/// Each file that `texts` may include, with the hash of its contents. `None` if that cannot be told.
-pub(super) fn reachable<'a>(
-    texts: impl Iterator<Item = &'a [u8]>,
-    options: &[String],
-    toolchain_dir: Option<&Path>,
-) -> Option<BTreeMap<PathBuf, blake3::Hash>> {
-    let mut folders = search_folders(options)?;
-    folders.extend(toolchain_dir.map(Path::to_owned));
-    folders.extend(["/usr/local/include", "/usr/include"].map(PathBuf::from));
+/// Where a compiler looks for headers, apart from its own folders.
+pub(super) struct Search {
+    pub(super) folders: Vec<PathBuf>,
+    is_opaque: bool,
+}
 
-    let mut wanted = Vec::new();
-    for text in texts {
-        let found = scan(text);
-        if found.has_computed {
-            return None;
-        }
-        wanted.extend(found.names.into_iter().map(|name| (PathBuf::new(), name)));
-    }
-    let (mut files, mut tried) = (BTreeMap::new(), HashSet::new());
-    while let Some((beside, name)) = wanted.pop() {
-        for candidate in folders
-            .iter()
-            .chain([&beside])
-            .map(|folder| folder.join(&name))
-        {
-            if !tried.insert(candidate.clone()) {
-                continue;
+impl Search {
+    pub(super) fn of<'a>(options: impl Iterator<Item = &'a String>) -> Self {
+        let (mut folders, mut is_opaque) = (Vec::new(), false);
+        let mut options = options.map(String::as_str);
+        while let Some(option) = options.next() {
+            match FOLDER_OPTIONS.iter().find_map(|start| option.strip_prefix(start)) {
+                Some("") => folders.extend(options.next().map(PathBuf::from)),
+                Some(folder) => folders.push(folder.into()),
+                None => is_opaque |= OPAQUE_OPTIONS.iter().any(|start| option.starts_with(start)),
             }
-            // Only the folder is resolved: a linked header finds its neighbours where the link is.
-            let Some(path) = candidate
-                .is_file()
-                .then(|| with_real_folder(&candidate))
-                .flatten()
-            else {
+        }
+        for variable in ["CPATH", "CPLUS_INCLUDE_PATH"] {
+            let list = env::var_os(variable).filter(|list| !list.is_empty());
+            folders.extend(list.iter().flat_map(env::split_paths));
+        }
+        Self { folders, is_opaque }
+    }
+
+    /// Every path that `texts` may make the compiler try. `None` if that cannot be told.
+    pub(super) fn reachable<'a>(&self, texts: impl Iterator<Item = &'a [u8]>) -> Result<Option<Reads>> {
+        let (mut wanted, mut is_opaque) = (Vec::new(), self.is_opaque);
+        let mut note = |text: &[u8], beside: &Path, wanted: &mut Vec<_>| {
+            let found = scan(text);
+            is_opaque |= found.has_computed;
+            for name in found.names {
+                let folders = self.folders.iter().map(PathBuf::as_path).chain([beside]);
+                wanted.extend(folders.map(|folder| folder.join(&name)));
+            }
+        };
+        texts.for_each(|text| note(text, Path::new(""), &mut wanted));
+
+        let (mut reads, mut scanned) = (Reads::default(), HashSet::new());
+        while let Some(path) = wanted.pop() {
+            check_has_an_end(&path)?;
+            let Some(text) = reads.add(&path) else {
                 continue;
             };
-            if files.contains_key(&path) {
-                continue;
+            // A linked header finds its neighbours where the link is, so only the folder is resolved.
+            let beside = path.parent().unwrap_or(&path);
+            let folder = Path::new(".").join(beside);
+            let real = (fs::canonicalize(&folder).ok(), path.file_name().map(ToOwned::to_owned));
+            reads.add_location(&folder);
+            if scanned.insert(real) {
+                note(&text, beside, &mut wanted);
             }
-            let text = fs::read(&path).ok()?;
-            let found = scan(&text);
-            if found.has_computed {
-                return None;
-            }
-            let folder = candidate.parent()?;
-            wanted.extend(
-                found
-                    .names
-                    .into_iter()
-                    .map(|name| (folder.to_owned(), name)),
-            );
-            files.insert(path, blake3::hash(&text));
         }
+        Ok((!is_opaque).then_some(reads))
     }
-    Some(files)
 }
 
-fn with_real_folder(file: &Path) -> Option<PathBuf> {
-    let file = std::path::absolute(file).ok()?;
-    Some(
-        fs::canonicalize(file.parent()?)
-            .ok()?
-            .join(file.file_name()?),
-    )
-}
-
-fn search_folders(options: &[String]) -> Option<Vec<PathBuf>> {
-    let mut folders = Vec::new();
-    let appended = env::var("HIPRTC_COMPILE_OPTIONS_APPEND").unwrap_or_default();
-    let mut options = options
-        .iter()
-        .map(String::as_str)
-        .chain(appended.split_whitespace());
-    while let Some(option) = options.next() {
-        match FOLDER_OPTIONS
-            .iter()
-            .find_map(|start| option.strip_prefix(start))
-        {
-            Some("") => folders.push(options.next()?.into()),
-            Some(folder) => folders.push(folder.into()),
-            None if OPAQUE_OPTIONS.iter().any(|start| option.starts_with(start)) => return None,
-            None => {}
-        }
+/// A compiler would wait on a pipe until its deadline, and fill the memory from a device.
+fn check_has_an_end(path: &Path) -> Result<()> {
+    let is_endless = |it: fs::Metadata| !it.is_file() && !it.is_dir();
+    if fs::metadata(path).is_ok_and(is_endless) && path != "/dev/null" {
+        let message = format!("{} is a pipe or a device, not a file", path.display());
+        return Err(Error::new(ErrorKind::Compile, message));
     }
-    for variable in ["CPATH", "CPLUS_INCLUDE_PATH"] {
-        folders.extend(env::var_os(variable).iter().flat_map(env::split_paths));
-    }
-    Some(folders)
+    Ok(())
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -151,24 +132,37 @@ fn spliced(text: &[u8]) -> String {
 
 fn scan(text: &[u8]) -> Found {
     let text = spliced(text);
-    let mut found = Found::default();
+    let mut found = Found {
+        // Assembly can read a file too, and pasting can make a `__has_include`.
+        has_computed: [".incbin", "__has_ #", "__has_#"].iter().any(|it| text.contains(it)),
+        ..Found::default()
+    };
     for keyword in ["include", "import", "embed"] {
         for at in memmem::find_iter(text.as_bytes(), keyword) {
-            let before = text[..at].trim_end_matches([' ', '\t']);
-            let after = &text[at + keyword.len()..];
+            let (before, after) = (&text[..at], &text[at + keyword.len()..]);
             let after = after.strip_prefix("_next").unwrap_or(after);
-            let mut operand = skip_blanks(after);
-            if before.ends_with("__has_") {
+            let is_test = before.ends_with("__has_");
+            if after.starts_with(is_word) || !(is_test || opens_directive(before)) {
+                continue;
+            }
+            let near = &after[..after.floor_char_boundary(MAX_OPERAND_BYTES)];
+            let mut operand = skip_blanks(near);
+            if is_test {
                 let Some(inside) = operand.strip_prefix('(') else {
+                    // Anywhere but in a test for the feature, a macro may be given its meaning.
+                    let before = before.trim_end_matches("__has_").trim_end_matches([' ', '\t', '(']);
+                    found.has_computed |= !before.ends_with("def") && !before.ends_with("defined");
                     continue;
                 };
                 operand = skip_blanks(inside);
-            } else if !opens_directive(before) || after.starts_with(is_word) {
-                continue;
             }
             match quoted(operand) {
                 Some(name) => found.names.push(name.to_owned()),
-                None => found.has_computed |= operand.starts_with(is_word),
+                None => {
+                    let is_cut_off = near.len() < after.len()
+                        && (operand.is_empty() || operand.starts_with(['/', '"', '<']));
+                    found.has_computed |= operand.starts_with(is_word) || is_cut_off;
+                }
             }
         }
     }
@@ -179,14 +173,15 @@ fn is_word(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '$')
 }
 
-/// Whether the last line of `before` is a directive's `#`, with at most comments around it.
+/// Whether `before` ends in a directive's `#`, with at most comments around it.
 fn opens_directive(before: &str) -> bool {
-    let line = before.rsplit(['\n', '\r']).next().unwrap_or_default();
-    let code = line.rsplit("*/").next().unwrap_or_default();
-    matches!(
-        code.trim().trim_start_matches('\u{feff}').trim(),
-        "#" | "%:"
-    ) || line.ends_with("*/")
+    const BLANKS: [char; 5] = [' ', '\t', '\x0b', '\x0c', '\u{feff}'];
+    let before = before.trim_end_matches(BLANKS);
+    let Some(earlier) = before.strip_suffix('#').or(before.strip_suffix("%:")) else {
+        return before.ends_with("*/");
+    };
+    let earlier = earlier.trim_end_matches(BLANKS);
+    earlier.is_empty() || earlier.ends_with(['\n', '\r']) || earlier.ends_with("*/")
 }
 
 fn skip_blanks(text: &str) -> &str {
@@ -216,6 +211,7 @@ fn quoted(text: &str) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::rtc::reads::still_hold;
 
     #[test]
     fn every_spelling_of_a_directive_is_found() {
@@ -246,32 +242,39 @@ mod tests {
         assert_eq!(scan(comment), Found::default());
     }
 
-    #[test]
-    fn what_cannot_be_told_is_not_cached() {
-        let files = |text: &str, option: &str| {
-            reachable([text.as_bytes()].into_iter(), &[option.to_owned()], None)
-        };
-        assert_eq!(files("", "-O3"), Some(BTreeMap::new()));
-        assert_eq!(files("#include NAME", "-O3"), None);
-        assert_eq!(files("#if __has_include(NAME)", "-O3"), None);
-        assert_eq!(files("", "-includeforced.h"), None);
-        assert_eq!(files("", "@options.txt"), None);
+    fn reachable(text: &str, options: &[&str]) -> Option<Vec<u8>> {
+        let options: Vec<_> = options.iter().map(ToString::to_string).collect();
+        let reads = Search::of(options.iter()).reachable([text.as_bytes()].into_iter());
+        reads.unwrap()?.encode()
     }
 
     #[test]
-    fn nested_and_circular_includes_are_followed_once() {
+    fn what_cannot_be_told_is_not_cached() {
+        assert_eq!(reachable("", &["-O3"]), Some(Vec::new()));
+        for text in ["#include NAME", "#if __has_include(NAME)", "#define HAS __has_include\n"] {
+            assert_eq!(reachable(text, &[]), None, "{text}");
+        }
+        assert_eq!(reachable("", &["-includeforced.h"]), None);
+        assert_eq!(reachable("", &["@options.txt"]), None);
+    }
+
+    #[test]
+    fn nested_and_circular_includes_are_followed() {
         let root = tempfile::tempdir().unwrap();
+        let write = |name, text| fs::write(root.path().join(name), text).unwrap();
         fs::create_dir(root.path().join("sub")).unwrap();
-        fs::write(root.path().join("a.h"), "#include \"sub/b.h\"").unwrap();
-        fs::write(
-            root.path().join("sub/b.h"),
-            "#include \"c.h\"\n#include \"../a.h\"",
-        )
-        .unwrap();
-        fs::write(root.path().join("sub/c.h"), "").unwrap();
-        let options = ["-I".to_owned(), root.path().display().to_string()];
-        let files = reachable([&b"#include <a.h>"[..]].into_iter(), &options, None).unwrap();
-        let names: Vec<_> = files.keys().map(|path| path.file_name().unwrap()).collect();
-        assert_eq!(names, ["a.h", "b.h", "c.h"]);
+        write("a.h", "#include \"sub/b.h\"");
+        write("sub/b.h", "#include \"c.h\"\n#include \"../a.h\"");
+        write("sub/c.h", "");
+        let reads = reachable("#include <a.h>", &["-I", root.path().to_str().unwrap()]).unwrap();
+        assert!(still_hold(&reads));
+        write("sub/c.h", "changed");
+        assert!(!still_hold(&reads));
+    }
+
+    /// With a scan that is not linear, this does not end.
+    #[test]
+    fn one_very_long_line_is_scanned() {
+        assert_eq!(scan("int embedding; ".repeat(200_000).as_bytes()), Found::default());
     }
 }

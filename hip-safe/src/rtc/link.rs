@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use hip_backend_common::Deadline;
+
 use super::program::Output;
 use super::toolchain::Toolchain;
 use crate::code::Notes;
@@ -51,15 +53,11 @@ pub fn link<'a>(device: Device, objects: impl IntoIterator<Item = &'a Object>) -
     }
     let toolchain = Toolchain::for_target(target)?;
     toolchain.check_can_link()?;
-    let link = || {
-        Output::of(|output| {
-            let _current = device.enter().map_err(|error| error.to_string())?;
-            output.binary = link_bitcode(&objects)?;
-            Ok(())
-        })
-    };
+    let deadline = Deadline::from_env().map_err(Error::invalid_input)?;
+    let bitcode: Vec<_> = objects.iter().map(|object| &object.bitcode[..]).collect();
     let output = toolchain
-        .run(link)
+        .link(device, &bitcode, deadline)
+        .and_then(Output::checked)
         .map_err(|error| error.during(format_args!("linking for {target}")))?;
     let lowered_names = objects
         .iter()
@@ -73,60 +71,4 @@ pub fn link<'a>(device: Device, objects: impl IntoIterator<Item = &'a Object>) -
             from_cache: false,
         },
     )
-}
-
-#[cfg(not(hip_at_least = "5.3"))]
-fn link_bitcode(objects: &[&Object]) -> Result<Vec<u8>, String> {
-    let bytes: usize = objects.iter().map(|object| object.bitcode.len()).sum();
-    Err(format!(
-        "this hiprtc has no linker for {bytes} bytes of bitcode"
-    ))
-}
-
-#[cfg(hip_at_least = "5.3")]
-fn link_bitcode(objects: &[&Object]) -> Result<Vec<u8>, String> {
-    use std::ptr::null_mut;
-
-    use hiprtc_sys::{hiprtcJITInputType, hiprtcLinkState};
-
-    use super::program::hiprtc;
-
-    struct Linker(hiprtcLinkState);
-
-    impl Drop for Linker {
-        fn drop(&mut self) {
-            // SAFETY: this is the only owner.
-            let _ = unsafe { hiprtc_sys::hiprtcLinkDestroy(self.0) };
-        }
-    }
-
-    let mut raw = null_mut();
-    // SAFETY: there are no options, and the last pointer is to a local.
-    unsafe { hiprtc!(hiprtcLinkCreate(0, null_mut(), null_mut(), &mut raw)) }?;
-    let linker = Linker(raw);
-    for (index, object) in objects.iter().enumerate() {
-        // The linker writes each input to a file of this name.
-        let name = format!("object{index}.bc\0");
-        // SAFETY: the linker is live and only reads the bytes, which outlive it.
-        unsafe {
-            hiprtc!(hiprtcLinkAddData(
-                linker.0,
-                hiprtcJITInputType::HIPRTC_JIT_INPUT_LLVM_BITCODE,
-                object.bitcode.as_ptr().cast_mut().cast(),
-                object.bitcode.len(),
-                name.as_ptr().cast(),
-                0,
-                null_mut(),
-                null_mut(),
-            ))
-        }?;
-    }
-    let (mut image, mut len) = (null_mut(), 0);
-    // SAFETY: the linker is live, and the pointers are to locals.
-    unsafe { hiprtc!(hiprtcLinkComplete(linker.0, &mut image, &mut len)) }?;
-    if image.is_null() {
-        return Err("hiprtcLinkComplete gave no code".to_owned());
-    }
-    // SAFETY: the linker owns these bytes and is still live.
-    Ok(unsafe { std::slice::from_raw_parts(image.cast::<u8>(), len) }.to_vec())
 }

@@ -1,14 +1,15 @@
 //! Which hiprtc serves a target, and how to run it without risking the process.
 
-use std::collections::BTreeSet;
-use std::fmt::Write;
+use std::ffi::CString;
 use std::path::Path;
-use std::sync::OnceLock;
-use std::{env, fs};
 
 use amdgpu_abi::Target;
+use hip_backend_common::Deadline;
 
-use super::program::Output;
+use super::in_process;
+#[cfg(target_os = "linux")]
+use super::own_process;
+use super::program::{Output, Program};
 use crate::{Device, Error, ErrorKind, Result};
 
 pub(super) enum Toolchain {
@@ -27,21 +28,20 @@ impl Toolchain {
                 target,
                 hiprtc: hiprtc_sys::load().map_err(Error::unavailable)?,
             }),
-            Err(cause) => {
-                let devices = Device::all().unwrap_or_default();
-                if devices
-                    .iter()
-                    .any(|device| device.properties().target == text)
-                {
-                    return Ok(Self::Backend {
-                        target: text.to_owned(),
-                    });
-                }
-                Err(Error::invalid_input(format!(
-                    "cannot compile for the target {text:?}: {cause}"
-                )))
-            }
+            Err(_) if Self::is_backends(text) => Ok(Self::Backend {
+                target: text.to_owned(),
+            }),
+            Err(cause) => Err(Self::unknown(text, &cause)),
         }
+    }
+
+    pub(super) fn is_backends(target: &str) -> bool {
+        let devices = Device::all().unwrap_or_default();
+        devices.iter().any(|it| it.properties().target == target)
+    }
+
+    pub(super) fn unknown(target: &str, cause: &amdgpu_abi::Error) -> Error {
+        Error::invalid_input(format!("cannot compile for the target {target:?}: {cause}"))
     }
 
     pub(super) fn target(&self) -> String {
@@ -73,30 +73,21 @@ impl Toolchain {
         }
     }
 
-    /// Text that changes whenever the same input could compile differently.
-    pub(super) fn identity(&self) -> String {
-        let Self::Rocm { hiprtc, .. } = self else {
-            return hip_sys::backend::installed()
-                .map(|it| it.compiler_identity())
-                .unwrap_or_default();
-        };
-        // Once, since an upgrade does not change the libraries that this process has loaded.
-        static LIBRARIES: OnceLock<String> = OnceLock::new();
-        let identity = LIBRARIES.get_or_init(|| stamp_libraries(hiprtc));
-        let mut settings: Vec<_> = env::vars_os().collect();
-        settings.retain(|(name, _)| {
-            let name = name.to_string_lossy();
-            [
-                "HIPRTC_",
-                "AMD_COMGR_",
-                "HIP_DEVICE_LIB_PATH",
-                "GPU_ENABLE_WGP_MODE",
-            ]
-            .iter()
-            .any(|start| name.starts_with(start))
-        });
-        settings.sort();
-        format!("{identity}{settings:?}")
+    /// Whether an [`Output`] of this toolchain tells which files were read.
+    pub(super) fn reports_reads(&self) -> bool {
+        cfg!(target_os = "linux") && matches!(self, Self::Rocm { .. })
+    }
+
+    /// The options that the compiler has from elsewhere than the caller.
+    pub(super) fn implicit_options(&self) -> Vec<String> {
+        match self {
+            Self::Rocm { .. } => std::env::var("HIPRTC_COMPILE_OPTIONS_APPEND")
+                .map(|options| options.split_whitespace().map(str::to_owned).collect())
+                .unwrap_or_default(),
+            Self::Backend { .. } => hip_sys::backend::installed()
+                .map(|it| it.compiler_options())
+                .unwrap_or_default(),
+        }
     }
 
     pub(super) fn check_can_link(&self) -> Result<()> {
@@ -109,102 +100,66 @@ impl Toolchain {
         ))
     }
 
-    /// Makes the hiprtc calls in `calls`, and turns any kind of failure into an error.
-    pub(super) fn run(&self, calls: impl Fn() -> Output + Sync) -> Result<Output> {
-        let output = match self {
+    /// An error is one that no change to the source's headers could mend.
+    pub(super) fn compile(&self, mut program: Program, deadline: Deadline) -> Result<Output> {
+        let timed_out = |cause| Error::new(ErrorKind::TimedOut, cause);
+        deadline.left().map_err(timed_out)?;
+        match self {
             Self::Rocm { target, hiprtc } => {
                 check_known(target, hiprtc)?;
-                run_rocm(calls)?
+                #[cfg(target_os = "linux")]
+                return own_process::compile(hiprtc, &program, deadline);
+                #[cfg(not(target_os = "linux"))]
+                check_amd_is_chosen()?;
             }
-            Self::Backend { .. } => calls(),
-        };
-        if output.failure.is_empty() {
-            return Ok(output);
+            Self::Backend { .. } => program.options.extend(CString::new(deadline.to_option())),
         }
-        Err(Error::new(ErrorKind::Compile, &output.failure).with_log(&output.log))
+        let output = program.compile_here();
+        if !output.failure.is_empty() {
+            deadline.left().map_err(timed_out)?;
+        }
+        Ok(output)
+    }
+
+    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+    pub(super) fn link(&self, device: Device, objects: &[&[u8]], deadline: Deadline) -> Result<Output> {
+        if let Self::Rocm { target, hiprtc } = self {
+            check_known(target, hiprtc)?;
+            #[cfg(target_os = "linux")]
+            return own_process::link(hiprtc, device, objects, deadline);
+        }
+        let _current = device.enter()?;
+        Ok(Output::of(|output| {
+            output.binary = in_process::link(objects)?;
+            Ok(())
+        }))
     }
 }
 
-/// Version numbers do not tell builds apart, so the files themselves stand for the compiler.
-fn stamp_libraries(hiprtc: &hiprtc_sys::Library) -> String {
-    let mut files: BTreeSet<_> = hiprtc.files().iter().cloned().collect();
-    // Distributions link comgr to an LLVM that is upgraded on its own.
-    let neighbours = hiprtc
-        .path()
-        .parent()
-        .and_then(|folder| fs::read_dir(folder).ok());
-    for file in neighbours.into_iter().flatten().flatten() {
-        let name = file.file_name().to_string_lossy().into_owned();
-        if ["libLLVM", "libclang-cpp", "libhiprtc-builtins"]
-            .iter()
-            .any(|start| name.starts_with(start))
-        {
-            files.insert(file.path());
-        }
-    }
-    let mut stamps = String::new();
-    for file in files {
-        let stamp = fs::metadata(&file)
-            .ok()
-            .map(|file| (file.len(), file.modified().ok()));
-        let _ = writeln!(stamps, "{} {stamp:?}", file.display());
-    }
-    stamps
-}
-
+/// hiprtc would crash, or fail with an empty log.
 fn check_known(target: &Target, hiprtc: &hiprtc_sys::Library) -> Result<()> {
     let known = hiprtc.processors().map_err(Error::unavailable)?;
-    if known
-        .iter()
-        .any(|processor| processor == target.processor())
-    {
-        return Ok(());
+    let processor = target.processor();
+    if !known.iter().any(|known| known == processor) {
+        let (path, known) = (hiprtc.path().display(), known.join(", "));
+        let message = format!("{path} does not know the target {target}; it knows {known}");
+        return Err(Error::new(ErrorKind::NotSupported, message));
     }
-    let (path, known) = (hiprtc.path().display(), known.join(", "));
-    let message = format!("{path} does not know the target {target}; it knows {known}");
-    Err(Error::new(ErrorKind::NotSupported, message))
+    for (feature, setting) in [("sramecc", target.sramecc()), ("xnack", target.xnack())] {
+        let accepts = || hiprtc.accepts_target(&format!("{processor}:{feature}-"));
+        if setting.is_some() && !accepts().map_err(Error::unavailable)? {
+            let message = format!("{processor} has no {feature} setting; leave it out of {target}");
+            return Err(Error::new(ErrorKind::Compile, message));
+        }
+    }
+    Ok(())
 }
 
-#[cfg(target_os = "linux")]
-fn run_rocm(calls: impl Fn() -> Output + Sync) -> Result<Output> {
-    use super::{frames, isolate};
-
-    let ending = isolate::in_child(|| {
-        // SAFETY: this is the only thread of a forked child.
-        unsafe { hiprtc_sys::rebind_to_rocm() };
-        let (output, trace) = hip_sys::trace::divert(&calls);
-        frames::join([&output.encode()[..], &trace])
-    })
-    .map_err(|cause| {
-        Error::new(
-            ErrorKind::Io,
-            format!("cannot start a process for hiprtc: {cause}"),
-        )
-    })?;
-
-    if let Some([output, trace]) = frames::split(&ending.reply).as_deref()
-        && let Some(mut output) = Output::decode(output)
-    {
-        hip_sys::trace::replay(trace);
-        // The linker writes its messages to standard error instead of the log.
-        output.log += &ending.printed;
-        return Ok(output);
-    }
-    let failure = format!(
-        "hiprtc {} over this target, an option or the source",
-        ending.how
-    );
-    Ok(Output {
-        failure,
-        log: ending.printed,
-        ..Output::default()
-    })
-}
-
+/// Here hiprtc runs in this process, whose hiprtc functions are the chosen back end's.
 #[cfg(not(target_os = "linux"))]
-fn run_rocm(calls: impl Fn() -> Output + Sync) -> Result<Output> {
+fn check_amd_is_chosen() -> Result<()> {
     match crate::backend()? {
-        crate::Backend::Amd => Ok(calls()),
+        crate::Backend::Amd => Ok(()),
         _ => Err(Error::new(
             ErrorKind::NotSupported,
             "gfx targets need HIP_BACKEND=amd here",

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use tracing::subscriber::NoSubscriber;
 
+use super::filter;
+
 thread_local! {
     /// The events so far, while this thread is inside [`divert`].
     static DIVERTED: RefCell<Option<Vec<u8>>> = const { RefCell::new(None) };
@@ -112,5 +114,6 @@ pub fn replay(events: &[u8]) {
     String::from_utf8_lossy(events)
         .lines()
         .filter_map(Event::parse)
+        .filter(|event| filter::from_env().is_some_and(|it| it.selects(event.function)))
         .for_each(|event| event.emit());
 }

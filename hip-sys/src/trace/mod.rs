@@ -38,7 +38,8 @@ pub fn divert<R>(f: impl FnOnce() -> R) -> (R, Vec<u8>) {
     (f(), Vec::new())
 }
 
-/// Emits the events that [`divert`] returned. Anything else in `events` is skipped.
+/// Emits calls that were made in another process, or that [`divert`] returned. Each is a line of the
+/// function, arguments, result and nanoseconds, between tabs. Anything else is skipped.
 #[doc(hidden)]
 #[cfg_attr(not(feature = "trace"), allow(unused_variables))]
 pub fn replay(events: &[u8]) {

@@ -18,8 +18,8 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use amdgpu_abi::Envelope;
+use hip_backend_common::{Deadline, Scratch};
 use hiprtc_sys::hiprtcResult;
-use tempfile::TempDir;
 
 use crate::{MAX_SHARED_BYTES, SHARED_GAP_BYTES, TARGET};
 use object_file::Contents;
@@ -61,6 +61,11 @@ pub(crate) fn identity() -> String {
     )
 }
 
+/// What `CXX` and `CXXFLAGS` add to every command.
+pub(crate) fn implicit_options() -> Vec<String> {
+    Toolchain::get().map(Toolchain::options).unwrap_or_default()
+}
+
 #[derive(Default)]
 pub(crate) struct Program {
     pub name: String,
@@ -82,9 +87,10 @@ pub(crate) fn compile(
     options: &[String],
     log: &mut String,
 ) -> Result<Compiled, hiprtcResult> {
-    let options = Options::parse(options, log)
+    let (deadline, options) = Deadline::from_options(options)
+        .and_then(|(deadline, rest)| Ok((deadline, Options::parse(&rest, log)?)))
         .map_err(|message| fail(log, &message, hiprtcResult::HIPRTC_ERROR_INVALID_OPTION))?;
-    Build::new(log)
+    Build::new(deadline, log)
         .and_then(|mut build| build.compile(program, &options))
         .map_err(|message| fail(log, &message, hiprtcResult::HIPRTC_ERROR_COMPILATION))
 }
@@ -100,7 +106,8 @@ pub(crate) fn relocatable_object(bitcode: &[u8]) -> Option<&[u8]> {
 #[cfg(hip_at_least = "5.3")]
 pub(crate) fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>, String> {
     let mut log = String::new();
-    let linked = Build::new(&mut log).and_then(|mut build| {
+    let linked = Deadline::from_env().and_then(|deadline| {
+        let mut build = Build::new(deadline, &mut log)?;
         let mut merge = build.toolchain.command();
         merge.args(["-r", "-nostdlib"]);
         for (number, object) in objects.iter().enumerate() {
@@ -126,16 +133,17 @@ fn fail<T>(log: &mut String, message: &str, status: T) -> T {
 /// One compilation's folder and log. A step's error is what the log does not say yet.
 struct Build<'a> {
     toolchain: &'static Toolchain,
-    folder: TempDir,
+    folder: Scratch,
     log: &'a mut String,
 }
 
 impl<'a> Build<'a> {
-    fn new(log: &'a mut String) -> Result<Self, String> {
+    fn new(deadline: Deadline, log: &'a mut String) -> Result<Self, String> {
+        if cfg!(target_feature = "crt-static") {
+            return Err(format!("error: {}", crate::NO_LOADER));
+        }
         let toolchain = Toolchain::get()?;
-        let folder = TempDir::with_prefix("hip-cpu-").map_err(|error| {
-            format!("error: cannot make a folder to compile in (set TMPDIR): {error}")
-        })?;
+        let folder = Scratch::new(deadline).map_err(|error| format!("error: {error}"))?;
         Ok(Self {
             toolchain,
             folder,
@@ -271,10 +279,9 @@ impl<'a> Build<'a> {
     /// Runs the compiler and returns the file that it made.
     fn run(&mut self, mut command: std::process::Command, output: &str) -> Result<Vec<u8>, String> {
         let output = self.folder.path().join(output);
-        let ended = command.arg("-o").arg(&output).output();
-        let ended =
-            ended.map_err(|error| format!("error: cannot run the C++ compiler: {error}"))?;
-        let messages = self.without_folder(&String::from_utf8_lossy(&ended.stderr));
+        let ended = (self.folder.run(command.arg("-o").arg(&output)))
+            .map_err(|error| format!("error: {error}"))?;
+        let messages = self.without_folder(&ended.printed);
         self.log.push_str(&messages);
         match (ended.status.success(), messages.is_empty()) {
             (true, _) => fs::read(output)

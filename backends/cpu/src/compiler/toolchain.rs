@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::io::Read;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
@@ -76,12 +77,7 @@ impl Toolchain {
         };
 
         let name = tool.path().display();
-        let answer = toolchain.command().arg("--version").output();
-        let answer = answer.map_err(|error| format!("`{name}` cannot be run ({error})"))?;
-        if !answer.status.success() {
-            return Err(format!("`{name} --version` failed ({})", answer.status));
-        }
-        let version = String::from_utf8_lossy(&answer.stdout);
+        let version = (toolchain.version()).map_err(|error| format!("`{name}` {error}"))?;
         let version = version.lines().next().unwrap_or_default();
         toolchain.identity = format!(
             "{} {version} {:?}",
@@ -89,6 +85,24 @@ impl Toolchain {
             &toolchain.words[1..]
         );
         Ok(toolchain)
+    }
+
+    fn version(&self) -> Result<String, String> {
+        let mut command = self.command();
+        command.arg("--version").stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = command.spawn().map_err(|error| format!("cannot be run ({error})"))?;
+        let mut printed = Vec::new();
+        let _ = child.stdout.take().map(|mut it| it.read_to_end(&mut printed));
+        // An application that ignores SIGCHLD gets no status.
+        match child.wait() {
+            Ok(status) if !status.success() => Err(format!("failed to tell its version ({status})")),
+            _ => Ok(String::from_utf8_lossy(&printed).into_owned()),
+        }
+    }
+
+    pub fn options(&self) -> Vec<String> {
+        let options = self.words[1..].iter();
+        options.map(|word| word.to_string_lossy().into_owned()).collect()
     }
 
     pub fn identity(&self) -> &str {

@@ -26,6 +26,9 @@ impl Library {
     /// # Safety
     /// `bytes` are a library that this crate's compiler linked.
     unsafe fn load(bytes: &[u8]) -> Result<Self, Box<dyn Error>> {
+        if cfg!(target_feature = "crt-static") {
+            return Err(crate::NO_LOADER.into());
+        }
         // The dynamic loader would take a name that it has seen for the same library.
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let prefix = format!("hip-cpu-{}-", COUNT.fetch_add(1, Ordering::Relaxed));

@@ -1,8 +1,11 @@
 //! From HIP source to an envelope.
 
 use std::ffi::{CStr, CString};
+use std::sync::mpsc;
+use std::thread;
 
 use amdgpu_abi::{Arg, ArgKind, Envelope, Kernel};
+use hip_backend_common::Deadline;
 use hiprtc_sys::hiprtcResult;
 
 use super::nvrtc::{File, Nvrtc, Run};
@@ -11,10 +14,13 @@ use super::ptx::{self, Entry};
 use super::{Outcome, byte_order_mark, c_string, prelude};
 use crate::driver::Cuda;
 
+/// Compilers recurse deeply.
+const STACK_BYTES: usize = 16 << 20;
 const FAILED: hiprtcResult = hiprtcResult::HIPRTC_ERROR_COMPILATION;
 const INVALID_OPTION: hiprtcResult = hiprtcResult::HIPRTC_ERROR_INVALID_OPTION;
 
 /// What a program holds before it is compiled.
+#[derive(Clone)]
 pub(super) struct Input {
     pub source: File,
     pub headers: Vec<File>,
@@ -34,11 +40,38 @@ pub(super) fn compile(input: &Input, options: &[String], log: &mut String) -> Ou
         *log = format!("error: {reason}\n");
         code
     };
-    let options = Options::translate(options).map_err(|reason| refuse(INVALID_OPTION, &reason))?;
+    let (deadline, options) = Deadline::from_options(options)
+        .and_then(|(deadline, rest)| Ok((deadline, Options::translate(&rest)?)))
+        .map_err(|reason| refuse(INVALID_OPTION, &reason))?;
     let target = choose_target(&options).map_err(|reason| refuse(INVALID_OPTION, &reason))?;
     let nvrtc = Nvrtc::get().map_err(|reason| refuse(FAILED, reason))?;
-    let mut compiler = Compiler::new(nvrtc, input, &options, &target);
 
+    // NVRTC cannot be stopped, so at the deadline its thread is left to finish alone.
+    let (input, (sender, receiver)) = (input.clone(), mpsc::channel());
+    let builder = thread::Builder::new().name("nvrtc".into());
+    let worker = builder.stack_size(STACK_BYTES).spawn(move || {
+        let mut log = String::new();
+        let outcome = run_nvrtc(nvrtc, &input, &options, &target, &mut log);
+        let _ = sender.send((outcome, log));
+    });
+    let (outcome, written) = worker
+        .and_then(|_| match receiver.recv_timeout(deadline.left()?) {
+            Err(mpsc::RecvTimeoutError::Timeout) => Err(deadline.missed()),
+            answer => answer.map_err(std::io::Error::other),
+        })
+        .map_err(|reason| refuse(FAILED, &reason.to_string()))?;
+    *log = written;
+    outcome
+}
+
+fn run_nvrtc(
+    nvrtc: &Nvrtc,
+    input: &Input,
+    options: &Options,
+    target: &str,
+    log: &mut String,
+) -> Outcome<Output> {
+    let mut compiler = Compiler::new(nvrtc, input, options, target);
     let run = compiler.run(&options.include_dirs)?;
     *log = run
         .log()
@@ -72,7 +105,7 @@ pub(super) fn compile(input: &Input, options: &[String], log: &mut String) -> Ou
     };
     let kernels: Vec<_> = entries.into_iter().map(kernel).collect();
     Ok(Output {
-        envelope: Envelope::write(&target, &kernels, &run.cubin()?),
+        envelope: Envelope::write(target, &kernels, &run.cubin()?),
         relocatable: options.relocatable,
         lowered_names,
     })

@@ -1,0 +1,23 @@
+#ifndef __HIP_RS_STDDEF
+#define __HIP_RS_STDDEF
+
+#include <__hip_rs/base.h>
+
+#ifndef NULL
+#define NULL __null
+#endif
+
+#if defined(offsetof)
+#elif defined(__CUDACC_RTC__)
+#define offsetof(__type, __member) ((size_t)__INTADDR__(&((__type*)0)->__member))
+#else
+#define offsetof(__type, __member) __builtin_offsetof(__type, __member)
+#endif
+
+using std::nullptr_t;
+
+namespace std {
+enum class byte : unsigned char {};
+}
+
+#endif

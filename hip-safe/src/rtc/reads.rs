@@ -1,0 +1,123 @@
+//! What a compilation found at each path that it tried. Its result holds for as long as they do.
+//!
+//! Paths stay as the compiler spelled them, and those where it found nothing count too. So a changed
+//! link, another working folder and a new header that hides an old one all show.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use hip_backend_common::records;
+use memchr::memmem;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Found {
+    Nothing,
+    Folder,
+    File(blake3::Hash),
+    /// A pipe, a device or a file that cannot be read.
+    Other,
+}
+
+impl Found {
+    /// What is at `path` now, and its contents if it is a file.
+    fn at(path: &Path) -> (Self, Option<Vec<u8>>) {
+        match fs::metadata(path) {
+            Err(_) => (Self::Nothing, None),
+            Ok(it) if it.is_dir() => (Self::Folder, None),
+            Ok(it) => match it.is_file().then(|| fs::read(path)) {
+                Some(Ok(contents)) => (Self::File(blake3::hash(&contents)), Some(contents)),
+                _ => (Self::Other, None),
+            },
+        }
+    }
+
+    fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::Nothing => b"nothing",
+            Self::Folder => b"folder",
+            Self::File(hash) => hash.as_bytes(),
+            Self::Other => b"other",
+        }
+    }
+}
+
+const CONTENTS: u8 = b'c';
+const LOCATION: u8 = b'l';
+
+fn location(path: &Path) -> Vec<u8> {
+    let real = fs::canonicalize(path).unwrap_or_default();
+    real.into_os_string().into_encoded_bytes()
+}
+
+/// Whether this text could compile differently tomorrow, with no file changed.
+pub(super) fn is_volatile(text: &[u8]) -> bool {
+    ["__DATE__", "__TIME__", "__TIMESTAMP__"]
+        .iter()
+        .any(|word| memmem::find(text, word.as_bytes()).is_some())
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Reads {
+    /// The answer to each question about each path.
+    answers: BTreeMap<(u8, String), Vec<u8>>,
+    is_unreliable: bool,
+}
+
+impl Reads {
+    /// Notes what is at `path`. Returns its contents, if it is a file that was not noted before.
+    pub(super) fn add(&mut self, path: &Path) -> Option<Vec<u8>> {
+        let question = self.question(CONTENTS, path);
+        if self.answers.contains_key(&question) {
+            return None;
+        }
+        let (found, contents) = Found::at(path);
+        self.answers.insert(question, found.as_bytes().to_vec());
+        self.is_unreliable |= contents.as_deref().is_some_and(is_volatile);
+        contents
+    }
+
+    /// Notes where `path` leads.
+    pub(super) fn add_location(&mut self, path: &Path) {
+        let question = self.question(LOCATION, path);
+        self.answers.insert(question, location(path));
+    }
+
+    fn question(&mut self, about: u8, path: &Path) -> (u8, String) {
+        self.is_unreliable |= path.to_str().is_none();
+        (about, path.to_string_lossy().into_owned())
+    }
+
+    /// Adds the reads of another attempt. If they disagree, a file changed between the two.
+    pub(super) fn merge(&mut self, other: Self) {
+        self.is_unreliable |= other.is_unreliable;
+        for (question, answer) in other.answers {
+            let earlier = self.answers.insert(question, answer.clone());
+            self.is_unreliable |= earlier.is_some_and(|earlier| earlier != answer);
+        }
+    }
+
+    /// The form that [`still_hold`] takes, unless these reads do not decide the result.
+    pub(super) fn encode(&self) -> Option<Vec<u8>> {
+        let mut encoded = Vec::new();
+        for ((about, path), answer) in &self.answers {
+            records::push(&mut encoded, *about, path);
+            records::push(&mut encoded, b'=', answer);
+        }
+        (!self.is_unreliable).then_some(encoded)
+    }
+}
+
+pub(super) fn still_hold(encoded: &[u8]) -> bool {
+    let mut records = records::iter(encoded);
+    while let Some(((about, path), (_, answer))) = records.next().zip(records.next()) {
+        let holds = str::from_utf8(path).is_ok_and(|path| match about {
+            LOCATION => location(path.as_ref()) == answer,
+            _ => Found::at(path.as_ref()).0.as_bytes() == answer,
+        });
+        if !holds {
+            return false;
+        }
+    }
+    true
+}

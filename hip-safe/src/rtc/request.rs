@@ -1,0 +1,156 @@
+//! One source on its way through one toolchain.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use hip_backend_common::{Deadline, records};
+use hip_build_support::user_macros::UserMacros;
+
+use super::program::{Output, Program};
+use super::reads::{self, Reads};
+use super::standard::{self, Supply};
+use super::toolchain::Toolchain;
+use super::{identity, includes};
+use crate::Result;
+use crate::error::c_string;
+
+pub(super) struct Request<'a> {
+    pub(super) toolchain: &'a Toolchain,
+    pub(super) name: &'a str,
+    pub(super) source: &'a str,
+    pub(super) headers: &'a [(String, String)],
+    pub(super) options: Vec<String>,
+    pub(super) name_expressions: Vec<&'a str>,
+    pub(super) relocatable: bool,
+}
+
+fn c_literal(text: &str) -> String {
+    let escaped = text
+        .replace('\\', "\\\\")
+        .replace('"', "\\\"")
+        .replace(char::is_control, " ");
+    format!("\"{escaped}\"")
+}
+
+impl Request<'_> {
+    /// A hash of all that decides the result, but for files.
+    pub(super) fn key(&self) -> blake3::Hash {
+        let mut parts = Vec::new();
+        let mut add = |tag, text: &str| records::push(&mut parts, tag, text);
+        add(b'v', env!("CARGO_PKG_VERSION"));
+        add(b'i', &identity::of(self.toolchain));
+        add(b'f', self.name);
+        add(b's', self.source);
+        self.options.iter().for_each(|it| add(b'o', it));
+        self.name_expressions.iter().for_each(|it| add(b'e', it));
+        for (name, text) in self.headers {
+            add(b'n', name);
+            add(b't', text);
+        }
+        blake3::keyed_hash(standard::fingerprint().as_bytes(), &parts)
+    }
+
+    fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        let headers = self.headers.iter().map(|(_, text)| text);
+        (headers.chain(&self.options).map(String::as_bytes)).chain([self.source.as_bytes()])
+    }
+
+    /// Compiles the source, with as much of the standard headers as it turns out to need.
+    ///
+    /// Only a compiler can tell whether a source lacks a name or declares it itself. It gets the
+    /// least first, so that its own `#ifndef M_PI` means what it would without them.
+    pub(super) fn compile(&self, deadline: Deadline) -> Result<Output> {
+        let mut macros = UserMacros::default();
+        let options = macros.take_from(self.options.iter().map(String::as_str));
+        let implicit = self.toolchain.implicit_options();
+        let search = includes::Search::of(self.options.iter().chain(&implicit));
+        let mut reads = match self.toolchain.reports_reads() {
+            true => Some(Reads::default()),
+            false => search.reachable(self.texts().chain(implicit.iter().map(String::as_bytes)))?,
+        };
+        reads.take_if(|_| self.texts().any(reads::is_volatile));
+
+        let mut attempt = |supply, macros: &UserMacros| {
+            let mut seen = Reads::default();
+            let program = self.program(&options, supply, macros, &search.folders, &mut seen)?;
+            let mut output = self.toolchain.compile(program, deadline)?;
+            match output.reads.take() {
+                Some(reported) => seen.merge(reported),
+                None if self.toolchain.reports_reads() => reads = None,
+                None => {}
+            }
+            if let Some(reads) = &mut reads {
+                reads.merge(seen);
+            }
+            Result::<_>::Ok(output)
+        };
+        let (mut supply, mut adapted) = (Supply::WhatItAsksFor, macros.clone());
+        let mut output = attempt(supply, &adapted)?;
+        while !output.failure.is_empty() {
+            if !adapted.rename_redeclared(&output.log) {
+                if supply == Supply::Everything || !standard::could_help(&output.log) {
+                    break;
+                }
+                supply = Supply::Everything;
+            }
+            output = attempt(supply, &adapted)?;
+        }
+        if !output.failure.is_empty() {
+            let bare = attempt(Supply::Nothing, &macros)?;
+            if bare.failure.is_empty() {
+                output = bare;
+            }
+        }
+        Output { reads, ..output }.checked()
+    }
+
+    fn program(
+        &self,
+        options: &[String],
+        supply: Supply,
+        macros: &UserMacros,
+        folders: &[PathBuf],
+        reads: &mut Reads,
+    ) -> Result<Program> {
+        let prelude = format!("{}/prelude.h", standard::FOLDER);
+        let mut headers = supply.headers(macros);
+        // These come first in the search, but a user's own `math.h` has to win.
+        for folder in folders.iter().filter(|it| !it.join("stdio.h").is_file()) {
+            headers.retain(|(name, _)| {
+                name.starts_with(standard::FOLDER) || {
+                    reads.add(&folder.join(name));
+                    !folder.join(name).is_file()
+                }
+            });
+        }
+        let stand_ins = self.toolchain.stand_in_headers().iter();
+        headers.extend(stand_ins.map(|&name| (name.to_owned(), String::new())));
+        if let Some(folder) = self.toolchain.include_dir().filter(|_| supply != Supply::Nothing) {
+            headers.extend(macros.shields_for_hip(folder));
+        }
+        let text = format!("{}#line 1 \"options\"\n{}", supply.prelude(), macros.directives());
+        c_string("an option", &text)?;
+        headers.push((prelude.clone(), text));
+
+        let mut names = HashSet::new();
+        let headers = (self.headers.iter().chain(&headers))
+            .filter(|(name, _)| names.insert(name))
+            // hiprtc refuses a header with no text at all.
+            .map(|(name, text)| {
+                Ok((c_string("a header's name", name)?, c_string(name, &format!("{text}\n"))?))
+            });
+        let options = ["-include", &prelude].into_iter().chain(options.iter().map(String::as_str));
+        // hiprtc's messages would otherwise name a temporary file.
+        c_string("the source", self.source)?;
+        let source = format!("#line 1 {}\n{}\n", c_literal(self.name), self.source);
+        Ok(Program {
+            source: c_string("the source", &source)?,
+            headers: headers.collect::<Result<_>>()?,
+            options: options.map(|it| c_string("an option", it)).collect::<Result<_>>()?,
+            name_expressions: (self.name_expressions.iter())
+                .map(|it| c_string("a name expression", it))
+                .collect::<Result<_>>()?,
+            relocatable: self.relocatable,
+        })
+    }
+}

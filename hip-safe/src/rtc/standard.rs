@@ -1,0 +1,94 @@
+//! The standard headers that kernels include. No toolchain has them all, and none agree.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use hip_build_support::user_macros::UserMacros;
+
+/// The folder in which these headers find each other, whatever a user's own are called.
+pub(super) const FOLDER: &str = "__hip_rs";
+
+macro_rules! headers {
+    ($($file:literal: $($name:literal)*;)*) => {
+        &[$(($file, include_str!(concat!("../../include/", $file)), &[$($name),*])),*]
+    };
+}
+
+/// Each file, its text, and the standard headers that it serves as.
+const HEADERS: &[(&str, &str, &[&str])] = headers! {
+    "integers.h": ;
+    "base.h": ;
+    "algorithm.h": "algorithm";
+    "assert.h": "assert.h" "cassert";
+    "float.h": "float.h" "cfloat";
+    "library.h": "stdio.h" "cstdio" "stdlib.h" "cstdlib" "string.h" "cstring";
+    "limits.h": "limits.h" "climits";
+    "math.h": "math.h" "cmath";
+    "numeric_limits.h": "limits";
+    "stddef.h": "stddef.h" "cstddef" "stdbool.h";
+    "stdint.h": "stdint.h" "cstdint";
+    "type_traits.h": "type_traits";
+    "utility.h": "utility";
+};
+
+/// How much of these headers a source gets.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Supply {
+    /// The integer types, and the headers that it includes.
+    WhatItAsksFor,
+    /// All of them, as `hip_runtime.h` brings under hipcc.
+    Everything,
+    /// None: it has declarations or a C library of its own.
+    Nothing,
+}
+
+fn include(file: &str) -> String {
+    format!("#include <{FOLDER}/{file}>\n")
+}
+
+impl Supply {
+    /// The lines to put before the source.
+    pub(super) fn prelude(self) -> String {
+        match self {
+            Self::WhatItAsksFor => include("integers.h"),
+            Self::Everything => HEADERS.iter().map(|(file, ..)| include(file)).collect(),
+            Self::Nothing => String::new(),
+        }
+    }
+
+    /// The name and text of each header to pass to the compiler.
+    pub(super) fn headers(self, macros: &UserMacros) -> Vec<(String, String)> {
+        // A user's warning options are not meant for these.
+        const QUIET: &str = "#ifndef __CUDACC_RTC__\n#pragma GCC system_header\n#endif\n#line 1\n";
+        let mut headers = Vec::new();
+        for (file, text, names) in HEADERS.iter().filter(|_| self != Self::Nothing) {
+            headers.push((format!("{FOLDER}/{file}"), format!("{QUIET}{text}")));
+            let shielded = macros.shield(&include(file));
+            headers.extend(names.iter().map(|&name| (name.to_owned(), shielded.clone())));
+        }
+        headers
+    }
+}
+
+/// Whether a compiler's messages show a name that [`Supply::Everything`] would declare.
+pub(super) fn could_help(log: &str) -> bool {
+    let lines = HEADERS.iter().flat_map(|(_, text, _)| text.lines());
+    let names: HashSet<_> = lines
+        .filter_map(|line| line.strip_prefix("#define ")?.split([' ', '(']).next())
+        .chain(["__hip_std", "nullptr_t", "float_t", "double_t"])
+        .collect();
+    log.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+        .any(|word| names.contains(word))
+}
+
+/// It changes with these headers.
+pub(super) fn fingerprint() -> blake3::Hash {
+    static HASH: LazyLock<blake3::Hash> = LazyLock::new(|| {
+        let mut hasher = blake3::Hasher::new();
+        for (_, text, names) in HEADERS {
+            hasher.update(text.as_bytes()).update(names.join(" ").as_bytes());
+        }
+        hasher.finalize()
+    });
+    *HASH
+}
