@@ -76,12 +76,13 @@ impl<'a> Bundle<'a> {
         let mut budget = compressed::budget(bytes);
         let (mut entries, mut unit) = (Vec::new(), 0);
         while let Some(bundle) = next {
-            let rest = read_unit(bundle, unit, &mut budget, &mut entries).map_err(|reason| {
-                match unit {
-                    0 => reason,
-                    _ => format!("in bundle {}, {reason}", unit + 1),
-                }
-            })?;
+            let rest =
+                read_unit(bundle, unit, &mut budget, &mut entries).map_err(
+                    |reason| match unit {
+                        0 => reason,
+                        _ => format!("in bundle {}, {reason}", unit + 1),
+                    },
+                )?;
             (next, unit) = (next_bundle(rest), unit + 1);
         }
         Ok(Self { entries })
@@ -152,10 +153,15 @@ fn next_bundle(rest: &[u8]) -> Option<&[u8]> {
     }
     // Code after a damaged signature must not be dropped. Reading on reports it.
     let holds = |signature| memchr::memmem::find(rest, signature).is_some();
-    [MAGIC, b"-amd-amdhsa-", compressed::MAGIC, compressed::ZSTD_MAGIC]
-        .into_iter()
-        .any(holds)
-        .then_some(rest)
+    [
+        MAGIC,
+        b"-amd-amdhsa-",
+        compressed::MAGIC,
+        compressed::ZSTD_MAGIC,
+    ]
+    .into_iter()
+    .any(holds)
+    .then_some(rest)
 }
 
 /// Returns the offset at which the bundle ends.

@@ -20,10 +20,7 @@ pub(crate) fn budget(file: &[u8]) -> u64 {
 }
 
 /// Expands the bundle at the start of `bytes`. Returns it and the bytes that follow it.
-pub(crate) fn expand<'a>(
-    bytes: &'a [u8],
-    budget: &mut u64,
-) -> Result<(Vec<u8>, &'a [u8]), String> {
+pub(crate) fn expand<'a>(bytes: &'a [u8], budget: &mut u64) -> Result<(Vec<u8>, &'a [u8]), String> {
     let mut header = Cursor(bytes);
     header.bytes(MAGIC.len() as u64, "its header")?;
     let version = header.integer(2, "its header")?;

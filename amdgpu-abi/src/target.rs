@@ -198,7 +198,10 @@ fn is_separator(letter: char) -> bool {
 }
 
 fn without_triple(name: &str) -> &str {
-    let is_version = |text: &str| text.chars().all(|it| it == '.' || it.is_ascii_alphanumeric());
+    let is_version = |text: &str| {
+        text.chars()
+            .all(|it| it == '.' || it.is_ascii_alphanumeric())
+    };
     let is_amd_gpu = |architecture: &str| {
         matches!(architecture, "amdgcn" | "spirv64")
             || architecture.strip_prefix("amdgpu").is_some_and(is_version)

@@ -147,7 +147,12 @@ fn the_newest_processors_are_matched() {
 fn lists_are_split_and_other_names_are_explained() {
     for list in ["gfx90a;gfx942", "gfx90a, gfx942,", " gfx90a gfx942\ngfx90a"] {
         let targets = Target::parse_list(list).unwrap();
-        assert!(targets.iter().map(Target::processor).eq(["gfx90a", "gfx942"]));
+        assert!(
+            targets
+                .iter()
+                .map(Target::processor)
+                .eq(["gfx90a", "gfx942"])
+        );
     }
     assert!(Target::parse_list(" ; ").is_err());
     for (name, meaning) in [

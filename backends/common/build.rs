@@ -20,7 +20,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     command
         .args(SOURCES.map(|file| Path::new("helper").join(file)))
         // ROCm's libraries must bind to the functions in lookups.c.
-        .args(["-D_GNU_SOURCE", "-fno-sanitize=all", "-rdynamic", "-s", "-ldl", "-o"])
+        .args([
+            "-D_GNU_SOURCE",
+            "-fno-sanitize=all",
+            "-rdynamic",
+            "-s",
+            "-ldl",
+            "-o",
+        ])
         .arg(Path::new(&env::var("OUT_DIR")?).join("helper"));
     if !command.status()?.success() {
         return Err(format!("this failed: {command:?}").into());

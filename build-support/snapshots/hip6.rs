@@ -7358,6 +7358,74 @@ unsafe extern "C" {
 unsafe extern "C" {
     pub fn hiprtcLinkDestroy(hip_link_state: hiprtcLinkState) -> hiprtcResult;
 }
+impl hipGLDeviceList {
+    pub const hipGLDeviceListAll: hipGLDeviceList = hipGLDeviceList(1);
+    pub const hipGLDeviceListCurrentFrame: hipGLDeviceList = hipGLDeviceList(2);
+    pub const hipGLDeviceListNextFrame: hipGLDeviceList = hipGLDeviceList(3);
+}
+#[repr(transparent)]
+#[derive(Copy, Clone, Hash, PartialEq, Eq)]
+pub struct hipGLDeviceList(pub ::core::ffi::c_uint);
+pub type GLuint = ::core::ffi::c_uint;
+pub type GLenum = ::core::ffi::c_uint;
+unsafe extern "C" {
+    pub fn hipGLGetDevices(
+        pHipDeviceCount: *mut ::core::ffi::c_uint,
+        pHipDevices: *mut ::core::ffi::c_int,
+        hipDeviceCount: ::core::ffi::c_uint,
+        deviceList: hipGLDeviceList,
+    ) -> hipError_t;
+}
+unsafe extern "C" {
+    pub fn hipGraphicsGLRegisterBuffer(
+        resource: *mut *mut hipGraphicsResource,
+        buffer: GLuint,
+        flags: ::core::ffi::c_uint,
+    ) -> hipError_t;
+}
+unsafe extern "C" {
+    pub fn hipGraphicsGLRegisterImage(
+        resource: *mut *mut hipGraphicsResource,
+        image: GLuint,
+        target: GLenum,
+        flags: ::core::ffi::c_uint,
+    ) -> hipError_t;
+}
+unsafe extern "C" {
+    pub fn hipExtModuleLaunchKernel(
+        f: hipFunction_t,
+        globalWorkSizeX: u32,
+        globalWorkSizeY: u32,
+        globalWorkSizeZ: u32,
+        localWorkSizeX: u32,
+        localWorkSizeY: u32,
+        localWorkSizeZ: u32,
+        sharedMemBytes: usize,
+        hStream: hipStream_t,
+        kernelParams: *mut *mut ::core::ffi::c_void,
+        extra: *mut *mut ::core::ffi::c_void,
+        startEvent: hipEvent_t,
+        stopEvent: hipEvent_t,
+        flags: u32,
+    ) -> hipError_t;
+}
+unsafe extern "C" {
+    pub fn hipHccModuleLaunchKernel(
+        f: hipFunction_t,
+        globalWorkSizeX: u32,
+        globalWorkSizeY: u32,
+        globalWorkSizeZ: u32,
+        localWorkSizeX: u32,
+        localWorkSizeY: u32,
+        localWorkSizeZ: u32,
+        sharedMemBytes: usize,
+        hStream: hipStream_t,
+        kernelParams: *mut *mut ::core::ffi::c_void,
+        extra: *mut *mut ::core::ffi::c_void,
+        startEvent: hipEvent_t,
+        stopEvent: hipEvent_t,
+    ) -> hipError_t;
+}
 impl hip_api_id_t {
     pub const HIP_API_ID_NONE: hip_api_id_t = hip_api_id_t(0);
     pub const HIP_API_ID_FIRST: hip_api_id_t = hip_api_id_t(1);

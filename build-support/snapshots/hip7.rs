@@ -499,12 +499,12 @@ impl<const N: usize> __BindgenBitfieldUnit<[u8; N]> {
     }
 }
 pub const HIP_VERSION_MAJOR: u32 = 7;
-pub const HIP_VERSION_MINOR: u32 = 1;
-pub const HIP_VERSION_PATCH: u32 = 25424;
-pub const HIP_VERSION_GITHASH: &[u8; 11] = b"4179531dcd\0";
+pub const HIP_VERSION_MINOR: u32 = 2;
+pub const HIP_VERSION_PATCH: u32 = 53211;
+pub const HIP_VERSION_GITHASH: &[u8; 1] = b"\0";
 pub const HIP_VERSION_BUILD_ID: u32 = 0;
 pub const HIP_VERSION_BUILD_NAME: &[u8; 1] = b"\0";
-pub const HIP_VERSION: u32 = 70125424;
+pub const HIP_VERSION: u32 = 70253211;
 pub const GENERIC_GRID_LAUNCH: u32 = 1;
 pub const HIP_TRSA_OVERRIDE_FORMAT: u32 = 1;
 pub const HIP_TRSF_READ_AS_INTEGER: u32 = 1;
@@ -2115,6 +2115,9 @@ impl hipDeviceAttribute_t {
     );
     pub const hipDeviceAttributeMemoryPoolSupportedHandleTypes: hipDeviceAttribute_t = hipDeviceAttribute_t(
         91,
+    );
+    pub const hipDeviceAttributeHostNumaId: hipDeviceAttribute_t = hipDeviceAttribute_t(
+        92,
     );
     pub const hipDeviceAttributeCudaCompatibleEnd: hipDeviceAttribute_t = hipDeviceAttribute_t(
         9999,
@@ -4623,6 +4626,9 @@ unsafe extern "C" {
     ) -> hipError_t;
 }
 unsafe extern "C" {
+    pub fn hipStreamCopyAttributes(dst: hipStream_t, src: hipStream_t) -> hipError_t;
+}
+unsafe extern "C" {
     pub fn hipStreamWaitValue32(
         stream: hipStream_t,
         ptr: *mut ::core::ffi::c_void,
@@ -5784,10 +5790,10 @@ unsafe extern "C" {
     pub fn hipLibraryLoadData(
         library: *mut hipLibrary_t,
         code: *const ::core::ffi::c_void,
-        jitOptions: *mut *mut hipJitOption,
+        jitOptions: *mut hipJitOption,
         jitOptionsValues: *mut *mut ::core::ffi::c_void,
         numJitOptions: ::core::ffi::c_uint,
-        libraryOptions: *mut *mut hipLibraryOption,
+        libraryOptions: *mut hipLibraryOption,
         libraryOptionValues: *mut *mut ::core::ffi::c_void,
         numLibraryOptions: ::core::ffi::c_uint,
     ) -> hipError_t;
@@ -5796,10 +5802,10 @@ unsafe extern "C" {
     pub fn hipLibraryLoadFromFile(
         library: *mut hipLibrary_t,
         fileName: *const ::core::ffi::c_char,
-        jitOptions: *mut *mut hipJitOption,
+        jitOptions: *mut hipJitOption,
         jitOptionsValues: *mut *mut ::core::ffi::c_void,
         numJitOptions: ::core::ffi::c_uint,
-        libraryOptions: *mut *mut hipLibraryOption,
+        libraryOptions: *mut hipLibraryOption,
         libraryOptionValues: *mut *mut ::core::ffi::c_void,
         numLibraryOptions: ::core::ffi::c_uint,
     ) -> hipError_t;
@@ -5818,6 +5824,25 @@ unsafe extern "C" {
     pub fn hipLibraryGetKernelCount(
         count: *mut ::core::ffi::c_uint,
         library: hipLibrary_t,
+    ) -> hipError_t;
+}
+unsafe extern "C" {
+    pub fn hipLibraryEnumerateKernels(
+        kernels: *mut hipKernel_t,
+        numKernels: ::core::ffi::c_uint,
+        library: hipLibrary_t,
+    ) -> hipError_t;
+}
+unsafe extern "C" {
+    pub fn hipKernelGetLibrary(
+        library: *mut hipLibrary_t,
+        kernel: hipKernel_t,
+    ) -> hipError_t;
+}
+unsafe extern "C" {
+    pub fn hipKernelGetName(
+        name: *mut *const ::core::ffi::c_char,
+        kernel: hipKernel_t,
     ) -> hipError_t;
 }
 unsafe extern "C" {
@@ -6053,6 +6078,14 @@ unsafe extern "C" {
         f: *const ::core::ffi::c_void,
         dynSharedMemPerBlk: usize,
         blockSizeLimit: ::core::ffi::c_int,
+    ) -> hipError_t;
+}
+unsafe extern "C" {
+    pub fn hipOccupancyAvailableDynamicSMemPerBlock(
+        dynamicSmemSize: *mut usize,
+        f: *const ::core::ffi::c_void,
+        numBlocks: ::core::ffi::c_int,
+        blockSize: ::core::ffi::c_int,
     ) -> hipError_t;
 }
 unsafe extern "C" {
@@ -7695,6 +7728,224 @@ impl hipLibraryPropertyType {
 #[repr(transparent)]
 #[derive(Copy, Clone, Hash, PartialEq, Eq)]
 pub struct hipLibraryPropertyType(pub ::core::ffi::c_uint);
+impl hiprtcResult {
+    pub const HIPRTC_SUCCESS: hiprtcResult = hiprtcResult(0);
+    pub const HIPRTC_ERROR_OUT_OF_MEMORY: hiprtcResult = hiprtcResult(1);
+    pub const HIPRTC_ERROR_PROGRAM_CREATION_FAILURE: hiprtcResult = hiprtcResult(2);
+    pub const HIPRTC_ERROR_INVALID_INPUT: hiprtcResult = hiprtcResult(3);
+    pub const HIPRTC_ERROR_INVALID_PROGRAM: hiprtcResult = hiprtcResult(4);
+    pub const HIPRTC_ERROR_INVALID_OPTION: hiprtcResult = hiprtcResult(5);
+    pub const HIPRTC_ERROR_COMPILATION: hiprtcResult = hiprtcResult(6);
+    pub const HIPRTC_ERROR_BUILTIN_OPERATION_FAILURE: hiprtcResult = hiprtcResult(7);
+    pub const HIPRTC_ERROR_NO_NAME_EXPRESSIONS_AFTER_COMPILATION: hiprtcResult = hiprtcResult(
+        8,
+    );
+    pub const HIPRTC_ERROR_NO_LOWERED_NAMES_BEFORE_COMPILATION: hiprtcResult = hiprtcResult(
+        9,
+    );
+    pub const HIPRTC_ERROR_NAME_EXPRESSION_NOT_VALID: hiprtcResult = hiprtcResult(10);
+    pub const HIPRTC_ERROR_INTERNAL_ERROR: hiprtcResult = hiprtcResult(11);
+    pub const HIPRTC_ERROR_LINKING: hiprtcResult = hiprtcResult(100);
+}
+#[repr(transparent)]
+#[derive(Copy, Clone, Hash, PartialEq, Eq)]
+pub struct hiprtcResult(pub ::core::ffi::c_uint);
+#[repr(C)]
+pub struct ihiprtcLinkState {
+    _unused: [u8; 0],
+}
+pub type hiprtcLinkState = *mut ihiprtcLinkState;
+unsafe extern "C" {
+    pub fn hiprtcGetErrorString(result: hiprtcResult) -> *const ::core::ffi::c_char;
+}
+unsafe extern "C" {
+    pub fn hiprtcVersion(
+        major: *mut ::core::ffi::c_int,
+        minor: *mut ::core::ffi::c_int,
+    ) -> hiprtcResult;
+}
+#[repr(C)]
+pub struct _hiprtcProgram {
+    _unused: [u8; 0],
+}
+pub type hiprtcProgram = *mut _hiprtcProgram;
+unsafe extern "C" {
+    pub fn hiprtcAddNameExpression(
+        prog: hiprtcProgram,
+        name_expression: *const ::core::ffi::c_char,
+    ) -> hiprtcResult;
+}
+unsafe extern "C" {
+    pub fn hiprtcCompileProgram(
+        prog: hiprtcProgram,
+        numOptions: ::core::ffi::c_int,
+        options: *const *const ::core::ffi::c_char,
+    ) -> hiprtcResult;
+}
+unsafe extern "C" {
+    pub fn hiprtcCreateProgram(
+        prog: *mut hiprtcProgram,
+        src: *const ::core::ffi::c_char,
+        name: *const ::core::ffi::c_char,
+        numHeaders: ::core::ffi::c_int,
+        headers: *const *const ::core::ffi::c_char,
+        includeNames: *const *const ::core::ffi::c_char,
+    ) -> hiprtcResult;
+}
+unsafe extern "C" {
+    pub fn hiprtcDestroyProgram(prog: *mut hiprtcProgram) -> hiprtcResult;
+}
+unsafe extern "C" {
+    pub fn hiprtcGetLoweredName(
+        prog: hiprtcProgram,
+        name_expression: *const ::core::ffi::c_char,
+        lowered_name: *mut *const ::core::ffi::c_char,
+    ) -> hiprtcResult;
+}
+unsafe extern "C" {
+    pub fn hiprtcGetProgramLog(
+        prog: hiprtcProgram,
+        log: *mut ::core::ffi::c_char,
+    ) -> hiprtcResult;
+}
+unsafe extern "C" {
+    pub fn hiprtcGetProgramLogSize(
+        prog: hiprtcProgram,
+        logSizeRet: *mut usize,
+    ) -> hiprtcResult;
+}
+unsafe extern "C" {
+    pub fn hiprtcGetCode(
+        prog: hiprtcProgram,
+        code: *mut ::core::ffi::c_char,
+    ) -> hiprtcResult;
+}
+unsafe extern "C" {
+    pub fn hiprtcGetCodeSize(
+        prog: hiprtcProgram,
+        codeSizeRet: *mut usize,
+    ) -> hiprtcResult;
+}
+unsafe extern "C" {
+    pub fn hiprtcGetBitcode(
+        prog: hiprtcProgram,
+        bitcode: *mut ::core::ffi::c_char,
+    ) -> hiprtcResult;
+}
+unsafe extern "C" {
+    pub fn hiprtcGetBitcodeSize(
+        prog: hiprtcProgram,
+        bitcode_size: *mut usize,
+    ) -> hiprtcResult;
+}
+unsafe extern "C" {
+    pub fn hiprtcLinkCreate(
+        num_options: ::core::ffi::c_uint,
+        option_ptr: *mut hipJitOption,
+        option_vals_pptr: *mut *mut ::core::ffi::c_void,
+        hip_link_state_ptr: *mut hiprtcLinkState,
+    ) -> hiprtcResult;
+}
+unsafe extern "C" {
+    pub fn hiprtcLinkAddFile(
+        hip_link_state: hiprtcLinkState,
+        input_type: hipJitInputType,
+        file_path: *const ::core::ffi::c_char,
+        num_options: ::core::ffi::c_uint,
+        options_ptr: *mut hipJitOption,
+        option_values: *mut *mut ::core::ffi::c_void,
+    ) -> hiprtcResult;
+}
+unsafe extern "C" {
+    pub fn hiprtcLinkAddData(
+        hip_link_state: hiprtcLinkState,
+        input_type: hipJitInputType,
+        image: *mut ::core::ffi::c_void,
+        image_size: usize,
+        name: *const ::core::ffi::c_char,
+        num_options: ::core::ffi::c_uint,
+        options_ptr: *mut hipJitOption,
+        option_values: *mut *mut ::core::ffi::c_void,
+    ) -> hiprtcResult;
+}
+unsafe extern "C" {
+    pub fn hiprtcLinkComplete(
+        hip_link_state: hiprtcLinkState,
+        bin_out: *mut *mut ::core::ffi::c_void,
+        size_out: *mut usize,
+    ) -> hiprtcResult;
+}
+unsafe extern "C" {
+    pub fn hiprtcLinkDestroy(hip_link_state: hiprtcLinkState) -> hiprtcResult;
+}
+impl hipGLDeviceList {
+    pub const hipGLDeviceListAll: hipGLDeviceList = hipGLDeviceList(1);
+    pub const hipGLDeviceListCurrentFrame: hipGLDeviceList = hipGLDeviceList(2);
+    pub const hipGLDeviceListNextFrame: hipGLDeviceList = hipGLDeviceList(3);
+}
+#[repr(transparent)]
+#[derive(Copy, Clone, Hash, PartialEq, Eq)]
+pub struct hipGLDeviceList(pub ::core::ffi::c_uint);
+pub type GLuint = ::core::ffi::c_uint;
+pub type GLenum = ::core::ffi::c_uint;
+unsafe extern "C" {
+    pub fn hipGLGetDevices(
+        pHipDeviceCount: *mut ::core::ffi::c_uint,
+        pHipDevices: *mut ::core::ffi::c_int,
+        hipDeviceCount: ::core::ffi::c_uint,
+        deviceList: hipGLDeviceList,
+    ) -> hipError_t;
+}
+unsafe extern "C" {
+    pub fn hipGraphicsGLRegisterBuffer(
+        resource: *mut *mut hipGraphicsResource,
+        buffer: GLuint,
+        flags: ::core::ffi::c_uint,
+    ) -> hipError_t;
+}
+unsafe extern "C" {
+    pub fn hipGraphicsGLRegisterImage(
+        resource: *mut *mut hipGraphicsResource,
+        image: GLuint,
+        target: GLenum,
+        flags: ::core::ffi::c_uint,
+    ) -> hipError_t;
+}
+unsafe extern "C" {
+    pub fn hipExtModuleLaunchKernel(
+        f: hipFunction_t,
+        globalWorkSizeX: u32,
+        globalWorkSizeY: u32,
+        globalWorkSizeZ: u32,
+        localWorkSizeX: u32,
+        localWorkSizeY: u32,
+        localWorkSizeZ: u32,
+        sharedMemBytes: usize,
+        hStream: hipStream_t,
+        kernelParams: *mut *mut ::core::ffi::c_void,
+        extra: *mut *mut ::core::ffi::c_void,
+        startEvent: hipEvent_t,
+        stopEvent: hipEvent_t,
+        flags: u32,
+    ) -> hipError_t;
+}
+unsafe extern "C" {
+    pub fn hipHccModuleLaunchKernel(
+        f: hipFunction_t,
+        globalWorkSizeX: u32,
+        globalWorkSizeY: u32,
+        globalWorkSizeZ: u32,
+        localWorkSizeX: u32,
+        localWorkSizeY: u32,
+        localWorkSizeZ: u32,
+        sharedMemBytes: usize,
+        hStream: hipStream_t,
+        kernelParams: *mut *mut ::core::ffi::c_void,
+        extra: *mut *mut ::core::ffi::c_void,
+        startEvent: hipEvent_t,
+        stopEvent: hipEvent_t,
+    ) -> hipError_t;
+}
 impl hip_api_id_t {
     pub const HIP_API_ID_NONE: hip_api_id_t = hip_api_id_t(0);
     pub const HIP_API_ID_FIRST: hip_api_id_t = hip_api_id_t(1);
@@ -8260,7 +8511,14 @@ impl hip_api_id_t {
     pub const HIP_API_ID_hipMemGetHandleForAddressRange: hip_api_id_t = hip_api_id_t(
         444,
     );
-    pub const HIP_API_ID_LAST: hip_api_id_t = hip_api_id_t(444);
+    pub const HIP_API_ID_hipStreamCopyAttributes: hip_api_id_t = hip_api_id_t(445);
+    pub const HIP_API_ID_hipKernelGetLibrary: hip_api_id_t = hip_api_id_t(446);
+    pub const HIP_API_ID_hipLibraryEnumerateKernels: hip_api_id_t = hip_api_id_t(447);
+    pub const HIP_API_ID_hipKernelGetName: hip_api_id_t = hip_api_id_t(448);
+    pub const HIP_API_ID_hipOccupancyAvailableDynamicSMemPerBlock: hip_api_id_t = hip_api_id_t(
+        449,
+    );
+    pub const HIP_API_ID_LAST: hip_api_id_t = hip_api_id_t(449);
     pub const HIP_API_ID_hipChooseDevice: hip_api_id_t = hip_api_id_t(365);
     pub const HIP_API_ID_hipGetDeviceProperties: hip_api_id_t = hip_api_id_t(370);
     pub const HIP_API_ID_hipBindTexture: hip_api_id_t = hip_api_id_t(0);
@@ -8340,156 +8598,6 @@ impl hipLaunchAttributeID {
 pub use self::hipLaunchAttributeID as hipDrvLaunchAttributeID;
 pub use self::hipLaunchAttributeValue as hipDrvLaunchAttributeValue;
 pub use self::hipLaunchAttribute as hipDrvLaunchAttribute;
-impl hiprtcResult {
-    pub const HIPRTC_SUCCESS: hiprtcResult = hiprtcResult(0);
-    pub const HIPRTC_ERROR_OUT_OF_MEMORY: hiprtcResult = hiprtcResult(1);
-    pub const HIPRTC_ERROR_PROGRAM_CREATION_FAILURE: hiprtcResult = hiprtcResult(2);
-    pub const HIPRTC_ERROR_INVALID_INPUT: hiprtcResult = hiprtcResult(3);
-    pub const HIPRTC_ERROR_INVALID_PROGRAM: hiprtcResult = hiprtcResult(4);
-    pub const HIPRTC_ERROR_INVALID_OPTION: hiprtcResult = hiprtcResult(5);
-    pub const HIPRTC_ERROR_COMPILATION: hiprtcResult = hiprtcResult(6);
-    pub const HIPRTC_ERROR_BUILTIN_OPERATION_FAILURE: hiprtcResult = hiprtcResult(7);
-    pub const HIPRTC_ERROR_NO_NAME_EXPRESSIONS_AFTER_COMPILATION: hiprtcResult = hiprtcResult(
-        8,
-    );
-    pub const HIPRTC_ERROR_NO_LOWERED_NAMES_BEFORE_COMPILATION: hiprtcResult = hiprtcResult(
-        9,
-    );
-    pub const HIPRTC_ERROR_NAME_EXPRESSION_NOT_VALID: hiprtcResult = hiprtcResult(10);
-    pub const HIPRTC_ERROR_INTERNAL_ERROR: hiprtcResult = hiprtcResult(11);
-    pub const HIPRTC_ERROR_LINKING: hiprtcResult = hiprtcResult(100);
-}
-#[repr(transparent)]
-#[derive(Copy, Clone, Hash, PartialEq, Eq)]
-pub struct hiprtcResult(pub ::core::ffi::c_uint);
-#[repr(C)]
-pub struct ihiprtcLinkState {
-    _unused: [u8; 0],
-}
-pub type hiprtcLinkState = *mut ihiprtcLinkState;
-unsafe extern "C" {
-    pub fn hiprtcGetErrorString(result: hiprtcResult) -> *const ::core::ffi::c_char;
-}
-unsafe extern "C" {
-    pub fn hiprtcVersion(
-        major: *mut ::core::ffi::c_int,
-        minor: *mut ::core::ffi::c_int,
-    ) -> hiprtcResult;
-}
-#[repr(C)]
-pub struct _hiprtcProgram {
-    _unused: [u8; 0],
-}
-pub type hiprtcProgram = *mut _hiprtcProgram;
-unsafe extern "C" {
-    pub fn hiprtcAddNameExpression(
-        prog: hiprtcProgram,
-        name_expression: *const ::core::ffi::c_char,
-    ) -> hiprtcResult;
-}
-unsafe extern "C" {
-    pub fn hiprtcCompileProgram(
-        prog: hiprtcProgram,
-        numOptions: ::core::ffi::c_int,
-        options: *mut *const ::core::ffi::c_char,
-    ) -> hiprtcResult;
-}
-unsafe extern "C" {
-    pub fn hiprtcCreateProgram(
-        prog: *mut hiprtcProgram,
-        src: *const ::core::ffi::c_char,
-        name: *const ::core::ffi::c_char,
-        numHeaders: ::core::ffi::c_int,
-        headers: *mut *const ::core::ffi::c_char,
-        includeNames: *mut *const ::core::ffi::c_char,
-    ) -> hiprtcResult;
-}
-unsafe extern "C" {
-    pub fn hiprtcDestroyProgram(prog: *mut hiprtcProgram) -> hiprtcResult;
-}
-unsafe extern "C" {
-    pub fn hiprtcGetLoweredName(
-        prog: hiprtcProgram,
-        name_expression: *const ::core::ffi::c_char,
-        lowered_name: *mut *const ::core::ffi::c_char,
-    ) -> hiprtcResult;
-}
-unsafe extern "C" {
-    pub fn hiprtcGetProgramLog(
-        prog: hiprtcProgram,
-        log: *mut ::core::ffi::c_char,
-    ) -> hiprtcResult;
-}
-unsafe extern "C" {
-    pub fn hiprtcGetProgramLogSize(
-        prog: hiprtcProgram,
-        logSizeRet: *mut usize,
-    ) -> hiprtcResult;
-}
-unsafe extern "C" {
-    pub fn hiprtcGetCode(
-        prog: hiprtcProgram,
-        code: *mut ::core::ffi::c_char,
-    ) -> hiprtcResult;
-}
-unsafe extern "C" {
-    pub fn hiprtcGetCodeSize(
-        prog: hiprtcProgram,
-        codeSizeRet: *mut usize,
-    ) -> hiprtcResult;
-}
-unsafe extern "C" {
-    pub fn hiprtcGetBitcode(
-        prog: hiprtcProgram,
-        bitcode: *mut ::core::ffi::c_char,
-    ) -> hiprtcResult;
-}
-unsafe extern "C" {
-    pub fn hiprtcGetBitcodeSize(
-        prog: hiprtcProgram,
-        bitcode_size: *mut usize,
-    ) -> hiprtcResult;
-}
-unsafe extern "C" {
-    pub fn hiprtcLinkCreate(
-        num_options: ::core::ffi::c_uint,
-        option_ptr: *mut hipJitOption,
-        option_vals_pptr: *mut *mut ::core::ffi::c_void,
-        hip_link_state_ptr: *mut hiprtcLinkState,
-    ) -> hiprtcResult;
-}
-unsafe extern "C" {
-    pub fn hiprtcLinkAddFile(
-        hip_link_state: hiprtcLinkState,
-        input_type: hipJitInputType,
-        file_path: *const ::core::ffi::c_char,
-        num_options: ::core::ffi::c_uint,
-        options_ptr: *mut hipJitOption,
-        option_values: *mut *mut ::core::ffi::c_void,
-    ) -> hiprtcResult;
-}
-unsafe extern "C" {
-    pub fn hiprtcLinkAddData(
-        hip_link_state: hiprtcLinkState,
-        input_type: hipJitInputType,
-        image: *mut ::core::ffi::c_void,
-        image_size: usize,
-        name: *const ::core::ffi::c_char,
-        num_options: ::core::ffi::c_uint,
-        options_ptr: *mut hipJitOption,
-        option_values: *mut *mut ::core::ffi::c_void,
-    ) -> hiprtcResult;
-}
-unsafe extern "C" {
-    pub fn hiprtcLinkComplete(
-        hip_link_state: hiprtcLinkState,
-        bin_out: *mut *mut ::core::ffi::c_void,
-        size_out: *mut usize,
-    ) -> hiprtcResult;
-}
-unsafe extern "C" {
-    pub fn hiprtcLinkDestroy(hip_link_state: hiprtcLinkState) -> hiprtcResult;
-}
 pub use self::hipJitOption as hiprtcJIT_option;
 impl hipJitOption {
     pub const HIPRTC_JIT_MAX_REGISTERS: hipJitOption = hipJitOption::hipJitOptionMaxRegisters;

@@ -92,13 +92,19 @@ impl UserMacros {
             }
             // Clang names the type only in the source line that it shows next.
             let shown = format!("{line}\n{}", lines.peek().unwrap_or(&""));
-            let declared = shown.split_inclusive([';', ',', '=', '\'', '"']).filter_map(|piece| {
-                let piece = piece.strip_suffix([';', ',', '=', '\'', '"'])?.trim_end();
-                // A word right after an opening quote is a type that the message compares.
-                piece.rsplit(|letter| !is_word(letter)).next().filter(|name| {
-                    is_standard_integer(name) && (name.len() < piece.len() || !line.contains(" vs "))
-                })
-            });
+            let declared = shown
+                .split_inclusive([';', ',', '=', '\'', '"'])
+                .filter_map(|piece| {
+                    let piece = piece.strip_suffix([';', ',', '=', '\'', '"'])?.trim_end();
+                    // A word right after an opening quote is a type that the message compares.
+                    piece
+                        .rsplit(|letter| !is_word(letter))
+                        .next()
+                        .filter(|name| {
+                            is_standard_integer(name)
+                                && (name.len() < piece.len() || !line.contains(" vs "))
+                        })
+                });
             for name in declared {
                 if !self.names.iter().any(|known| known == name) {
                     self.define(name, &format!("__own_{name}"));
@@ -146,7 +152,8 @@ mod tests {
     #[test]
     fn only_the_toolchains_own_switches_stay_options() {
         let mut macros = UserMacros::default();
-        let options = "-O3 -DT=float -D F(x)=x==1 -UB -DNDEBUG -D __HIP_NO_HALF_OPERATORS__ -Xclang -DX";
+        let options =
+            "-O3 -DT=float -D F(x)=x==1 -UB -DNDEBUG -D __HIP_NO_HALF_OPERATORS__ -Xclang -DX";
         assert_eq!(
             macros.take_from(options.split(' ')).join(" "),
             "-O3 -DNDEBUG -D__HIP_NO_HALF_OPERATORS__ -Xclang -DX"

@@ -311,6 +311,7 @@ fn windows_names_are_understood() {
         (Component::Runtime, "AMDHIP64_7.DLL", Some(7)),
         (Component::Hiprtc, "hiprtc0602.dll", Some(6)),
         (Component::Hiprtc, "hiprtc1000.dll", Some(10)),
+        (Component::Hiprtc, "hiprtc07013.dll", Some(7)),
         (Component::Comgr, "amd_comgr_2.dll", Some(2)),
     ] {
         let machine = Machine::with(&[
@@ -358,5 +359,27 @@ fn windows_installs_are_found() {
             .find()
             .unwrap();
         assert_eq!(install.runtime(), Ok(&*machine.path(runtime)));
+    }
+}
+
+#[test]
+fn the_drivers_runtime_does_not_hide_the_sdk() {
+    let machine = Machine::with(&[
+        "Programs/AMD/ROCm/6.2/bin/hiprtc0602.dll",
+        "System32/amdhip64_6.dll",
+        "System32/amdhip64_7.dll",
+    ])
+    .headers("Programs/AMD/ROCm/6.2", 6, 2);
+    for sdk in [
+        ("ProgramFiles", "Programs"),
+        ("HIP_PATH", "Programs/AMD/ROCm/6.2"),
+    ] {
+        let search = machine.search(&[("PATH", "System32"), sdk]);
+        let install = search.platform(Platform::Windows).find().unwrap();
+        assert_eq!(install.root(), machine.path("Programs/AMD/ROCm/6.2"));
+        assert_eq!(
+            install.runtime(),
+            Ok(&*machine.path("System32/amdhip64_6.dll"))
+        );
     }
 }

@@ -71,7 +71,7 @@ fn each_target_gets_a_code_object() {
     let built = build
         .define("BYTES", "12")
         .targets(targets)
-        .targets([" GFX1030"])
+        .targets([" GFX1030;gfx90a:xnack-"])
         .compile()
         .unwrap();
 

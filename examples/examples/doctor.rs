@@ -8,6 +8,7 @@
 use std::fmt::Display;
 use std::fs::OpenOptions;
 use std::io::ErrorKind;
+use std::path::Path;
 use std::process::ExitCode;
 use std::thread;
 
@@ -183,18 +184,26 @@ fn check_amd_gpu(runtime: &Runtime) -> Result<(), Problem> {
     };
     let driver = OpenOptions::new().read(true).write(true).open("/dev/kfd");
     let remedy = match driver.map_err(|error| error.kind()) {
+        _ if cfg!(windows) => "Install AMD's driver, and check that it supports HIP on this GPU.",
+        Err(ErrorKind::NotFound) if Path::new("/dev/dxg").exists() => {
+            "Under WSL, install an AMD driver with WSL support in Windows, and ROCm's packages for WSL."
+        }
         Err(ErrorKind::NotFound) => {
             "There is no /dev/kfd. Load the amdgpu driver; in a container, pass in /dev/kfd and /dev/dri."
         }
         Err(ErrorKind::PermissionDenied) => {
             "You may not open /dev/kfd. Join the render and video groups, and log in again."
         }
-        _ => {
-            "Check HIP_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES, and that this ROCm supports the GPU."
-        }
+        _ => "Check any variable named above, and that this ROCm supports the GPU.",
     };
+    let hides =
+        |name: &str| name.ends_with("_VISIBLE_DEVICES") || name == "HSA_OVERRIDE_GFX_VERSION";
+    let settings: String = std::env::vars_os()
+        .filter(|(name, _)| name.to_str().is_some_and(hides))
+        .map(|(name, value)| format!("; {} is {value:?}", name.display()))
+        .collect();
     Err(Problem::new(
-        format_args!("the runtime sees no AMD GPU ({status})"),
+        format_args!("the runtime sees no AMD GPU ({status}){settings}"),
         remedy,
     ))
 }

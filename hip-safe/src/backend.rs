@@ -4,6 +4,9 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::{env, fmt, fs};
 
+use hip_sys::LoadErrorKind;
+
+use crate::system::System;
 use crate::{Error, Result};
 
 /// A source of the HIP functions.
@@ -69,7 +72,7 @@ impl fmt::Display for Backend {
 ///
 /// `HIP_BACKEND` forces one. Otherwise the order is AMD, NVIDIA, the CPU, among those compiled in.
 /// The choice moves on only where the machine has no such GPU at all: a broken GPU or install is an
-/// error. [`Device`](crate::Device) calls this for you; a program on the raw bindings can call it
+/// error, and so is a `ROCM_PATH` that names no install. [`Device`](crate::Device) calls this for you; a program on the raw bindings can call it
 /// first to get the same choice.
 pub fn backend() -> Result<Backend> {
     static CHOSEN: OnceLock<Result<Backend>> = OnceLock::new();
@@ -83,15 +86,20 @@ fn choose() -> Result<Backend> {
     if let Some(installed) = hip_sys::backend::installed() {
         return Backend::named(installed.name());
     }
+    let root = Path::new("/");
+    let runtime = hip_sys::load();
+    let failure = runtime.as_ref().err().map(hip_sys::LoadError::kind);
     // The runtime also reaches GPUs that Linux does not list, as under WSL and on Windows.
-    let runtime_sees_gpu =
-        || hip_sys::load().is_ok_and(|runtime| runtime.device_count().is_ok_and(|n| n > 0));
-    if has_amd_gpu(Path::new("/")) || runtime_sees_gpu() {
+    let sees_gpu = || runtime.is_ok_and(|it| it.device_count().is_ok_and(|n| n > 0));
+    if failure == Some(LoadErrorKind::BadPath) || has_amd_gpu(root) || sees_gpu() {
         return Ok(Backend::Amd);
     }
     #[cfg(feature = "cuda")]
     if hip_backend_cuda::probe() != Ok(0) {
         return Ok(Backend::Cuda);
+    }
+    if System::at(root).takes_install_for_gpu(failure) {
+        return Ok(Backend::Amd);
     }
     Ok(if cfg!(feature = "cpu") {
         Backend::Cpu
@@ -101,13 +109,18 @@ fn choose() -> Result<Backend> {
 }
 
 fn amd_failure(cause: hip_sys::LoadError) -> Error {
-    let advice = if cfg!(feature = "cpu") {
-        "\nTo run on the processor instead, set HIP_BACKEND=cpu."
-    } else {
-        ""
-    };
-    Error::unavailable(format!("{cause}{advice}"))
+    if cause.kind() == LoadErrorKind::StaticProgram {
+        return Error::unavailable(cause);
+    }
+    let advice = System::at(Path::new("/")).install_advice();
+    Error::unavailable(format!("{cause}{advice}{CPU_ADVICE}"))
 }
+
+pub(crate) const CPU_ADVICE: &str = if cfg!(feature = "cpu") {
+    "\nTo run on the processor instead, set HIP_BACKEND=cpu."
+} else {
+    ""
+};
 
 /// Looks at the hardware itself, so the answer is the same when the driver or ROCm is broken.
 fn has_amd_gpu(root: &Path) -> bool {

@@ -7,8 +7,9 @@ use std::sync::OnceLock;
 
 use hip_sys::hipError_t;
 
+use crate::backend::CPU_ADVICE;
 use crate::error::hip;
-use crate::{Backend, Error, ErrorKind, Properties, Result, backend};
+use crate::{Backend, Error, ErrorKind, Properties, Result, backend, system};
 
 /// One GPU. It is a plain value that any thread may use.
 ///
@@ -45,6 +46,9 @@ fn inventory() -> Result<&'static [Properties]> {
         match unsafe { hip!(hipGetDeviceCount(&mut count)) } {
             Ok(()) => (0..count).map(Properties::query).collect(),
             Err(error) if error.kind() == ErrorKind::NoDevice => Ok(Vec::new()),
+            Err(error) if backend()? == Backend::Amd => {
+                Err(error.followed_by(&system::hiding_variables()))
+            }
             Err(error) => Err(error),
         }
     };
@@ -72,14 +76,14 @@ impl Device {
             });
         }
         let message = match (devices.len(), backend()?) {
-            (0, Backend::Amd) => {
-                "no GPU: the HIP runtime found no AMD device. Check that the amdgpu \
-                driver is loaded, that this user may open /dev/kfd and /dev/dri (groups render and \
-                video), and that HIP_VISIBLE_DEVICES hides none"
-                    .to_owned()
-            }
+            (0, Backend::Amd) => format!(
+                "no GPU: the HIP runtime found no AMD device{}{CPU_ADVICE}",
+                system::advice()
+            ),
             (count, backend) => {
-                format!("there is no device {ordinal}: the {backend} back end has {count}")
+                let hidden = (backend == Backend::Amd).then(system::hiding_variables);
+                let hidden = hidden.unwrap_or_default();
+                format!("there is no device {ordinal}: the {backend} back end has {count}{hidden}")
             }
         };
         Err(Error::new(ErrorKind::NoDevice, message))

@@ -105,6 +105,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn followed_by(mut self, advice: &str) -> Self {
+        self.0.message += advice;
+        self
+    }
+
     #[cold]
     pub(crate) fn from_status(call: &'static str, code: hipError_t) -> Self {
         // SAFETY: the function takes any code, and returns null or a string that outlives this use.

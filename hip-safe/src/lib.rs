@@ -15,6 +15,7 @@ mod module;
 mod properties;
 pub mod rtc;
 mod stream;
+mod system;
 
 pub use backend::{Backend, backend};
 pub use bytemuck::{Pod, Zeroable};

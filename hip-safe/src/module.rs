@@ -274,7 +274,12 @@ mod tests {
         for shared in ["_Z5scaleIfEvPT_", "_ZN2ns4fillILi3EEEvPi", "_Z4LoopPi"] {
             assert!(has_one_definition(shared), "{shared}");
         }
-        for own in ["scale", "_ZL5scalePf", "_ZN2nsL5scaleEPf", "_ZN12_GLOBAL__N_11kEPf"] {
+        for own in [
+            "scale",
+            "_ZL5scalePf",
+            "_ZN2nsL5scaleEPf",
+            "_ZN12_GLOBAL__N_11kEPf",
+        ] {
             assert!(!has_one_definition(own), "{own}");
         }
     }

@@ -1,6 +1,11 @@
 //! The real hiprtc, which needs no GPU. Ignored where there is no ROCm.
 
+mod ordinary;
+
 use std::process::ExitCode;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::{ptr, thread};
 
 use hip_safe::amdgpu_abi::{ArgKind, CodeObject};
 use hip_safe::rtc::{Cache, Compiler};
@@ -165,6 +170,71 @@ fn the_usual_includes_compile() {
     }
 }
 
+fn ordinary_kernels_compile() {
+    for (name, source) in ordinary::KERNELS {
+        let compiler = ordinary::compiler(source).name(name).target("gfx90a");
+        let code = compiler.cache(Cache::off()).compile().unwrap();
+        assert!(!code.log().contains("warning"), "{}", code.log());
+    }
+}
+
+fn a_define_stays_out_of_rocms_headers() {
+    let source = "#include <hip/hip_fp16.h>\n#include <hip/hip_complex.h>\n#if __has_include(<hip/hip_bf16.h>)\n\
+        #include <hip/hip_bf16.h>\n#endif\n__global__ void k(T* out) { *out = x; }";
+    let compiler = compiler(source).define("T", "float").option("-Dx=1");
+    compiler.compile().unwrap();
+}
+
+fn a_list_of_targets_gives_a_bundle() {
+    let code = compiler(SAXPY).target("gfx90a; gfx1030").compile().unwrap();
+    assert!(code.targets().eq(["gfx90a", "gfx1030"]));
+    // SAFETY: nothing is loaded.
+    let saved = unsafe { Code::from_bytes(code.as_bytes()) }.unwrap();
+    assert!(saved.targets().eq(code.targets()));
+    let error = compiler(SAXPY).target("gfx90a,gfx1030").compile_object();
+    assert!(error.unwrap_err().to_string().contains("one target"));
+}
+
+fn a_setting_that_the_processor_lacks_is_named() {
+    let error = compiler(SAXPY).target("gfx1030:xnack-").compile();
+    let error = error.unwrap_err().to_string();
+    assert!(error.contains("gfx1030 has no xnack setting"), "{error}");
+}
+
+fn a_name_resolves_with_and_without_its_ampersand() {
+    let compiler = compiler("__global__ void f() {}").name_expression("&f");
+    let code = compiler.name_expression("f").compile().unwrap();
+    assert_eq!(
+        ["&f", "f"].map(|it| code.lowered_name(it)),
+        [Some("_Z1fv"); 2]
+    );
+}
+
+fn a_raw_compilation_in_another_thread_is_no_obstacle() {
+    let is_over = AtomicBool::new(false);
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            while !is_over.load(Relaxed) {
+                let (mut program, none) = (ptr::null_mut(), ptr::null_mut());
+                let mut options = [c"--offload-arch=gfx90a".as_ptr()];
+                let (source, name) = (c"__global__ void k() {}".as_ptr(), c"k.hip".as_ptr());
+                // SAFETY: the strings end in NUL, and the counts are right.
+                let statuses = unsafe {
+                    [
+                        hiprtc_sys::hiprtcCreateProgram(&mut program, source, name, 0, none, none),
+                        hiprtc_sys::hiprtcCompileProgram(program, 1, options.as_mut_ptr()),
+                        hiprtc_sys::hiprtcDestroyProgram(&mut program),
+                    ]
+                };
+                assert!(statuses.iter().all(|status| status.result().is_ok()));
+            }
+        });
+        let compiled = [(); 3].map(|()| compiler(SAXPY).compile());
+        is_over.store(true, Relaxed);
+        compiled.into_iter().for_each(|code| drop(code.unwrap()));
+    });
+}
+
 fn main() -> ExitCode {
     let arguments = Arguments::from_args();
     let trial = |name: &str, test: fn(), missing: Option<&'static str>| {
@@ -188,6 +258,8 @@ fn main() -> ExitCode {
     let no_rocm = (runtime.is_none() && !is_named).then_some("needs a ROCm install");
     let has_headers = runtime.is_some_and(|runtime| runtime.include_dir().is_some());
     let no_headers = (!has_headers).then_some("needs ROCm's headers");
+    let is_amd = std::env::var("HIP_BACKEND").map_or(true, |name| name == "amd");
+    let not_raw = no_rocm.or((!is_amd).then_some("HIP_BACKEND keeps raw calls from ROCm"));
 
     macro_rules! trials {
         ($($test:ident: $missing:expr,)*) => { vec![$(trial(stringify!($test), $test, $missing)),*] };
@@ -202,6 +274,12 @@ fn main() -> ExitCode {
         the_cache_tells_targets_apart: no_rocm,
         the_usual_includes_compile: no_rocm,
         rocms_own_headers_are_found: no_headers,
+        ordinary_kernels_compile: no_rocm,
+        a_define_stays_out_of_rocms_headers: no_headers,
+        a_list_of_targets_gives_a_bundle: no_rocm,
+        a_setting_that_the_processor_lacks_is_named: no_rocm,
+        a_name_resolves_with_and_without_its_ampersand: no_rocm,
+        a_raw_compilation_in_another_thread_is_no_obstacle: not_raw,
     };
     libtest_mimic::run(&arguments, trials).exit_code()
 }

@@ -1,5 +1,5 @@
 //! Raw bindings to AMD's HIP runtime: every function, type and constant of `hip_runtime_api.h`
-//! under its C name, and the [vector types](Vector).
+//! under its C name, the launches of `hip_ext.h`, OpenGL interop and the [vector types](Vector).
 //!
 //! ```no_run
 //! println!("HIP {}", hip_sys::load()?.version());
@@ -10,6 +10,7 @@
 //!
 //! The bindings are generated from the installed headers, or else from a snapshot; [`BINDINGS`] says
 //! which. Enums are newtypes that can hold any value, and structs are zeroed by `Default`.
+//! Enums of flags combine with `|`, and a status that goes unused is a warning.
 //!
 //! The runtime is loaded at the first call. A call that has nothing to reach returns a status:
 //!

@@ -19,7 +19,11 @@ pub fn open(runtime: &Runtime, hiprtc: &Path) -> Result<Library, LoadError> {
     let rest = env::var_os("ROCM_PATH")
         .filter(|root| !root.is_empty())
         .map(|root| PathBuf::from(root).join("lib"));
-    dirs.extend(rest.filter(|dir| !dirs.contains(dir)));
+    for dir in hiprtc.parent().map(Path::to_owned).into_iter().chain(rest) {
+        if !dirs.contains(&dir) {
+            dirs.push(dir);
+        }
+    }
 
     let found = Component::Comgr.find(Platform::HOST, &dirs, major).ok();
     if let Some(file) =

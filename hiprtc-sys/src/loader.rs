@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use hip_sys::__private::discovery::{Component, Platform};
+use hip_sys::__private::discovery::{self, Component, Platform};
 use hip_sys::__private::{
     Address, Intent, Library as SharedLibrary, Source, Unbound, loaded_library, source,
 };
@@ -64,9 +64,15 @@ impl Library {
 }
 
 fn open_hiprtc(runtime: &Runtime) -> Result<SharedLibrary, LoadError> {
-    let dirs = runtime.__install().library_dirs();
+    let mut dirs = runtime.__install().library_dirs().to_vec();
+    // A runtime that was loaded from System32 has its hiprtc in the SDK.
+    if cfg!(windows)
+        && let Ok(sdk) = discovery::find()
+    {
+        dirs.extend_from_slice(sdk.library_dirs());
+    }
     let major = runtime.version().major;
-    let library = match Component::Hiprtc.find(Platform::HOST, dirs, Some(major)) {
+    let library = match Component::Hiprtc.find(Platform::HOST, &dirs, Some(major)) {
         Ok(file) if file.major.is_none_or(|found| found == major) => {
             // SAFETY: the file is named as hiprtc, in the runtime's install.
             unsafe { SharedLibrary::open(&file.path) }?

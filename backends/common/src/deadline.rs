@@ -31,13 +31,18 @@ impl Deadline {
             .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
             .filter(|limit| !limit.is_zero())
             .map(Self::after)
-            .ok_or_else(|| format!("{VARIABLE} is {text:?}; it must be a positive number of seconds"))
+            .ok_or_else(|| {
+                format!("{VARIABLE} is {text:?}; it must be a positive number of seconds")
+            })
     }
 
     /// The hiprtc option that passes the deadline to a back end.
     pub fn to_option(self) -> String {
         // Rounded up, so that the back end never gives up first.
-        format!("{OPTION}{}", self.left().unwrap_or_default().as_millis() + 1)
+        format!(
+            "{OPTION}{}",
+            self.left().unwrap_or_default().as_millis() + 1
+        )
     }
 
     /// Parts [`to_option`](Self::to_option) from the other options. Without it, as

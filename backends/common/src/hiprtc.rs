@@ -110,7 +110,10 @@ impl Job {
         let mut scratch = Scratch::new(deadline)?;
         let [job, reply] = ["job", "reply"].map(|name| scratch.path().join(name));
         fs::write(&job, &self.0).map_err(|cause| {
-            io::Error::new(cause.kind(), format!("cannot write {} (see TMPDIR): {cause}", job.display()))
+            io::Error::new(
+                cause.kind(),
+                format!("cannot write {} (see TMPDIR): {cause}", job.display()),
+            )
         })?;
         let mut command = Scratch::helper()?;
         command.arg("hiprtc").arg(job).arg(&reply);
@@ -187,7 +190,8 @@ impl Lookup {
             Ok(now) if now.is_dir() => self.was_folder(),
             Ok(now) => {
                 let kind = (now.mode() & libc::S_IFMT).into();
-                let [seconds, nanoseconds] = [now.ctime(), now.ctime_nsec()].map(i64::cast_unsigned);
+                let [seconds, nanoseconds] =
+                    [now.ctime(), now.ctime_nsec()].map(i64::cast_unsigned);
                 self.stamp == [kind, now.ino(), now.size(), seconds, nanoseconds]
             }
         }

@@ -21,13 +21,19 @@ struct LinkMap {
 /// `name` is a C string.
 unsafe fn path_of(name: *const c_char) -> PathBuf {
     // SAFETY: the caller's promise.
-    let path = Path::new(OsStr::from_bytes(unsafe { CStr::from_ptr(name) }.to_bytes()));
+    let path = Path::new(OsStr::from_bytes(
+        unsafe { CStr::from_ptr(name) }.to_bytes(),
+    ));
     path::absolute(path).unwrap_or_else(|_| path.to_owned())
 }
 
 /// The loaded file whose name starts in one of these ways.
 pub(crate) fn file_named(starts: &[&str]) -> Option<PathBuf> {
-    unsafe extern "C" fn visit(object: *mut libc::dl_phdr_info, _: usize, all: *mut c_void) -> c_int {
+    unsafe extern "C" fn visit(
+        object: *mut libc::dl_phdr_info,
+        _: usize,
+        all: *mut c_void,
+    ) -> c_int {
         // SAFETY: the loader passes a live description, and the vector that it was given.
         unsafe {
             let name = (*object).dlpi_name;
@@ -40,7 +46,9 @@ pub(crate) fn file_named(starts: &[&str]) -> Option<PathBuf> {
     unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut all).cast()) };
     all.into_iter().find(|path| {
         let name = path.file_name().unwrap_or_default().as_bytes();
-        starts.iter().any(|start| name.starts_with(start.as_bytes()))
+        starts
+            .iter()
+            .any(|start| name.starts_with(start.as_bytes()))
     })
 }
 
@@ -89,7 +97,11 @@ unsafe fn needed(map: &LinkMap) -> Vec<&CStr> {
         return Vec::new();
     };
     // glibc turns the offset into an address on most processors, and musl does not.
-    let table = if table < map.base { table + map.base } else { table };
+    let table = if table < map.base {
+        table + map.base
+    } else {
+        table
+    };
     values(DT_NEEDED)
         // SAFETY: the value is the offset of a C string in the table.
         .map(|offset| unsafe { CStr::from_ptr(ptr::with_exposed_provenance(table + offset)) })

@@ -73,7 +73,9 @@ fn helper_image() -> io::Result<File> {
     let mut image = match unsafe { libc::memfd_create(c"hip-rs".as_ptr(), libc::MFD_CLOEXEC) } {
         -1 => return Err(io::Error::last_os_error()),
         // SAFETY: the descriptor is new, and nothing else owns it.
-        new => File::from(above_standard_streams(unsafe { OwnedFd::from_raw_fd(new) })?),
+        new => File::from(above_standard_streams(unsafe {
+            OwnedFd::from_raw_fd(new)
+        })?),
     };
     image.write_all(HELPER)?;
     Ok(image)
@@ -84,8 +86,8 @@ impl Scratch {
     pub fn new(deadline: Deadline) -> io::Result<Self> {
         let parent = Some(env::temp_dir()).filter(|folder| !folder.as_os_str().is_empty());
         let parent = path::absolute(parent.unwrap_or_else(|| "/tmp".into()))?;
-        let mut scratch =
-            Self::start(&parent, deadline).map_err(during("cannot start the compiler's process"))?;
+        let mut scratch = Self::start(&parent, deadline)
+            .map_err(during("cannot start the compiler's process"))?;
         let folder = scratch.answer()?.map_err(during(format_args!(
             "cannot make a folder to compile in under {} (see TMPDIR)",
             parent.display()
@@ -96,7 +98,10 @@ impl Scratch {
 
     fn start(parent: &Path, deadline: Deadline) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
-        let (ours, theirs) = (above_standard_streams(ours)?, above_standard_streams(theirs)?);
+        let (ours, theirs) = (
+            above_standard_streams(ours)?,
+            above_standard_streams(theirs)?,
+        );
         let keeper = helper_at(0)?
             .arg("keep")
             .arg(parent)
@@ -131,14 +136,19 @@ impl Scratch {
             let setting = [name, value.unwrap_or_default()].join(OsStr::new("="));
             records::push(&mut request, b'e', setting.as_bytes());
         }
-        for word in [command.get_program()].into_iter().chain(command.get_args()) {
+        for word in [command.get_program()]
+            .into_iter()
+            .chain(command.get_args())
+        {
             records::push(&mut request, b'w', word.as_bytes());
         }
         records::push(&mut request, b'r', []);
         self.send(&request)?;
 
         let program = command.get_program().display();
-        let status = self.answer()?.map_err(during(format_args!("cannot run {program}")))?;
+        let status = self
+            .answer()?
+            .map_err(during(format_args!("cannot run {program}")))?;
         let mut printed = Vec::new();
         File::open(self.folder.join("printed"))?
             .take(MAX_PRINTED_BYTES)
@@ -154,7 +164,14 @@ impl Scratch {
         while !bytes.is_empty() {
             let socket = self.socket.as_raw_fd();
             // SAFETY: the descriptor is live, and the length is that of the bytes.
-            let sent = unsafe { libc::send(socket, bytes.as_ptr().cast(), bytes.len(), libc::MSG_NOSIGNAL) };
+            let sent = unsafe {
+                libc::send(
+                    socket,
+                    bytes.as_ptr().cast(),
+                    bytes.len(),
+                    libc::MSG_NOSIGNAL,
+                )
+            };
             match usize::try_from(sent).map_err(|_| io::Error::last_os_error()) {
                 Ok(sent) => bytes = &bytes[sent..],
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
@@ -192,7 +209,9 @@ impl Scratch {
 }
 
 fn integer(bytes: &[u8]) -> io::Result<i32> {
-    Ok(i32::from_ne_bytes(bytes.try_into().map_err(io::Error::other)?))
+    Ok(i32::from_ne_bytes(
+        bytes.try_into().map_err(io::Error::other)?,
+    ))
 }
 
 impl Drop for Scratch {
@@ -222,7 +241,10 @@ mod tests {
         let mut scratch = Scratch::new(Deadline::after(Duration::MAX)).unwrap();
         let script = "mkdir -p $TMPDIR/a/b; echo $WORD; echo two >&2; exit 3";
         let ending = scratch.run(shell(script).env("WORD", "one")).unwrap();
-        assert_eq!((ending.status.code(), &*ending.printed), (Some(3), "one\ntwo\n"));
+        assert_eq!(
+            (ending.status.code(), &*ending.printed),
+            (Some(3), "one\ntwo\n")
+        );
         let ending = scratch.run(&shell("kill -SEGV $$")).unwrap();
         assert_eq!(ending.status.signal(), Some(libc::SIGSEGV));
         let error = scratch.run(&Command::new("no-such-program")).err().unwrap();

@@ -181,6 +181,10 @@ impl Cuda {
 }
 
 fn load() -> Result<Driver, Failure> {
+    if cfg!(all(unix, target_feature = "crt-static")) {
+        let reason = "a statically linked program (+crt-static) cannot load the CUDA driver";
+        return Err(Failure::new(hipError_t::hipErrorNoDevice, reason));
+    }
     // SAFETY: loading the driver only runs its initialisers.
     if !unsafe { is_culib_present() } {
         let reason = "the CUDA driver (libcuda.so.1 or nvcuda.dll) cannot be loaded";

@@ -14,6 +14,9 @@ use super::macros::{self, Macro};
 use super::{Result, docs};
 use crate::discovery::{Error, children};
 
+/// The C functions of `hip_ext.h`, whose remainder is C++.
+const LAUNCH_EXTENSIONS: [&str; 2] = ["hipExtModuleLaunchKernel", "hipHccModuleLaunchKernel"];
+
 /// What bindgen reports on the way.
 #[derive(Debug, Default)]
 struct Seen {
@@ -101,6 +104,7 @@ fn builder(include_dir: &Path) -> bindgen::Builder {
         .clang_arg("-fretain-comments-from-system-headers")
         .allowlist_file(r".*[/\\]hip[/\\](amd_detail[/\\])?[^/\\]*\.h")
         .allowlist_type("hip_api_id_t")
+        .allowlist_function(LAUNCH_EXTENSIONS.join("|"))
         // C sees these under-aligned.
         .blocklist_file(r".*(hip_vector_types|hip_complex)\.h")
         .default_enum_style(bindgen::EnumVariation::NewType {
@@ -123,7 +127,30 @@ fn wrapper(include_dir: &Path) -> String {
             source += &format!("#include <{header}>\n");
         }
     }
+    let read = |header: &str| fs::read_to_string(include_dir.join(header)).unwrap_or_default();
+    // HIP 5 has OpenGL's part in its main header. Since then, some installs ship only this one.
+    let open_gl = "hip/amd_detail/amd_hip_gl_interop.h";
+    let declares_gl = |header| read(header).contains("hipError_t hipGLGetDevices");
+    if declares_gl(open_gl) && !declares_gl("hip/hip_runtime_api.h") {
+        source += &format!("#include <{open_gl}>\n");
+    }
+    let extensions = read("hip/hip_ext.h");
+    source.extend(
+        LAUNCH_EXTENSIONS
+            .iter()
+            .filter_map(|name| c_function(&extensions, name)),
+    );
     source + &api_ids(include_dir).unwrap_or_default()
+}
+
+/// The declaration of a function that has C linkage, without its default arguments.
+fn c_function(header: &str, name: &str) -> Option<String> {
+    let (_, rest) = header.split_once(&format!("extern \"C\" hipError_t {name}("))?;
+    let (parameters, _) = rest.split_once(");")?;
+    let parameters: Vec<_> = (parameters.split(','))
+        .filter_map(|parameter| parameter.split('=').next())
+        .collect();
+    Some(format!("hipError_t {name}({});\n", parameters.join(",")))
 }
 
 /// The enum of API ids, cut from a header whose remainder is C++.

@@ -16,6 +16,7 @@ mod stubs;
 mod text;
 mod trace;
 mod types;
+mod watch;
 
 pub use script::{build_hip_sys, build_hiprtc_sys, build_sys_tests};
 

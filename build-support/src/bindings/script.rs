@@ -9,7 +9,7 @@ use syn::Item;
 
 use super::api::Api;
 use super::headers::{self, Failure};
-use super::{Crate, Result, compat, inventory, snapshot, stubs, text, types};
+use super::{Crate, Result, compat, inventory, snapshot, stubs, text, types, watch};
 use crate::discovery::{self, Component, Install, Platform, Search};
 use crate::{Version, cfgs};
 
@@ -145,44 +145,14 @@ fn find_install() -> Result<Option<Install>> {
         for variable in ["LD_LIBRARY_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"] {
             println!("cargo::rerun-if-env-changed={variable}");
         }
-        // Package managers rewrite this whenever a library comes or goes.
-        watch(Path::new("/etc/ld.so.cache"));
     }
-    match search.find() {
-        Ok(install) => {
-            watch_install(&install);
-            Ok(Some(install))
-        }
-        Err(discovery::Error::NotFound { .. }) => Ok(None),
-        Err(error) => Err(error.into()),
-    }
-}
-
-/// Packages keep their files' old dates, so folders and links are watched, whose dates do change.
-fn watch_install(install: &Install) {
-    // PATH differs between a shell and an editor, so it is watched only where it decided.
-    if install.origin() == "PATH" {
-        println!("cargo::rerun-if-env-changed=PATH");
-    }
-    let root = install.root();
-    let headers = install
-        .include_dir()
-        .map_or_else(|| root.join("include"), |dir| dir.join("hip"));
-    watch(&headers);
-    // Cargo walks all of a folder, and the parent of a mere library folder could be anything.
-    if install.origin() != "LD_LIBRARY_PATH" && (root.is_symlink() || !headers.exists()) {
-        watch(root);
-    }
-    if let Ok(runtime) = install.runtime() {
-        watch(runtime);
-    }
-}
-
-/// Cargo would rerun every time for a path that does not exist.
-fn watch(path: &Path) {
-    if path.exists() {
-        println!("cargo::rerun-if-changed={}", path.display());
-    }
+    let install = match search.find() {
+        Ok(install) => Some(install),
+        Err(discovery::Error::NotFound { .. }) => None,
+        Err(error) => return Err(error.into()),
+    };
+    watch::installs(&search, install.as_ref(), &out_dir()?)?;
+    Ok(install)
 }
 
 /// The declarations, and the folder of headers that they came from unless they are a snapshot.

@@ -28,8 +28,16 @@ pub fn emit(api: &Api, items: &[Item], owner: Crate, fmt: bool) -> TokenStream {
                 if !fmt {
                     tokens.extend(quote!(#[derive(Debug)]));
                 }
+                if ["hipError_t", "hiprtcResult"].contains(&name.as_str()) {
+                    tokens.extend(
+                        quote!(#[must_use = "the call may have failed; `.result()?` checks it"]),
+                    );
+                }
                 item.to_tokens(&mut tokens);
                 tokens.extend(zeroed_default(&name));
+                if api.enums.contains_key(&name) && name.ends_with("Flags") {
+                    tokens.extend(flag_operators(&name));
+                }
             }
             Item::Union(_) => {
                 item.to_tokens(&mut tokens);
@@ -83,6 +91,40 @@ fn zeroed_default(name: &str) -> TokenStream {
             fn default() -> Self {
                 // SAFETY: all-zero bytes are a value of every C type, as bindgen writes them.
                 unsafe { ::core::mem::zeroed() }
+            }
+        }
+    }
+}
+
+fn flag_operators(name: &str) -> TokenStream {
+    let name = ident(name);
+    let operators = [("BitOr", "bitor"), ("BitAnd", "bitand")].map(|(operator, method)| {
+        let [assign, assign_method] = [format!("{operator}Assign"), format!("{method}_assign")];
+        let [operator, method, assign, assign_method] =
+            [operator, method, &assign, &assign_method].map(ident);
+        quote! {
+            impl ::core::ops::#operator for #name {
+                type Output = Self;
+                #[inline]
+                fn #method(self, other: Self) -> Self {
+                    Self(::core::ops::#operator::#method(self.0, other.0))
+                }
+            }
+            impl ::core::ops::#assign for #name {
+                #[inline]
+                fn #assign_method(&mut self, other: Self) {
+                    ::core::ops::#assign::#assign_method(&mut self.0, other.0);
+                }
+            }
+        }
+    });
+    quote! {
+        #(#operators)*
+        impl #name {
+            /// Whether every flag of `other` is set.
+            #[inline]
+            pub const fn contains(self, other: Self) -> bool {
+                self.0 & other.0 == other.0
             }
         }
     }

@@ -45,6 +45,23 @@ impl Install {
         }
     }
 
+    pub(super) fn hiprtc(&self, platform: Platform) -> Option<LibraryFile> {
+        Component::Hiprtc
+            .find(platform, &self.library_dirs, None)
+            .ok()
+    }
+
+    /// A Windows SDK may leave the runtime to the driver. It is then taken from one of `places`.
+    pub(super) fn with_runtime_of(mut self, places: impl Iterator<Item = Self>) -> Self {
+        if matches!(self.runtime, Err(Error::Missing { .. })) {
+            let major = self.hiprtc(Platform::Windows).and_then(|file| file.major);
+            let dirs: Vec<_> = places.flat_map(|place| place.library_dirs).collect();
+            let found = Component::Runtime.find(Platform::Windows, &dirs, major);
+            self.runtime = found.or(self.runtime);
+        }
+        self
+    }
+
     /// The install that a runtime library belongs to.
     #[doc(hidden)]
     pub fn around(runtime: &Path) -> Self {

@@ -98,9 +98,9 @@ impl Component {
                 } else if let Some(major) = version.strip_prefix('_') {
                     Some(vec![major.parse().ok()?])
                 } else {
-                    // hiprtc0602.dll is 6.2.
-                    let number: u32 = version.parse().ok()?;
-                    Some(vec![number / 100, number % 100])
+                    // hiprtc0602.dll is 6.2, and hiprtc07013.dll is 7.13.
+                    let (major, minor) = version.split_at_checked(2)?;
+                    Some(vec![major.parse().ok()?, minor.parse().ok()?])
                 }
             }
         }

@@ -8,6 +8,8 @@
 //! 3. the install whose `hipconfig` is on `PATH`;
 //! 4. `/opt/rocm`, then `/opt/rocm-X.Y.Z` from the newest down;
 //! 5. `/usr/local`, `/usr` and the NixOS system profile.
+//!
+//! On Windows a place that has hiprtc comes first, and may use the runtime that the driver installs.
 
 mod error;
 mod install;

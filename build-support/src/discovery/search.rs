@@ -76,30 +76,49 @@ impl Search {
 
     /// Runs the search.
     pub fn find(&self) -> Result<Install, Error> {
-        if let Some(install) = self.explicit()? {
-            return Ok(install);
+        let install = match self.explicit()? {
+            Some(install) => install,
+            None => self.best_place()?,
+        };
+        Ok(match self.platform {
+            Platform::Unix => install,
+            Platform::Windows => install.with_runtime_of(self.places()),
+        })
+    }
+
+    fn best_place(&self) -> Result<Install, Error> {
+        // Windows's driver puts a runtime without hiprtc in System32, which is always on PATH.
+        if self.platform == Platform::Windows
+            && let Some(sdk) = self.places().find(|it| it.hiprtc(self.platform).is_some())
+        {
+            return Ok(sdk);
         }
         let mut tried = Vec::new();
         let mut without_runtime = None;
-        for Candidate {
-            origin,
-            root,
-            library_dir,
-        } in self.candidates()
-        {
-            let install = Install::survey(self.platform, origin, &root, library_dir.as_deref());
+        for candidate in self.candidates() {
+            let install = self.survey(&candidate);
             if install.runtime().is_ok() {
                 return Ok(install);
             }
             if !install.is_empty() {
                 without_runtime.get_or_insert(install);
             }
-            let place = library_dir.unwrap_or(root);
+            let place = candidate.library_dir.unwrap_or(candidate.root);
             if !tried.contains(&place) {
                 tried.push(place);
             }
         }
         without_runtime.ok_or(Error::NotFound { tried })
+    }
+
+    /// What each place holds that is searched without a variable, in order.
+    pub(crate) fn places(&self) -> impl Iterator<Item = Install> {
+        self.candidates().into_iter().map(|it| self.survey(&it))
+    }
+
+    fn survey(&self, place: &Candidate) -> Install {
+        let library_dir = place.library_dir.as_deref();
+        Install::survey(self.platform, place.origin, &place.root, library_dir)
     }
 
     fn explicit(&self) -> Result<Option<Install>, Error> {

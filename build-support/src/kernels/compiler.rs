@@ -25,7 +25,7 @@ pub(super) const IMPLICIT_HEADERS: [&str; 2] = ["hip/hip_runtime.h", "hip/hip_fp
 pub(super) struct Compiler {
     pub program: PathBuf,
     /// The install whose headers it uses.
-    root: Option<PathBuf>,
+    pub root: Option<PathBuf>,
 }
 
 pub(super) struct Output {

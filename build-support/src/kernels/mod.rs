@@ -25,16 +25,20 @@ mod compiler;
 mod depfile;
 mod error;
 mod flatten;
+mod unit;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::{self, Path, PathBuf};
+use std::path::{self, PathBuf};
 use std::{env, fmt, fs};
 
 use amdgpu_abi::{Bundle, Target};
 
 use compiler::Compiler;
 pub use error::Error;
+use unit::Unit;
+
+use crate::user_macros::UserMacros;
 
 /// The sources, targets and options of one bundle of kernels.
 #[derive(Clone, Debug, Default)]
@@ -93,7 +97,7 @@ impl Build {
         self
     }
 
-    /// Defines a macro.
+    /// Defines a macro for the sources. HIP's own headers do not see it, so it may be called `T`.
     pub fn define(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.defines.push((name.into(), value.into()));
         self
@@ -145,21 +149,15 @@ impl Build {
         }
         let compiler = self.find_compiler()?;
         if let Some(compiler) = &compiler {
-            let unit_path = path.with_extension("unit.hip");
-            fs::write(&unit_path, unit).map_err(Error::io(&unit_path))?;
+            let mut source = Unit::new(self, &unit, &path, compiler);
             let mut warnings = BTreeSet::new();
             for target in &targets {
-                let output = compiler.compile(&unit_path, target, &self.arguments())?;
+                let output = source.compile(target)?;
                 entries.push((
                     format!("hipv4-amdgcn-amd-amdhsa--{target}"),
                     output.code_object,
                 ));
-                dependencies.extend(
-                    output
-                        .dependencies
-                        .into_iter()
-                        .filter(|file| *file != unit_path),
-                );
+                dependencies.extend(output.dependencies);
                 warnings.extend(output.warnings);
             }
             warnings
@@ -233,10 +231,7 @@ impl Build {
                 self.name
             )));
         }
-        let mut unit = String::new();
-        for (name, value) in &self.defines {
-            unit += &format!("#define {name} {}\n", value.replace('\n', " "));
-        }
+        let mut unit = self.macros().directives().to_owned();
         for file in &self.files {
             fs::File::open(file).map_err(Error::io(file))?;
             let file = path::absolute(file).map_err(Error::io(file))?;
@@ -255,18 +250,12 @@ impl Build {
         }
     }
 
-    fn arguments(&self) -> Vec<OsString> {
-        let include = |dir: &PathBuf| {
-            [Path::new("-I"), dir]
-                .map(Path::as_os_str)
-                .into_iter()
-                .collect()
-        };
-        self.include_dirs
-            .iter()
-            .map(include)
-            .chain(self.options.iter().cloned())
-            .collect()
+    fn macros(&self) -> UserMacros {
+        let mut macros = UserMacros::default();
+        for (name, value) in &self.defines {
+            macros.define(name, value);
+        }
+        macros
     }
 }
 

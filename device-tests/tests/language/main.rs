@@ -4,6 +4,9 @@ mod atomics;
 mod blocks;
 mod declarations;
 mod numbers;
+#[path = "../../../hip-safe/tests/ordinary/mod.rs"]
+mod ordinary;
+mod standard;
 mod support;
 mod wavefronts;
 
@@ -15,6 +18,7 @@ fn main() -> std::process::ExitCode {
         ("blocks", blocks::tests()),
         ("declarations", declarations::tests()),
         ("numbers", numbers::tests()),
+        ("standard", standard::tests()),
         ("wavefronts", wavefronts::tests()),
     ];
     let tests =

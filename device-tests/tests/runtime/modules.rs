@@ -78,9 +78,10 @@ fn bad_launch_shapes_are_refused(stream: &Stream) -> TestResult {
         hipErrorInvalidValue | hipErrorInvalidConfiguration
     );
     answers!(adder.launch_as(1, 2048, 0, raw), hipErrorInvalidValue);
+    // HIP 7.2 gives the first and HIP 6 the second.
     answers!(
         adder.launch_as(1 << 22, 1024, 0, raw),
-        hipErrorInvalidConfiguration
+        hipErrorInvalidValue | hipErrorInvalidConfiguration
     );
     answers!(adder.launch_as(1, 1, 1 << 20, raw), hipErrorInvalidValue);
     adder.launch(raw);

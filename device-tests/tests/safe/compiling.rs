@@ -87,7 +87,10 @@ fn name_expressions_find_templates(stream: &Stream) -> TestResult {
     let code = Compiler::new(source)
         .name_expression("ns::store<int, 1>")
         .name_expression("ns::store<int, 2>")
+        .name_expression("&ns::store<int, 1>")
+        .target("native")
         .compile()?;
+    assert_eq!(stored(stream, &code, "&ns::store<int, 1>")?, 1);
     assert_eq!(stored(stream, &code, "ns::store<int, 1>")?, 1);
     assert_eq!(
         stored(

@@ -4,6 +4,7 @@ use hip_safe::amdgpu_abi::{Bundle, Envelope};
 use hip_safe::{Code, ErrorKind, Launch, Out, Stream};
 use hiptensor_test_util::harness::{Test, TestResult, tests};
 
+use crate::compiling::stored;
 use crate::support::{add, assert_fails, code, delay, module};
 
 pub fn tests() -> Vec<Test> {
@@ -15,7 +16,52 @@ pub fn tests() -> Vec<Test> {
         a_variable_keeps_its_module_loaded,
         a_variable_has_one_buffer_at_a_time,
         unknown_names_are_reported,
+        a_bundle_of_spirv_says_so,
+        every_source_file_of_a_fat_binary_is_loaded,
     ]
+}
+
+fn a_bundle_of_spirv_says_so(stream: &Stream) -> TestResult {
+    let bundle = Bundle::write(&[("hip-spirv64-amd-amdhsa--amdgcnspirv", b"\x03\x02\x23\x07")]);
+    // SAFETY: there is no code to load.
+    let code = unsafe { Code::from_bytes(&bundle) }?;
+    assert_fails(
+        stream.device().load(&code),
+        ErrorKind::WrongTarget,
+        "SPIR-V",
+    );
+    Ok(())
+}
+
+fn every_source_file_of_a_fat_binary_is_loaded(stream: &Stream) -> TestResult {
+    let unit = |name: &str, value: i32| {
+        let source = format!(
+            "__device__ int both, only_{name} = {value};
+             extern \"C\" __global__ void twice(int* out) {{ *out = both; }}
+             extern \"C\" __global__ void {name}(int* out) {{ *out = only_{name}; }}"
+        );
+        Bundle::write(&[(Bundle::SOURCE_ID, source.as_bytes())])
+    };
+    // SAFETY: the bundles hold only these sources.
+    let code = unsafe { Code::from_bytes(&[unit("a", 1), vec![0; 99], unit("b", 2)].concat()) }?;
+    assert_eq!(
+        [stored(stream, &code, "a")?, stored(stream, &code, "b")?],
+        [1, 2]
+    );
+    let module = stream.device().load(&code)?;
+    assert_eq!(module.kernels().len(), 4);
+    assert_eq!(module.global::<i32>(stream, "only_b")?.to_vec()?, [2]);
+    assert_fails(
+        module.global::<i32>(stream, "both"),
+        ErrorKind::InvalidInput,
+        "several",
+    );
+    assert_fails(
+        stored(stream, &code, "twice"),
+        ErrorKind::InvalidInput,
+        "several",
+    );
+    Ok(())
 }
 
 fn code_loads_from_a_file(stream: &Stream) -> TestResult {

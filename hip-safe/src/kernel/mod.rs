@@ -43,13 +43,7 @@ impl Module {
         let _current = self.device().enter()?;
         let mut raw = ptr::null_mut();
         // SAFETY: the handle is live, the name ends in NUL, and the other pointer is to a local.
-        unsafe {
-            hip!(hipModuleGetFunction(
-                &mut raw,
-                part,
-                symbol.as_ptr()
-            ))
-        }?;
+        unsafe { hip!(hipModuleGetFunction(&mut raw, part, symbol.as_ptr())) }?;
         let attribute = |which| {
             let mut value = 0;
             // SAFETY: the function was just looked up, and the pointer is to a local.

@@ -108,15 +108,28 @@ impl Cache {
 
     pub(super) fn keep(&self, key: &Hash, output: &Output) -> Option<()> {
         // A header saved during the compilation would put the wrong code in the entry.
-        let reads = output.reads.as_ref()?.encode().filter(|it| reads::still_hold(it))?;
+        let reads = output
+            .reads
+            .as_ref()?
+            .encode()
+            .filter(|it| reads::still_hold(it))?;
         let (mut result, mut entry) = (Vec::new(), Vec::new());
         let symbols = output.symbols.iter().map(String::as_bytes);
-        for part in [&reads, output.log.as_bytes(), &output.binary].into_iter().chain(symbols) {
+        for part in [&reads, output.log.as_bytes(), &output.binary]
+            .into_iter()
+            .chain(symbols)
+        {
             records::push(&mut result, b'p', part);
         }
         let earlier = self.get(key).unwrap_or_default();
-        let earlier = records::iter(&earlier).map(|(_, it)| it).filter(|it| *it != result);
-        for result in [&result[..]].into_iter().chain(earlier).take(RESULTS_IN_AN_ENTRY) {
+        let earlier = records::iter(&earlier)
+            .map(|(_, it)| it)
+            .filter(|it| *it != result);
+        for result in [&result[..]]
+            .into_iter()
+            .chain(earlier)
+            .take(RESULTS_IN_AN_ENTRY)
+        {
             records::push(&mut entry, b'r', result);
         }
         self.put(key, &entry)

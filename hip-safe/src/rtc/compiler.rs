@@ -196,7 +196,9 @@ impl Compiler {
     pub fn compile_object(&self) -> Result<Object> {
         let [target] = self.chosen_targets()?.try_into().map_err(|all: Vec<_>| {
             let all = all.join(", ");
-            Error::invalid_input(format!("an object is for one target, not for each of {all}"))
+            Error::invalid_input(format!(
+                "an object is for one target, not for each of {all}"
+            ))
         })?;
         let (bitcode, notes) = self.build(&target, true)?;
         Ok(Object {
@@ -220,7 +222,9 @@ impl Compiler {
                     return Ok(vec![first]);
                 }
                 let devices = Device::all()?.into_iter();
-                &devices.map(|it| format!("{} ", it.properties().target)).collect::<String>()
+                &devices
+                    .map(|it| format!("{} ", it.properties().target))
+                    .collect::<String>()
             }
             Some(text) => text,
         };

@@ -35,7 +35,9 @@ pub(super) fn of(toolchain: &Toolchain) -> String {
     let mut settings: Vec<_> = env::vars_os()
         .filter(|(name, _)| {
             let name = name.as_encoded_bytes();
-            SETTINGS.iter().any(|start| name.starts_with(start.as_bytes()))
+            SETTINGS
+                .iter()
+                .any(|start| name.starts_with(start.as_bytes()))
         })
         .collect();
     settings.sort();

@@ -53,7 +53,10 @@ impl Search {
         let (mut folders, mut is_opaque) = (Vec::new(), false);
         let mut options = options.map(String::as_str);
         while let Some(option) = options.next() {
-            match FOLDER_OPTIONS.iter().find_map(|start| option.strip_prefix(start)) {
+            match FOLDER_OPTIONS
+                .iter()
+                .find_map(|start| option.strip_prefix(start))
+            {
                 Some("") => folders.extend(options.next().map(PathBuf::from)),
                 Some(folder) => folders.push(folder.into()),
                 None => is_opaque |= OPAQUE_OPTIONS.iter().any(|start| option.starts_with(start)),
@@ -67,7 +70,10 @@ impl Search {
     }
 
     /// Every path that `texts` may make the compiler try. `None` if that cannot be told.
-    pub(super) fn reachable<'a>(&self, texts: impl Iterator<Item = &'a [u8]>) -> Result<Option<Reads>> {
+    pub(super) fn reachable<'a>(
+        &self,
+        texts: impl Iterator<Item = &'a [u8]>,
+    ) -> Result<Option<Reads>> {
         let (mut wanted, mut is_opaque) = (Vec::new(), self.is_opaque);
         let mut note = |text: &[u8], beside: &Path, wanted: &mut Vec<_>| {
             let found = scan(text);
@@ -88,7 +94,10 @@ impl Search {
             // A linked header finds its neighbours where the link is, so only the folder is resolved.
             let beside = path.parent().unwrap_or(&path);
             let folder = Path::new(".").join(beside);
-            let real = (fs::canonicalize(&folder).ok(), path.file_name().map(ToOwned::to_owned));
+            let real = (
+                fs::canonicalize(&folder).ok(),
+                path.file_name().map(ToOwned::to_owned),
+            );
             reads.add_location(&folder);
             if scanned.insert(real) {
                 note(&text, beside, &mut wanted);
@@ -134,7 +143,9 @@ fn scan(text: &[u8]) -> Found {
     let text = spliced(text);
     let mut found = Found {
         // Assembly can read a file too, and pasting can make a `__has_include`.
-        has_computed: [".incbin", "__has_ #", "__has_#"].iter().any(|it| text.contains(it)),
+        has_computed: [".incbin", "__has_ #", "__has_#"]
+            .iter()
+            .any(|it| text.contains(it)),
         ..Found::default()
     };
     for keyword in ["include", "import", "embed"] {
@@ -150,7 +161,9 @@ fn scan(text: &[u8]) -> Found {
             if is_test {
                 let Some(inside) = operand.strip_prefix('(') else {
                     // Anywhere but in a test for the feature, a macro may be given its meaning.
-                    let before = before.trim_end_matches("__has_").trim_end_matches([' ', '\t', '(']);
+                    let before = before
+                        .trim_end_matches("__has_")
+                        .trim_end_matches([' ', '\t', '(']);
                     found.has_computed |= !before.ends_with("def") && !before.ends_with("defined");
                     continue;
                 };
@@ -251,7 +264,11 @@ mod tests {
     #[test]
     fn what_cannot_be_told_is_not_cached() {
         assert_eq!(reachable("", &["-O3"]), Some(Vec::new()));
-        for text in ["#include NAME", "#if __has_include(NAME)", "#define HAS __has_include\n"] {
+        for text in [
+            "#include NAME",
+            "#if __has_include(NAME)",
+            "#define HAS __has_include\n",
+        ] {
             assert_eq!(reachable(text, &[]), None, "{text}");
         }
         assert_eq!(reachable("", &["-includeforced.h"]), None);
@@ -275,6 +292,9 @@ mod tests {
     /// With a scan that is not linear, this does not end.
     #[test]
     fn one_very_long_line_is_scanned() {
-        assert_eq!(scan("int embedding; ".repeat(200_000).as_bytes()), Found::default());
+        assert_eq!(
+            scan("int embedding; ".repeat(200_000).as_bytes()),
+            Found::default()
+        );
     }
 }

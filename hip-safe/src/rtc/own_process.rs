@@ -48,7 +48,9 @@ fn run(job: &Job, deadline: Deadline) -> Result<Output> {
     for call in &reply.calls {
         let (function, status) = (&call.function, hiprtcResult(call.status as _));
         let (arguments, nanoseconds) = (&call.arguments, call.nanoseconds);
-        hip_sys::trace::replay(format!("{function}\t{arguments}\t{status}\t{nanoseconds}").as_bytes());
+        hip_sys::trace::replay(
+            format!("{function}\t{arguments}\t{status}\t{nanoseconds}").as_bytes(),
+        );
         if status != hiprtcResult::HIPRTC_SUCCESS {
             failure.get_or_insert(format!("{function} failed with {status}"));
         }
@@ -56,7 +58,9 @@ fn run(job: &Job, deadline: Deadline) -> Result<Output> {
     let failure = match reply.succeeded {
         Some(true) => String::new(),
         Some(false) => failure.unwrap_or_else(|| "hiprtc gave no result".to_owned()),
-        None => return Err(Error::new(ErrorKind::Compile, how_it_ended(&reply)).with_log(&reply.log)),
+        None => {
+            return Err(Error::new(ErrorKind::Compile, how_it_ended(&reply)).with_log(&reply.log));
+        }
     };
     Ok(Output {
         failure,
@@ -81,7 +85,11 @@ fn how_it_ended(reply: &Reply) -> String {
 /// What the compiler's result depends on, unless a file has changed since it looked.
 fn reads(lookups: &[Lookup], scratch: &Path) -> Option<Reads> {
     let position = |from: usize, is_it: &dyn Fn(&Lookup, &Path) -> bool| {
-        let is_it = |it: &Lookup| it.path.strip_prefix(scratch).is_ok_and(|path| is_it(it, path));
+        let is_it = |it: &Lookup| {
+            it.path
+                .strip_prefix(scratch)
+                .is_ok_and(|path| is_it(it, path))
+        };
         Some(from + lookups[from..].iter().position(is_it)?)
     };
     // Before and after the search for headers, clang's driver tries a hundred places for tools that
@@ -91,7 +99,11 @@ fn reads(lookups: &[Lookup], scratch: &Path) -> Option<Reads> {
     let end = start.and_then(|start| position(start, &is_output));
     let search = start.unwrap_or(0)..end.unwrap_or(lookups.len());
 
-    let is_systems = |path: &Path| ["/proc", "/sys", "/etc"].iter().any(|it| path.starts_with(it));
+    let is_systems = |path: &Path| {
+        ["/proc", "/sys", "/etc"]
+            .iter()
+            .any(|it| path.starts_with(it))
+    };
     let matters = |(index, it): &(usize, &Lookup)| {
         // A folder that is there matters only through what is sought in it.
         !it.path.starts_with(scratch)

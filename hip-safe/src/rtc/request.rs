@@ -125,10 +125,18 @@ impl Request<'_> {
         }
         let stand_ins = self.toolchain.stand_in_headers().iter();
         headers.extend(stand_ins.map(|&name| (name.to_owned(), String::new())));
-        if let Some(folder) = self.toolchain.include_dir().filter(|_| supply != Supply::Nothing) {
+        if let Some(folder) = self
+            .toolchain
+            .include_dir()
+            .filter(|_| supply != Supply::Nothing)
+        {
             headers.extend(macros.shields_for_hip(folder));
         }
-        let text = format!("{}#line 1 \"options\"\n{}", supply.prelude(), macros.directives());
+        let text = format!(
+            "{}#line 1 \"options\"\n{}",
+            supply.prelude(),
+            macros.directives()
+        );
         c_string("an option", &text)?;
         headers.push((prelude.clone(), text));
 
@@ -137,16 +145,23 @@ impl Request<'_> {
             .filter(|(name, _)| names.insert(name))
             // hiprtc refuses a header with no text at all.
             .map(|(name, text)| {
-                Ok((c_string("a header's name", name)?, c_string(name, &format!("{text}\n"))?))
+                Ok((
+                    c_string("a header's name", name)?,
+                    c_string(name, &format!("{text}\n"))?,
+                ))
             });
-        let options = ["-include", &prelude].into_iter().chain(options.iter().map(String::as_str));
+        let options = ["-include", &prelude]
+            .into_iter()
+            .chain(options.iter().map(String::as_str));
         // hiprtc's messages would otherwise name a temporary file.
         c_string("the source", self.source)?;
         let source = format!("#line 1 {}\n{}\n", c_literal(self.name), self.source);
         Ok(Program {
             source: c_string("the source", &source)?,
             headers: headers.collect::<Result<_>>()?,
-            options: options.map(|it| c_string("an option", it)).collect::<Result<_>>()?,
+            options: options
+                .map(|it| c_string("an option", it))
+                .collect::<Result<_>>()?,
             name_expressions: (self.name_expressions.iter())
                 .map(|it| c_string("a name expression", it))
                 .collect::<Result<_>>()?,

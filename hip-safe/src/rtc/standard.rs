@@ -64,7 +64,11 @@ impl Supply {
         for (file, text, names) in HEADERS.iter().filter(|_| self != Self::Nothing) {
             headers.push((format!("{FOLDER}/{file}"), format!("{QUIET}{text}")));
             let shielded = macros.shield(&include(file));
-            headers.extend(names.iter().map(|&name| (name.to_owned(), shielded.clone())));
+            headers.extend(
+                names
+                    .iter()
+                    .map(|&name| (name.to_owned(), shielded.clone())),
+            );
         }
         headers
     }
@@ -86,7 +90,9 @@ pub(super) fn fingerprint() -> blake3::Hash {
     static HASH: LazyLock<blake3::Hash> = LazyLock::new(|| {
         let mut hasher = blake3::Hasher::new();
         for (_, text, names) in HEADERS {
-            hasher.update(text.as_bytes()).update(names.join(" ").as_bytes());
+            hasher
+                .update(text.as_bytes())
+                .update(names.join(" ").as_bytes());
         }
         hasher.finalize()
     });

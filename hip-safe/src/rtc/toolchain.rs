@@ -122,7 +122,12 @@ impl Toolchain {
     }
 
     #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
-    pub(super) fn link(&self, device: Device, objects: &[&[u8]], deadline: Deadline) -> Result<Output> {
+    pub(super) fn link(
+        &self,
+        device: Device,
+        objects: &[&[u8]],
+        deadline: Deadline,
+    ) -> Result<Output> {
         if let Self::Rocm { target, hiprtc } = self {
             check_known(target, hiprtc)?;
             #[cfg(target_os = "linux")]

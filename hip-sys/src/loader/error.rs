@@ -23,6 +23,8 @@ pub enum LoadErrorKind {
     Unloadable,
     /// The runtime's ABI is not the one that the bindings describe.
     VersionMismatch,
+    /// The program is statically linked, so it can load no shared library.
+    StaticProgram,
 }
 
 impl LoadError {
@@ -48,6 +50,9 @@ impl LoadError {
             LoadErrorKind::Incomplete => "Install the package that provides the missing library.",
             LoadErrorKind::Unloadable => {
                 "Reinstall the package of the file named. `ldd` on it shows what else it needs."
+            }
+            LoadErrorKind::StaticProgram => {
+                "Build for a -gnu target, without `-C target-feature=+crt-static`."
             }
             LoadErrorKind::VersionMismatch => {
                 "Rebuild with this runtime's headers and libclang, or set ROCM_PATH to a matching runtime."

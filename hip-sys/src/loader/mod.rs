@@ -94,6 +94,13 @@ impl Runtime {
 
     fn open() -> Result<Self, LoadError> {
         keep_link();
+        if cfg!(all(unix, target_feature = "crt-static")) {
+            let message = "this program is statically linked (+crt-static), so it cannot load ROCm's shared libraries";
+            return Err(LoadError::__new(
+                LoadErrorKind::StaticProgram,
+                message.to_owned(),
+            ));
+        }
         crate::trace::prepare();
         // A second runtime in the process would break both.
         let loaded = loaded_library(Component::Runtime);

@@ -130,3 +130,14 @@ fn every_struct_prints_all_its_fields() {
     include!(concat!(env!("OUT_DIR"), "/records.rs"));
     assert!(records > 80, "only {records} records were listed");
 }
+
+#[test]
+fn flags_combine() {
+    use hip_sys::hipGraphicsRegisterFlags as Flags;
+    let mut flags =
+        Flags::hipGraphicsRegisterFlagsReadOnly | Flags::hipGraphicsRegisterFlagsTextureGather;
+    assert_eq!(flags.0, 9);
+    flags &= Flags::hipGraphicsRegisterFlagsReadOnly;
+    assert!(flags.contains(Flags::hipGraphicsRegisterFlagsReadOnly));
+    assert!(!flags.contains(Flags::hipGraphicsRegisterFlagsTextureGather));
+}

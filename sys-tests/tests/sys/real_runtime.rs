@@ -98,8 +98,17 @@ fn every_declared_and_exported_function_resolves() {
     )
     .unwrap();
     let preprocessed = run(hip_compiler(false).args(["-E", "-P"]).arg(source)).0;
+    // Their headers are C++, or are not included by the main one.
+    let others = [
+        "hipExtModuleLaunchKernel",
+        "hipHccModuleLaunchKernel",
+        "hipGLGetDevices",
+        "hipGraphicsGLRegisterBuffer",
+        "hipGraphicsGLRegisterImage",
+    ];
     let words: BTreeSet<_> = preprocessed
         .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .chain(others)
         .collect();
 
     let libraries = [

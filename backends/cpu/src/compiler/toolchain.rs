@@ -89,20 +89,32 @@ impl Toolchain {
 
     fn version(&self) -> Result<String, String> {
         let mut command = self.command();
-        command.arg("--version").stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = command.spawn().map_err(|error| format!("cannot be run ({error})"))?;
+        command
+            .arg("--version")
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let mut child = command
+            .spawn()
+            .map_err(|error| format!("cannot be run ({error})"))?;
         let mut printed = Vec::new();
-        let _ = child.stdout.take().map(|mut it| it.read_to_end(&mut printed));
+        let _ = child
+            .stdout
+            .take()
+            .map(|mut it| it.read_to_end(&mut printed));
         // An application that ignores SIGCHLD gets no status.
         match child.wait() {
-            Ok(status) if !status.success() => Err(format!("failed to tell its version ({status})")),
+            Ok(status) if !status.success() => {
+                Err(format!("failed to tell its version ({status})"))
+            }
             _ => Ok(String::from_utf8_lossy(&printed).into_owned()),
         }
     }
 
     pub fn options(&self) -> Vec<String> {
         let options = self.words[1..].iter();
-        options.map(|word| word.to_string_lossy().into_owned()).collect()
+        options
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect()
     }
 
     pub fn identity(&self) -> &str {

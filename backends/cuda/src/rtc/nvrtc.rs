@@ -95,6 +95,9 @@ impl Nvrtc {
     }
 
     fn open(path: &Path) -> Result<Self, String> {
+        if cfg!(all(unix, target_feature = "crt-static")) {
+            return Err("a statically linked program (+crt-static) cannot load it".into());
+        }
         // SAFETY: loading NVRTC only runs its initialisers.
         let library = unsafe { Library::new(path) }.map_err(|error| match error.source() {
             Some(cause) => cause.to_string(),
