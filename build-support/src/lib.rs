@@ -8,10 +8,11 @@
 pub mod bindings;
 mod cfgs;
 pub mod discovery;
+#[cfg(feature = "kernel-source")]
+#[doc(hidden)]
+pub mod kernel_source;
 #[cfg(feature = "kernels")]
 pub mod kernels;
-#[doc(hidden)]
-pub mod user_macros;
 mod version;
 
 pub use cfgs::emit_version_cfgs;

@@ -260,6 +260,9 @@ fn main() -> ExitCode {
     let no_headers = (!has_headers).then_some("needs ROCm's headers");
     let is_amd = std::env::var("HIP_BACKEND").map_or(true, |name| name == "amd");
     let not_raw = no_rocm.or((!is_amd).then_some("HIP_BACKEND keeps raw calls from ROCm"));
+    // The first raw call settles whose hiprtc they reach, before any test can choose a back end.
+    // SAFETY: the pointers are to temporaries that outlive the call.
+    let _ = unsafe { hiprtc_sys::hiprtcVersion(&mut 0, &mut 0) };
 
     macro_rules! trials {
         ($($test:ident: $missing:expr,)*) => { vec![$(trial(stringify!($test), $test, $missing)),*] };

@@ -22,6 +22,10 @@ const IN_AN_INSTALL: [&str; 4] = [
 /// What hiprtc has built in.
 pub(super) const IMPLICIT_HEADERS: [&str; 2] = ["hip/hip_runtime.h", "hip/hip_fp16.h"];
 
+pub(super) fn implicit_includes() -> impl Iterator<Item = &'static str> {
+    IMPLICIT_HEADERS.into_iter().flat_map(|header| ["-include", header])
+}
+
 pub(super) struct Compiler {
     pub program: PathBuf,
     /// The install whose headers it uses.
@@ -81,6 +85,7 @@ impl Compiler {
     /// Whether a clang that is not ROCm's own finds the headers and the device libraries.
     fn has_hip(&self) -> bool {
         let mut command = self.command("gfx906");
+        command.args(implicit_includes());
         command.args(["-fsyntax-only", "-"]).stdin(Stdio::null());
         command.output().is_ok_and(|output| output.status.success())
     }
@@ -137,9 +142,6 @@ impl Compiler {
         // hipcc adds options for linking.
         command.arg("-Qunused-arguments");
         command.arg(format!("--offload-arch={target}"));
-        for header in IMPLICIT_HEADERS {
-            command.args(["-include", header]);
-        }
         let Some(root) = &self.root else {
             return command;
         };

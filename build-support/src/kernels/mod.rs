@@ -14,6 +14,10 @@
 //! This writes the offload bundle `$OUT_DIR/saxpy.hipfb`, which `hip_safe::include_kernels!("saxpy")`
 //! embeds. Cargo runs the script again when a source, a header or the compiler changes.
 //!
+//! Sources are compiled with the compiler's own C++ library. If there is none, or a source needs what
+//! that gives only to the host, such as `std::swap`, they get the standard headers of
+//! `hip_safe::rtc::Compiler` instead.
+//!
 //! The compiler is the first of these:
 //!
 //! 1. the one given to [`Build::compiler`], or named by the variable `HIPCXX`;
@@ -38,7 +42,7 @@ use compiler::Compiler;
 pub use error::Error;
 use unit::Unit;
 
-use crate::user_macros::UserMacros;
+use crate::kernel_source::UserMacros;
 
 /// The sources, targets and options of one bundle of kernels.
 #[derive(Clone, Debug, Default)]

@@ -1,4 +1,4 @@
-//! The scratch files through which a compiler gets a build's sources and macros.
+//! The scratch files through which a compiler gets a build's sources, macros and standard headers.
 
 use std::ffi::OsString;
 use std::fs;
@@ -6,33 +6,31 @@ use std::path::{Path, PathBuf};
 
 use amdgpu_abi::Target;
 
-use super::compiler::{Compiler, Output};
+use super::compiler::{Compiler, Output, implicit_includes};
 use super::{Build, Error};
-use crate::user_macros::UserMacros;
+use crate::kernel_source::UserMacros;
+use crate::kernel_source::standard::Supply;
+
+const WITHOUT_HOST: &str = include_str!("../../include/without_host.h");
 
 pub(super) struct Unit<'a> {
     text: &'a str,
     compiler: &'a Compiler,
-    file: PathBuf,
-    /// The folder of headers that keep the macros out of HIP's own.
-    shields: PathBuf,
+    folder: PathBuf,
     macros: UserMacros,
     arguments: Vec<OsString>,
 }
 
+fn folder_option(flag: &str, folder: &Path) -> OsString {
+    [flag.as_ref(), folder.as_os_str()].into_iter().collect()
+}
+
 impl<'a> Unit<'a> {
     pub fn new(build: &Build, text: &'a str, bundle: &Path, compiler: &'a Compiler) -> Self {
-        let shields = bundle.with_extension("shields");
-        let mut arguments: Vec<OsString> = ([&shields].into_iter().chain(&build.include_dirs))
-            .map(|dir| ["-I".as_ref(), dir.as_os_str()].into_iter().collect())
-            .collect();
+        let folders = build.include_dirs.iter();
+        let mut arguments: Vec<_> = folders.map(|dir| folder_option("-I", dir)).collect();
         let mut macros = UserMacros::default();
-        match build
-            .options
-            .iter()
-            .map(|it| it.to_str())
-            .collect::<Option<Vec<_>>>()
-        {
+        match build.options.iter().map(|it| it.to_str()).collect::<Option<Vec<_>>>() {
             // A forced include comes before the unit, and may need the macros.
             Some(options) if !options.iter().any(|it| it.starts_with("-include")) => {
                 arguments.extend(macros.take_from(options).into_iter().map(OsString::from));
@@ -45,45 +43,69 @@ impl<'a> Unit<'a> {
         Self {
             text,
             compiler,
-            file: bundle.with_extension("unit.hip"),
-            shields,
+            folder: bundle.with_extension("scratch"),
             macros,
             arguments,
         }
     }
 
-    /// HIP's headers declare the integer types, so a source that has its own needs a second try.
-    pub fn compile(&mut self, target: &Target) -> Result<Output, Error> {
+    /// Tries the compiler's own C++ library first, and then ours.
+    pub fn compile(&self, target: &Target) -> Result<Output, Error> {
+        let first = match self.compile_with(Supply::Nothing, target) {
+            Err(error @ Error::Compile { .. }) => error,
+            other => return other,
+        };
+        let text = first.to_string();
+        let lacks_library = ["'cmath' file not found", "standard C++ header"]
+            .iter()
+            .any(|words| text.contains(words));
+        self.compile_with(Supply::Everything, target)
+            .map_err(|second| if lacks_library { second } else { first })
+    }
+
+    /// The headers declare the integer types, so a source that has its own needs another try.
+    fn compile_with(&self, supply: Supply, target: &Target) -> Result<Output, Error> {
+        let mut macros = self.macros.clone();
         loop {
-            self.write()?;
-            match self.compiler.compile(&self.file, target, &self.arguments) {
-                Err(Error::Compile { log, .. }) if self.macros.rename_redeclared(&log) => {}
+            let arguments = [self.prepare(supply, &macros)?, self.arguments.clone()].concat();
+            match self.compiler.compile(&self.folder.join("unit.hip"), target, &arguments) {
+                Err(Error::Compile { log, .. }) if macros.rename_redeclared(&log) => {}
                 Err(error) => return Err(error),
                 Ok(mut output) => {
                     // Cargo would rerun the script every time for files that the script writes.
-                    let is_scratch =
-                        |it: &PathBuf| *it == self.file || it.starts_with(&self.shields);
-                    output.dependencies.retain(|file| !is_scratch(file));
+                    output.dependencies.retain(|file| !file.starts_with(&self.folder));
                     return Ok(output);
                 }
             }
         }
     }
 
-    fn write(&self) -> Result<(), Error> {
-        let write = |file: &Path, text: &str| fs::write(file, text).map_err(Error::io(file));
-        write(
-            &self.file,
-            &format!("{}{}", self.macros.directives(), self.text),
-        )?;
+    /// Writes the files, and returns the options that lead to them.
+    fn prepare(&self, supply: Supply, macros: &UserMacros) -> Result<Vec<OsString>, Error> {
+        let _ = fs::remove_dir_all(&self.folder);
+        let write = |file: PathBuf, text: &str| {
+            (file.parent().map_or(Ok(()), fs::create_dir_all))
+                .and_then(|()| fs::write(&file, text))
+                .map_err(Error::io(&file))
+        };
+        write(self.folder.join("unit.hip"), &format!("{}{}", macros.directives(), self.text))?;
 
-        let _ = fs::remove_dir_all(&self.shields);
-        let folder = self.shields.join("hip");
-        fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
-        let headers = self.compiler.root.iter().map(|root| root.join("include"));
-        for (name, text) in headers.flat_map(|dir| self.macros.shields_for_hip(&dir)) {
-            write(&self.shields.join(name), &text)?;
+        let [shields, standard] = ["shields", "standard"].map(|name| self.folder.join(name));
+        let hip = self.compiler.root.iter().map(|root| root.join("include"));
+        for (name, text) in hip.flat_map(|dir| macros.shields_for_hip(&dir)) {
+            write(shields.join(name), &text)?;
         }
-        Ok(())
+        let mut options = vec![folder_option("-I", &shields)];
+        if supply == Supply::Nothing {
+            options.extend(implicit_includes().map(OsString::from));
+            return Ok(options);
+        }
+        for (name, text) in supply.headers(macros) {
+            write(standard.join(name), &text)?;
+        }
+        write(standard.join("__prelude.h"), &format!("{WITHOUT_HOST}{}", supply.prelude()))?;
+        options.push(folder_option("-isystem", &standard));
+        options.extend(["-nostdinc++", "-D__HIPCC_RTC__", "-include", "__prelude.h"].map(OsString::from));
+        Ok(options)
     }
 }

@@ -13,6 +13,9 @@ mod wavefronts;
 use hiptensor_test_util::harness;
 
 fn main() -> std::process::ExitCode {
+    // Cargo sets it for tests too, and the kernel builder would take this for a build script.
+    // SAFETY: there is no other thread yet.
+    unsafe { std::env::remove_var("OUT_DIR") };
     let modules = [
         ("atomics", atomics::tests()),
         ("blocks", blocks::tests()),

@@ -18,7 +18,7 @@ pub fn tests() -> Vec<Test> {
         }));
     }
     let lacks_compiler = |_| {
-        let failure = ahead_of_time("", "gfx9999").err();
+        let failure = ahead_of_time("", "gfx9999", "-O3").err();
         matches!(failure, Some(Error::NoCompiler { .. })).then(|| "needs hipcc".to_owned())
     };
     let built = tests![the_same_kernels_build_ahead_of_time].into_iter();
@@ -42,11 +42,11 @@ fn check(stream: &Stream, code: &Code, source: &str) -> TestResult {
     Ok(())
 }
 
-fn ahead_of_time(source: &str, target: &str) -> Result<Vec<u8>, Error> {
+fn ahead_of_time(source: &str, target: &str, option: &str) -> Result<Vec<u8>, Error> {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("k.hip");
     fs::write(&file, source).unwrap();
-    let build = Build::new("k").out_dir(folder.path()).file(file);
+    let build = Build::new("k").out_dir(folder.path()).file(file).option(option);
     let define = |build: Build, (name, value)| build.define(name, value);
     let build = ordinary::defines(source).fold(build, define);
     Ok(fs::read(build.targets([target]).compile()?.path).unwrap())
@@ -60,9 +60,11 @@ fn the_same_kernels_build_ahead_of_time(stream: &Stream) -> TestResult {
     } else {
         "gfx90a"
     };
-    for (_, source) in ordinary::KERNELS {
+    // The second is a machine with no C++ library.
+    let options = |&(_, source)| ["-O3", "-nostdinc++"].map(|option| (source, option));
+    for (source, option) in ordinary::KERNELS.iter().flat_map(options) {
         // SAFETY: the bytes are hipcc's.
-        let code = unsafe { Code::from_bytes(&ahead_of_time(source, target)?) }?;
+        let code = unsafe { Code::from_bytes(&ahead_of_time(source, target, option)?) }?;
         assert_eq!(code.targets().count(), 1);
         if target == own {
             check(stream, &code, source)?;

@@ -15,7 +15,6 @@ mod own_process;
 mod program;
 mod reads;
 mod request;
-mod standard;
 mod toolchain;
 
 pub use cache::Cache;

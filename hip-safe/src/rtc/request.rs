@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use hip_backend_common::{Deadline, records};
-use hip_build_support::user_macros::UserMacros;
+use hip_build_support::kernel_source::UserMacros;
+use hip_build_support::kernel_source::standard::{self, Supply};
 
 use super::program::{Output, Program};
 use super::reads::{self, Reads};
-use super::standard::{self, Supply};
 use super::toolchain::Toolchain;
 use super::{identity, includes};
 use crate::Result;
@@ -47,7 +47,8 @@ impl Request<'_> {
             add(b'n', name);
             add(b't', text);
         }
-        blake3::keyed_hash(standard::fingerprint().as_bytes(), &parts)
+        parts.extend(standard::fingerprint().to_le_bytes());
+        blake3::hash(&parts)
     }
 
     fn texts(&self) -> impl Iterator<Item = &[u8]> {

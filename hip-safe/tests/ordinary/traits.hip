@@ -1,5 +1,5 @@
 // expect: [0, 1, 2, 3, 4, 5, 6, 7]
-// Ahead of time these are checked against the host's own C++ library.
+// Ahead of time these are also checked against the host's own C++ library.
 #include <cfloat>
 #include <climits>
 #include <cstddef>

@@ -56,7 +56,8 @@ impl Toolchain {
         build
             .warnings(false)
             .extra_warnings(false)
-            .out_dir(env::temp_dir());
+            // With no folder to write in, cc does not test the compiler and leaves no file behind.
+            .out_dir("/dev/null");
         if let Some(name) = name {
             build.compiler(name);
         }

@@ -1,5 +1,5 @@
 //! A user's macros, kept away from the toolchain's own headers, where one called `T` breaks every
-//! template. Compilation at run time and ahead of time share this.
+//! template.
 
 use std::fs;
 use std::path::Path;

@@ -1,12 +1,13 @@
 //! The standard headers that kernels include. No toolchain has them all, and none agree.
 
 use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
-use hip_build_support::user_macros::UserMacros;
+use super::UserMacros;
 
 /// The folder in which these headers find each other, whatever a user's own are called.
-pub(super) const FOLDER: &str = "__hip_rs";
+pub const FOLDER: &str = "__hip_rs";
 
 macro_rules! headers {
     ($($file:literal: $($name:literal)*;)*) => {
@@ -33,7 +34,7 @@ const HEADERS: &[(&str, &str, &[&str])] = headers! {
 
 /// How much of these headers a source gets.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Supply {
+pub enum Supply {
     /// The integer types, and the headers that it includes.
     WhatItAsksFor,
     /// All of them, as `hip_runtime.h` brings under hipcc.
@@ -48,7 +49,7 @@ fn include(file: &str) -> String {
 
 impl Supply {
     /// The lines to put before the source.
-    pub(super) fn prelude(self) -> String {
+    pub fn prelude(self) -> String {
         match self {
             Self::WhatItAsksFor => include("integers.h"),
             Self::Everything => HEADERS.iter().map(|(file, ..)| include(file)).collect(),
@@ -57,7 +58,7 @@ impl Supply {
     }
 
     /// The name and text of each header to pass to the compiler.
-    pub(super) fn headers(self, macros: &UserMacros) -> Vec<(String, String)> {
+    pub fn headers(self, macros: &UserMacros) -> Vec<(String, String)> {
         // A user's warning options are not meant for these.
         const QUIET: &str = "#ifndef __CUDACC_RTC__\n#pragma GCC system_header\n#endif\n#line 1\n";
         let mut headers = Vec::new();
@@ -75,7 +76,7 @@ impl Supply {
 }
 
 /// Whether a compiler's messages show a name that [`Supply::Everything`] would declare.
-pub(super) fn could_help(log: &str) -> bool {
+pub fn could_help(log: &str) -> bool {
     let lines = HEADERS.iter().flat_map(|(_, text, _)| text.lines());
     let names: HashSet<_> = lines
         .filter_map(|line| line.strip_prefix("#define ")?.split([' ', '(']).next())
@@ -86,15 +87,11 @@ pub(super) fn could_help(log: &str) -> bool {
 }
 
 /// It changes with these headers.
-pub(super) fn fingerprint() -> blake3::Hash {
-    static HASH: LazyLock<blake3::Hash> = LazyLock::new(|| {
-        let mut hasher = blake3::Hasher::new();
-        for (_, text, names) in HEADERS {
-            hasher
-                .update(text.as_bytes())
-                .update(names.join(" ").as_bytes());
-        }
-        hasher.finalize()
+pub fn fingerprint() -> u64 {
+    static HASH: LazyLock<u64> = LazyLock::new(|| {
+        let mut hasher = DefaultHasher::new();
+        HEADERS.hash(&mut hasher);
+        hasher.finish()
     });
     *HASH
 }
