@@ -23,7 +23,9 @@ const IN_AN_INSTALL: [&str; 4] = [
 pub(super) const IMPLICIT_HEADERS: [&str; 2] = ["hip/hip_runtime.h", "hip/hip_fp16.h"];
 
 pub(super) fn implicit_includes() -> impl Iterator<Item = &'static str> {
-    IMPLICIT_HEADERS.into_iter().flat_map(|header| ["-include", header])
+    IMPLICIT_HEADERS
+        .into_iter()
+        .flat_map(|header| ["-include", header])
 }
 
 pub(super) struct Compiler {

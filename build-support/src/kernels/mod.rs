@@ -153,7 +153,7 @@ impl Build {
         }
         let compiler = self.find_compiler()?;
         if let Some(compiler) = &compiler {
-            let mut source = Unit::new(self, &unit, &path, compiler);
+            let source = Unit::new(self, &unit, &path, compiler);
             let mut warnings = BTreeSet::new();
             for target in &targets {
                 let output = source.compile(target)?;

@@ -30,7 +30,12 @@ impl<'a> Unit<'a> {
         let folders = build.include_dirs.iter();
         let mut arguments: Vec<_> = folders.map(|dir| folder_option("-I", dir)).collect();
         let mut macros = UserMacros::default();
-        match build.options.iter().map(|it| it.to_str()).collect::<Option<Vec<_>>>() {
+        match build
+            .options
+            .iter()
+            .map(|it| it.to_str())
+            .collect::<Option<Vec<_>>>()
+        {
             // A forced include comes before the unit, and may need the macros.
             Some(options) if !options.iter().any(|it| it.starts_with("-include")) => {
                 arguments.extend(macros.take_from(options).into_iter().map(OsString::from));
@@ -68,12 +73,17 @@ impl<'a> Unit<'a> {
         let mut macros = self.macros.clone();
         loop {
             let arguments = [self.prepare(supply, &macros)?, self.arguments.clone()].concat();
-            match self.compiler.compile(&self.folder.join("unit.hip"), target, &arguments) {
+            match self
+                .compiler
+                .compile(&self.folder.join("unit.hip"), target, &arguments)
+            {
                 Err(Error::Compile { log, .. }) if macros.rename_redeclared(&log) => {}
                 Err(error) => return Err(error),
                 Ok(mut output) => {
                     // Cargo would rerun the script every time for files that the script writes.
-                    output.dependencies.retain(|file| !file.starts_with(&self.folder));
+                    output
+                        .dependencies
+                        .retain(|file| !file.starts_with(&self.folder));
                     return Ok(output);
                 }
             }
@@ -88,7 +98,10 @@ impl<'a> Unit<'a> {
                 .and_then(|()| fs::write(&file, text))
                 .map_err(Error::io(&file))
         };
-        write(self.folder.join("unit.hip"), &format!("{}{}", macros.directives(), self.text))?;
+        write(
+            self.folder.join("unit.hip"),
+            &format!("{}{}", macros.directives(), self.text),
+        )?;
 
         let [shields, standard] = ["shields", "standard"].map(|name| self.folder.join(name));
         let hip = self.compiler.root.iter().map(|root| root.join("include"));
@@ -103,9 +116,14 @@ impl<'a> Unit<'a> {
         for (name, text) in supply.headers(macros) {
             write(standard.join(name), &text)?;
         }
-        write(standard.join("__prelude.h"), &format!("{WITHOUT_HOST}{}", supply.prelude()))?;
+        write(
+            standard.join("__prelude.h"),
+            &format!("{WITHOUT_HOST}{}", supply.prelude()),
+        )?;
         options.push(folder_option("-isystem", &standard));
-        options.extend(["-nostdinc++", "-D__HIPCC_RTC__", "-include", "__prelude.h"].map(OsString::from));
+        options.extend(
+            ["-nostdinc++", "-D__HIPCC_RTC__", "-include", "__prelude.h"].map(OsString::from),
+        );
         Ok(options)
     }
 }

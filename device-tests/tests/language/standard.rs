@@ -46,7 +46,10 @@ fn ahead_of_time(source: &str, target: &str, option: &str) -> Result<Vec<u8>, Er
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("k.hip");
     fs::write(&file, source).unwrap();
-    let build = Build::new("k").out_dir(folder.path()).file(file).option(option);
+    let build = Build::new("k")
+        .out_dir(folder.path())
+        .file(file)
+        .option(option);
     let define = |build: Build, (name, value)| build.define(name, value);
     let build = ordinary::defines(source).fold(build, define);
     Ok(fs::read(build.targets([target]).compile()?.path).unwrap())

@@ -9,6 +9,7 @@ mod lifetimes;
 mod memory;
 mod modules;
 mod raw;
+mod saved;
 mod streams;
 mod support;
 
@@ -25,6 +26,7 @@ fn main() -> std::process::ExitCode {
         ("memory", memory::tests()),
         ("modules", modules::tests()),
         ("raw", raw::tests()),
+        ("saved", saved::tests()),
         ("streams", streams::tests()),
     ];
     let named = modules
