@@ -6,6 +6,23 @@
 
 #define __HIP_RS_FUNCTION __host__ __device__ constexpr
 
+// Infinities and NaNs as constants.
+#ifdef __CUDACC_RTC__
+#define __HIP_RS_FLT_INFINITY __builtin_bit_cast(float, 0x7f800000)
+#define __HIP_RS_FLT_QUIET __builtin_bit_cast(float, 0x7fc00000)
+#define __HIP_RS_FLT_SIGNALING __builtin_bit_cast(float, 0x7fa00000)
+#define __HIP_RS_DBL_INFINITY __builtin_bit_cast(double, 0x7ff0000000000000)
+#define __HIP_RS_DBL_QUIET __builtin_bit_cast(double, 0x7ff8000000000000)
+#define __HIP_RS_DBL_SIGNALING __builtin_bit_cast(double, 0x7ff4000000000000)
+#else
+#define __HIP_RS_FLT_INFINITY __builtin_huge_valf()
+#define __HIP_RS_FLT_QUIET __builtin_nanf("")
+#define __HIP_RS_FLT_SIGNALING __builtin_nansf("")
+#define __HIP_RS_DBL_INFINITY __builtin_huge_val()
+#define __HIP_RS_DBL_QUIET __builtin_nan("")
+#define __HIP_RS_DBL_SIGNALING __builtin_nans("")
+#endif
+
 #if defined(__HIP_RS_BEFORE_7) || defined(__CUDACC_RTC__)
 // These compilers have parts of `std` built in, which differ from the standard's and cannot be
 // replaced. So the name leads to another namespace.

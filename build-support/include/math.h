@@ -4,10 +4,10 @@
 
 #include <__hip_rs/base.h>
 
-#define HUGE_VAL (__builtin_huge_val())
-#define HUGE_VALF (__builtin_huge_valf())
+#define HUGE_VAL __HIP_RS_DBL_INFINITY
+#define HUGE_VALF __HIP_RS_FLT_INFINITY
 #define INFINITY HUGE_VALF
-#define NAN (__builtin_nanf(""))
+#define NAN __HIP_RS_FLT_QUIET
 #define MAXFLOAT 3.40282346638528859812e+38F
 
 #define M_E 2.71828182845904523536

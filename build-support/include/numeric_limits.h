@@ -43,7 +43,7 @@ __HIP_RS_INTEGER(long) __HIP_RS_INTEGER(unsigned long)
 __HIP_RS_INTEGER(long long) __HIP_RS_INTEGER(unsigned long long)
 template <> struct numeric_limits<bool> : __hip_integer_limits<bool, 1> {};
 
-#define __HIP_RS_FLOATING(__type, __prefix, __f)                                                              \
+#define __HIP_RS_FLOATING(__type, __prefix)                                                                   \
     template <> struct numeric_limits<__type> {                                                               \
         static constexpr bool is_specialized = true, is_signed = true, is_integer = false, is_exact = false,  \
                               is_bounded = true, is_modulo = false, is_iec559 = true, has_infinity = true,    \
@@ -58,12 +58,12 @@ template <> struct numeric_limits<bool> : __hip_integer_limits<bool, 1> {};
         __HIP_RS_LIMIT(__type, epsilon, __prefix##_EPSILON)                                                   \
         __HIP_RS_LIMIT(__type, round_error, 0.5)                                                              \
         __HIP_RS_LIMIT(__type, denorm_min, __prefix##_TRUE_MIN)                                               \
-        __HIP_RS_LIMIT(__type, infinity, __builtin_huge_val##__f())                                           \
-        __HIP_RS_LIMIT(__type, quiet_NaN, __builtin_nan##__f(""))                                             \
-        __HIP_RS_LIMIT(__type, signaling_NaN, __builtin_nans##__f(""))                                        \
+        __HIP_RS_LIMIT(__type, infinity, __HIP_RS_##__prefix##_INFINITY)                                      \
+        __HIP_RS_LIMIT(__type, quiet_NaN, __HIP_RS_##__prefix##_QUIET)                                        \
+        __HIP_RS_LIMIT(__type, signaling_NaN, __HIP_RS_##__prefix##_SIGNALING)                                \
     };
-__HIP_RS_FLOATING(float, FLT, f)
-__HIP_RS_FLOATING(double, DBL, )
+__HIP_RS_FLOATING(float, FLT)
+__HIP_RS_FLOATING(double, DBL)
 
 }  // namespace std
 

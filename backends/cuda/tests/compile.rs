@@ -7,6 +7,8 @@ use std::process::ExitCode;
 use amdgpu_abi::ArgKind::{self, Pointer, Unknown, Value};
 use amdgpu_abi::Envelope;
 use common::{Compiled, compile};
+use hip_build_support::kernel_source::UserMacros;
+use hip_build_support::kernel_source::standard::Supply;
 use hiprtc_sys::hiprtcResult;
 use libtest_mimic::{Arguments, Trial};
 
@@ -27,6 +29,7 @@ fn main() -> ExitCode {
         name_expressions_give_names_and_kinds,
         kinds_that_cannot_be_asked_for_are_unknown,
         macros_and_headers_reach_the_source_but_not_the_prelude,
+        the_standard_headers_compile_beside_a_macro_that_they_use,
         byte_order_marks_are_skipped,
         errors_name_their_file_and_line,
         warnings_reach_the_log,
@@ -145,6 +148,25 @@ fn macros_and_headers_reach_the_source_but_not_the_prelude() {
         &[],
     );
     assert_eq!(args(&compiled, "k"), [(0, 2, Value), (8, 8, Pointer)]);
+}
+
+fn the_standard_headers_compile_beside_a_macro_that_they_use() {
+    let (supply, mut macros) = (Supply::WhatItAsksFor, UserMacros::default());
+    macros.define("radix", "4");
+    let folder = tempfile::tempdir().unwrap();
+    let mut source = supply.prelude(&macros) + macros.directives();
+    for (name, text) in supply.headers(&macros) {
+        let file = folder.path().join(&name);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, text).unwrap();
+        source += &format!("#include <{name}>\n");
+    }
+    source += r#"static_assert(radix == 4 && NAN != NAN && HUGE_VAL > DBL_MAX, "");
+        static_assert(std::numeric_limits<float>::infinity() == INFINITY, "");
+        __global__ void k(int n) { assert(n > 0); }"#;
+    let compiled = compile(&source, &[&format!("-I{}", folder.path().display())], &[]);
+    assert_eq!(compiled.log, "");
+    assert_eq!(envelope(&compiled).kernels().len(), 1);
 }
 
 fn byte_order_marks_are_skipped() {

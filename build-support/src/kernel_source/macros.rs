@@ -119,12 +119,22 @@ impl UserMacros {
         &self.directives
     }
 
-    /// A header that has `text`, with none of these macros defined inside it.
+    /// Whether one of these macros would replace a word of `text`.
+    pub fn occur_in(&self, text: &str) -> bool {
+        let code = text.lines().filter(|line| !line.starts_with("//"));
+        code.flat_map(|line| line.split(|letter| !is_word(letter)))
+            .any(|word| self.names.iter().any(|name| name == word))
+    }
+
+    /// A header that has `text`, with none of these macros defined inside it. NVRTC cannot put a
+    /// macro aside, so there they stay.
     pub fn shield(&self, text: &str) -> String {
         let each = |line: fn(&String) -> String| self.names.iter().map(line).collect::<String>();
         let hide = each(|name| format!("#pragma push_macro(\"{name}\")\n#undef {name}\n"));
         let restore = each(|name| format!("#pragma pop_macro(\"{name}\")\n"));
-        format!("{hide}{text}\n{restore}")
+        format!(
+            "#ifndef __CUDACC_RTC__\n{hide}#endif\n{text}\n#ifndef __CUDACC_RTC__\n{restore}#endif\n"
+        )
     }
 
     /// The name and text of a [`shield`](Self::shield) for each of HIP's headers in `include_dir`.

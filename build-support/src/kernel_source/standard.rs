@@ -48,11 +48,17 @@ fn include(file: &str) -> String {
 }
 
 impl Supply {
-    /// The lines to put before the source.
-    pub fn prelude(self) -> String {
+    /// The lines to put before the source and its `macros`.
+    pub fn prelude(self, macros: &UserMacros) -> String {
+        let everything = || -> String { HEADERS.iter().map(|(file, ..)| include(file)).collect() };
         match self {
+            // NVRTC has no shields, so there the headers must come before a macro that would break them.
+            Self::WhatItAsksFor if HEADERS.iter().any(|(_, text, _)| macros.occur_in(text)) => {
+                let (integers, all) = (include("integers.h"), everything());
+                format!("{integers}#ifdef __CUDACC_RTC__\n{all}#endif\n")
+            }
             Self::WhatItAsksFor => include("integers.h"),
-            Self::Everything => HEADERS.iter().map(|(file, ..)| include(file)).collect(),
+            Self::Everything => everything(),
             Self::Nothing => String::new(),
         }
     }

@@ -118,7 +118,7 @@ impl<'a> Unit<'a> {
         }
         write(
             standard.join("__prelude.h"),
-            &format!("{WITHOUT_HOST}{}", supply.prelude()),
+            &format!("{WITHOUT_HOST}{}", supply.prelude(macros)),
         )?;
         options.push(folder_option("-isystem", &standard));
         options.extend(

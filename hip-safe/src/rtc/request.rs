@@ -135,7 +135,7 @@ impl Request<'_> {
         }
         let text = format!(
             "{}#line 1 \"options\"\n{}",
-            supply.prelude(),
+            supply.prelude(macros),
             macros.directives()
         );
         c_string("an option", &text)?;
