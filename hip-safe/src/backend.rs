@@ -72,8 +72,8 @@ impl fmt::Display for Backend {
 ///
 /// `HIP_BACKEND` forces one. Otherwise the order is AMD, NVIDIA, the CPU, among those compiled in.
 /// The choice moves on only where the machine has no such GPU at all: a broken GPU or install is an
-/// error, and so is a `ROCM_PATH` that names no install. [`Device`](crate::Device) calls this for you; a program on the raw bindings can call it
-/// first to get the same choice.
+/// error, and so is a `ROCM_PATH` that names no install. [`Device`](crate::Device) calls this for
+/// you; a program on the raw bindings can call it first to get the same choice.
 pub fn backend() -> Result<Backend> {
     static CHOSEN: OnceLock<Result<Backend>> = OnceLock::new();
     CHOSEN.get_or_init(|| choose()?.activate()).clone()

@@ -166,7 +166,7 @@ static AMD: Backend = Backend {
     compiler_identity: String::new,
     compiler_options: Vec::new,
 };
-/// Null, or a `&'static Backend`. It takes no lock, so a forked child can read it.
+/// Null, or a `&'static Backend`.
 static CHOSEN: AtomicPtr<Backend> = AtomicPtr::new(ptr::null_mut());
 
 fn chosen() -> Option<&'static Backend> {

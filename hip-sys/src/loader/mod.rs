@@ -101,7 +101,6 @@ impl Runtime {
                 message.to_owned(),
             ));
         }
-        crate::trace::prepare();
         // A second runtime in the process would break both.
         let loaded = loaded_library(Component::Runtime);
         let was_already_loaded = loaded.is_some();

@@ -46,9 +46,3 @@ pub fn replay(events: &[u8]) {
     #[cfg(feature = "trace")]
     event::replay(events);
 }
-
-/// Reads `HIP_TRACE` now, so that a child forked later need not take a lock for it.
-pub(crate) fn prepare() {
-    #[cfg(feature = "trace")]
-    filter::from_env();
-}
