@@ -24,7 +24,9 @@ def measure(program: Path) -> dict[str, float]:
     runner = os.environ.get("CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER", "").split()
     # An empty cache folder keeps comgr from answering out of its own.
     with tempfile.TemporaryDirectory() as empty:
-        text = subprocess.check_output([*runner, str(program)], env=os.environ | {"XDG_CACHE_HOME": empty}, text=True)
+        text = subprocess.check_output(
+            [*runner, str(program)], env=os.environ | {"XDG_CACHE_HOME": empty}, text=True
+        )
     return {
         f"{line.split(':')[0]}, {kind}": float(number) * SECONDS[unit]
         for line in text.splitlines()
@@ -43,7 +45,9 @@ def main() -> None:
                 times[case][side].append(seconds)
     for case, sides in times.items():
         before, now = map(statistics.median, sides)
-        print(f"{case}: released {before * 1e3:.3f} ms, now {now * 1e3:.3f} ms; {now / before:.2f} times")
+        print(
+            f"{case}: released {before * 1e3:.3f} ms, now {now * 1e3:.3f} ms; {now / before:.2f} times"
+        )
 
 
 if __name__ == "__main__":

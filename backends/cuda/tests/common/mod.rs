@@ -30,8 +30,8 @@ pub fn compile(source: &str, options: &[&str], expressions: &[&str]) -> Compiled
             source.as_ptr(),
             c"k.hip".as_ptr(),
             1,
-            &mut header,
-            &mut header_name,
+            &raw mut header,
+            &raw mut header_name,
         )
         .result()
         .unwrap();
