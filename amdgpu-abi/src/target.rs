@@ -219,7 +219,7 @@ fn without_triple(name: &str) -> &str {
 /// What a name means that build tools take in place of a processor.
 fn other_meaning(name: &str) -> Option<&'static str> {
     let (start, end) = name.split_once('-').unwrap_or((name, ""));
-    let is_package = start.starts_with("gfx")
+    let is_package = start.strip_prefix("gfx").is_some_and(|it| !it.is_empty())
         && (start.ends_with('x') || ["all", "dcgpu", "dgpu", "igpu"].contains(&end));
     match name {
         "" => Some("the processor's name is missing"),

@@ -59,7 +59,7 @@ fn malformed_names_say_what_is_wrong() {
         ("gfx94", "two hexadecimal digits"),
         ("gfx9é", "two hexadecimal digits"),
         ("gfx+942", "two hexadecimal digits"),
-        ("gfx942,gfx90a", "two hexadecimal digits"),
+        ("gfx942,gfx90a", "it is a list"),
         ("gfx-generic", "like gfx11-generic"),
         ("gfx942:", "\"\" is not sramecc or xnack"),
         ("gfx942:turbo+", "\"turbo\" is not sramecc or xnack"),

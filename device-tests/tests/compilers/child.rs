@@ -69,6 +69,9 @@ impl Project {
 /// Does the child's part, if this is one.
 pub fn main() -> Option<ExitCode> {
     let folder = PathBuf::from(env::var_os("CHILD_PROJECT")?);
+    // A shell starts its background jobs with this signal ignored.
+    // SAFETY: no handler is involved.
+    unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
     if env::var_os("CHILD_IS_A_DAEMON").is_some() {
         // SAFETY: nothing in this process uses these descriptors or has a child.
         unsafe {

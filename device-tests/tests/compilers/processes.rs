@@ -1,4 +1,4 @@
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Command;
 use std::time::Duration;
 use std::{fs, thread};
@@ -25,7 +25,7 @@ fn has_own_process(target: &str) -> bool {
     !target.starts_with("sm_")
 }
 
-/// It keeps a preprocessor busy for years, in little memory.
+/// It keeps a preprocessor busy for years.
 const ENDLESS: &str =
     "#if __INCLUDE_LEVEL__ < 60\n#include \"endless.h\"\n#include \"endless.h\"\n#endif\n";
 
@@ -87,6 +87,7 @@ fn endless_child(project: &Project) -> Command {
     project.write("endless.h", ENDLESS);
     let mut child = project.child();
     child.env("CHILD_OPTIONS", format!("-I{}", project.path("").display()));
+    child.env("HIP_COMPILE_DEADLINE", "60");
     child
 }
 
@@ -113,7 +114,7 @@ fn a_killed_program_leaves_nothing(target: &str) -> TestResult {
         wait_until(&|| users() >= 2);
         // SAFETY: the group is the child's, which has not been waited for.
         unsafe { libc::kill(-child.id().cast_signed(), signal) };
-        child.wait()?;
+        assert_eq!(child.wait()?.signal(), Some(signal));
         wait_until(&|| users() == 0 && project.is_clean());
     }
     Ok(())
