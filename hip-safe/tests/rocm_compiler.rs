@@ -179,7 +179,8 @@ fn ordinary_kernels_compile() {
 }
 
 fn a_define_stays_out_of_rocms_headers() {
-    let source = "#include <hip/hip_fp16.h>\n#include <hip/hip_complex.h>\n#if __has_include(<hip/hip_bf16.h>)\n\
+    // HIP 5's headers clash with hiprtc's own copy of them.
+    let source = "#include <hip/hip_fp16.h>\n#if HIP_VERSION_MAJOR > 5\n#include <hip/hip_complex.h>\n\
         #include <hip/hip_bf16.h>\n#endif\n__global__ void k(T* out) { *out = x; }";
     let compiler = compiler(source).define("T", "float").option("-Dx=1");
     compiler.compile().unwrap();
