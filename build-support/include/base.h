@@ -6,6 +6,16 @@
 
 #define __HIP_RS_FUNCTION __host__ __device__ constexpr
 
+#if defined(__SIZEOF_INT128__) || defined(__CUDACC_RTC_INT128__)
+#define __HIP_RS_IF_INT128(...) __VA_ARGS__
+typedef __int128 __hip_widest;
+typedef unsigned __int128 __hip_unsigned_widest;
+#else
+#define __HIP_RS_IF_INT128(...)
+typedef long long __hip_widest;
+typedef unsigned long long __hip_unsigned_widest;
+#endif
+
 // Infinities and NaNs as constants.
 #ifdef __CUDACC_RTC__
 #define __HIP_RS_FLT_INFINITY __builtin_bit_cast(float, 0x7f800000)

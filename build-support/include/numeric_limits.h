@@ -25,8 +25,8 @@ template <class _T, int __bits = 8 * sizeof(_T)> struct __hip_integer_limits {
                           has_infinity = false, has_quiet_NaN = false, has_signaling_NaN = false;
     static constexpr int radix = 2, digits = __bits - is_signed, digits10 = digits * 301 / 1000, max_digits10 = 0,
                          min_exponent = 0, min_exponent10 = 0, max_exponent = 0, max_exponent10 = 0;
-    __HIP_RS_LIMIT(_T, max, _T(~0ULL >> (64 - digits)))
-    __HIP_RS_LIMIT(_T, min, _T(is_signed ? ~(~0ULL >> (64 - digits)) : 0))
+    __HIP_RS_LIMIT(_T, max, _T(~__hip_unsigned_widest() >> (8 * sizeof(__hip_widest) - digits)))
+    __HIP_RS_LIMIT(_T, min, _T(is_signed ? ~__hip_widest((max)()) : 0))
     __HIP_RS_LIMIT(_T, lowest, (min)())
     __HIP_RS_LIMIT(_T, epsilon, 0)
     __HIP_RS_LIMIT(_T, round_error, 0)
@@ -41,6 +41,7 @@ __HIP_RS_INTEGER(wchar_t) __HIP_RS_INTEGER(char16_t) __HIP_RS_INTEGER(char32_t)
 __HIP_RS_INTEGER(short) __HIP_RS_INTEGER(unsigned short) __HIP_RS_INTEGER(int) __HIP_RS_INTEGER(unsigned)
 __HIP_RS_INTEGER(long) __HIP_RS_INTEGER(unsigned long)
 __HIP_RS_INTEGER(long long) __HIP_RS_INTEGER(unsigned long long)
+__HIP_RS_IF_INT128(__HIP_RS_INTEGER(__hip_widest) __HIP_RS_INTEGER(__hip_unsigned_widest))
 template <> struct numeric_limits<bool> : __hip_integer_limits<bool, 1> {};
 
 #define __HIP_RS_FLOATING(__type, __prefix)                                                                   \
@@ -64,6 +65,8 @@ template <> struct numeric_limits<bool> : __hip_integer_limits<bool, 1> {};
     };
 __HIP_RS_FLOATING(float, FLT)
 __HIP_RS_FLOATING(double, DBL)
+// It differs between the devices.
+template <> struct numeric_limits<long double>;
 
 }  // namespace std
 

@@ -16,7 +16,10 @@
 
 using std::nullptr_t;
 
+struct alignas(16) max_align_t { long long __halves[2]; };
+
 namespace std {
+using ::max_align_t;
 enum class byte : unsigned char {};
 }
 

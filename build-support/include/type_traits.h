@@ -92,10 +92,14 @@ __HIP_RS_TEST(is_function, !is_const<const _T>::value && !is_reference<_T>::valu
 __HIP_RS_TEST(is_void, __hip_is_one_of<_T, void>::value)
 __HIP_RS_TEST(is_null_pointer, __hip_is_one_of<_T, nullptr_t>::value)
 __HIP_RS_TEST(is_floating_point, __hip_is_one_of<_T, float, double, long double>::value)
+#ifdef __HIP_RS_BEFORE_7
+// As in the traits that these versions have built in.
+template <> struct is_floating_point<_Float16> : true_type {};
+#endif
 __HIP_RS_TEST(is_integral,
               __hip_is_one_of<_T, int, unsigned, long, unsigned long, long long, unsigned long long, short,
                               unsigned short, char, signed char, unsigned char, bool, wchar_t, char16_t,
-                              char32_t>::value)
+                              char32_t, __hip_widest, __hip_unsigned_widest>::value)
 __HIP_RS_TEST(is_arithmetic, is_integral<_T>::value || is_floating_point<_T>::value)
 __HIP_RS_TEST(is_fundamental, is_arithmetic<_T>::value || is_void<_T>::value || is_null_pointer<_T>::value)
 __HIP_RS_TEST(is_enum, __is_enum(_T))
@@ -148,14 +152,15 @@ template <class _T, class _Only> struct __hip_sized<_T, _Only> {
     typedef conditional_t<is_const<_T>::value, const _Only, _Only> __with_const;
     typedef conditional_t<is_volatile<_T>::value, volatile __with_const, __with_const> type;
 };
-template <class _T, class _LongLong, class... _Ts>
+template <class _T, class _LongLong, class _Widest, class... _Ts>
 using __hip_with_sign = conditional_t<__hip_is_one_of<_T, long long, unsigned long long>::value,
-                                      __hip_sized<_T, _LongLong>, __hip_sized<_T, _Ts..., _LongLong>>;
-template <class _T> struct make_signed : __hip_with_sign<_T, long long, signed char, short, int, long> {
+                                      __hip_sized<_T, _LongLong>, __hip_sized<_T, _Ts..., _LongLong, _Widest>>;
+template <class _T> struct make_signed : __hip_with_sign<_T, long long, __hip_widest, signed char, short, int, long> {
     static_assert(is_integral<_T>::value || is_enum<_T>::value, "make_signed needs an integer");
 };
 template <class _T>
-struct make_unsigned : __hip_with_sign<_T, unsigned long long, unsigned char, unsigned short, unsigned, unsigned long> {
+struct make_unsigned : __hip_with_sign<_T, unsigned long long, __hip_unsigned_widest, unsigned char, unsigned short,
+                                       unsigned, unsigned long> {
     static_assert(is_integral<_T>::value || is_enum<_T>::value, "make_unsigned needs an integer");
 };
 __HIP_RS_T(make_signed) __HIP_RS_T(make_unsigned)

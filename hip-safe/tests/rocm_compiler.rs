@@ -5,7 +5,7 @@ mod ordinary;
 use std::process::ExitCode;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::{ptr, thread};
+use std::{fs, ptr, thread};
 
 use hip_safe::amdgpu_abi::{ArgKind, CodeObject};
 use hip_safe::rtc::{Cache, Compiler};
@@ -186,6 +186,67 @@ fn a_define_stays_out_of_rocms_headers() {
     compiler.compile().unwrap();
 }
 
+fn a_users_own_hip_header_sees_a_define() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("hip")).unwrap();
+    fs::write(folder.path().join("hip/hip_complex.h"), "typedef T Own;").unwrap();
+    let compiler = compiler("#include <hip/hip_complex.h>\n__global__ void k(Own*) {}");
+    let compiler = compiler.include_path(folder.path()).define("T", "float");
+    compiler.compile().unwrap();
+}
+
+fn the_hosts_library_serves_what_ours_lacks() {
+    let kernel = |body| {
+        let headers =
+            "#include <array>\n#include <cfloat>\n#include <cmath>\n#include <type_traits>";
+        compiler(&format!(
+            "{headers}\n__global__ void k(uint32_t* out) {{ *out = {body}; }}"
+        ))
+        .compile()
+    };
+    kernel(
+        "std::array<int, 1>{{3}}[0] + std::is_trivially_destructible_v<int> + std::sqrt(FLT_MIN)",
+    )
+    .unwrap();
+    let error = kernel("oops").unwrap_err().to_string();
+    assert!(
+        error.contains("'oops'") && !error.contains("/c++/"),
+        "{error}"
+    );
+}
+
+fn the_largest_half_is_never_zero() {
+    let source = "#include <hip/hip_fp16.h>\n#include <limits>\n\
+        __global__ void k(__half* out) { *out = std::numeric_limits<__half>::max(); }";
+    let error = compiler(source).compile().unwrap_err().to_string();
+    assert!(error.contains("no member named 'max'"), "{error}");
+}
+
+fn no_headers_name_confuses_the_cache() {
+    let [cache, early, late] = [(); 3].map(|()| tempfile::tempdir().unwrap());
+    let compiler = compiler("#include \"output/g.h\"\n#include <v.h>\n__global__ void k() {}")
+        .header("output/g.h", "")
+        .include_path(early.path())
+        .include_path(late.path())
+        .cache(Cache::at(cache.path()));
+    fs::write(late.path().join("v.h"), "").unwrap();
+    let is_hit = || compiler.compile().unwrap().is_from_cache();
+    assert_eq!([is_hit(), is_hit()], [false, true]);
+    fs::write(early.path().join("v.h"), "").unwrap();
+    assert!(!is_hit());
+}
+
+fn bad_names_and_options_are_named() {
+    for (compiler, cause) in [
+        (compiler("").header("", ""), "name is empty"),
+        (compiler("").header("../../../a.h", ""), "climbs out"),
+        (compiler("").option("-I"), "-I lacks its value"),
+    ] {
+        let error = compiler.compile().unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
 fn a_list_of_targets_gives_a_bundle() {
     let code = compiler(SAXPY).target("gfx90a; gfx1030").compile().unwrap();
     assert!(code.targets().eq(["gfx90a", "gfx1030"]));
@@ -259,6 +320,8 @@ fn main() -> ExitCode {
     let no_rocm = (runtime.is_none() && !is_named).then_some("needs a ROCm install");
     let has_headers = runtime.is_some_and(|runtime| runtime.include_dir().is_some());
     let no_headers = (!has_headers).then_some("needs ROCm's headers");
+    let is_seven = runtime.is_some_and(|runtime| runtime.version().major >= 7);
+    let no_host_library = (!is_seven).then_some("needs HIP 7, which finds the host's C++ library");
     let is_amd = std::env::var("HIP_BACKEND").map_or(true, |name| name == "amd");
     let not_raw = no_rocm.or((!is_amd).then_some("HIP_BACKEND keeps raw calls from ROCm"));
     // The first raw call settles whose hiprtc they reach, before any test can choose a back end.
@@ -280,6 +343,11 @@ fn main() -> ExitCode {
         rocms_own_headers_are_found: no_headers,
         ordinary_kernels_compile: no_rocm,
         a_define_stays_out_of_rocms_headers: no_headers,
+        a_users_own_hip_header_sees_a_define: no_rocm,
+        the_hosts_library_serves_what_ours_lacks: no_host_library,
+        the_largest_half_is_never_zero: no_rocm,
+        no_headers_name_confuses_the_cache: no_rocm,
+        bad_names_and_options_are_named: no_rocm,
         a_list_of_targets_gives_a_bundle: no_rocm,
         a_setting_that_the_processor_lacks_is_named: no_rocm,
         a_name_resolves_with_and_without_its_ampersand: no_rocm,

@@ -183,6 +183,11 @@ impl Lookup {
         self.stamp[0] == libc::S_IFDIR.into()
     }
 
+    /// The number that the file system has for what was there.
+    pub fn inode(&self) -> u64 {
+        self.stamp[1]
+    }
+
     /// Whether the path still leads to what the compiler found, with the same contents.
     pub fn still_holds(&self) -> bool {
         match fs::metadata(&self.path) {

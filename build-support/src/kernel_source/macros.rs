@@ -2,7 +2,7 @@
 //! template.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// How clang, g++ and NVRTC say that a type's name is taken.
 const REDECLARATION: [&str; 4] = [
@@ -78,7 +78,9 @@ impl UserMacros {
         let definition = format!("{head} {value}").replace(['\n', '\r'], " ");
         // The blank line ends a value whose last character is a backslash.
         self.directives += &format!("#undef {name}\n#define {definition}\n\n");
-        self.names.push(name.to_owned());
+        if !is_for_toolchain(name) {
+            self.names.push(name.to_owned());
+        }
     }
 
     /// Gives another name to each standard integer type that a failed compilation's `log` shows the
@@ -87,11 +89,16 @@ impl UserMacros {
         let before = self.names.len();
         let mut lines = log.lines().peekable();
         while let Some(line) = lines.next() {
-            if !line.contains("error") || !REDECLARATION.iter().any(|words| line.contains(words)) {
+            let says = |words: &[&str]| words.iter().any(|words| line.contains(words));
+            let shown = if says(&["error"]) && says(&REDECLARATION) {
+                // Clang names the type only in the source line that it shows next.
+                format!("{line}\n{}", lines.peek().unwrap_or(&""))
+            } else if says(&["error: reference to", "error: \""]) && says(&["is ambiguous"]) {
+                // The source's own is in a namespace that it uses.
+                line.to_owned()
+            } else {
                 continue;
-            }
-            // Clang names the type only in the source line that it shows next.
-            let shown = format!("{line}\n{}", lines.peek().unwrap_or(&""));
+            };
             let declared = shown
                 .split_inclusive([';', ',', '=', '\'', '"'])
                 .filter_map(|piece| {
@@ -138,8 +145,12 @@ impl UserMacros {
     }
 
     /// The name and text of a [`shield`](Self::shield) for each of HIP's headers in `include_dir`.
-    /// They must be searched before that folder.
-    pub fn shields_for_hip(&self, include_dir: &Path) -> Vec<(String, String)> {
+    /// They must be searched first, so there is none where the user's `folders` have their own header.
+    pub fn shields_for_hip(
+        &self,
+        include_dir: &Path,
+        folders: &[PathBuf],
+    ) -> Vec<(String, String)> {
         if self.names.is_empty() {
             return Vec::new();
         }
@@ -147,6 +158,11 @@ impl UserMacros {
         files
             .filter_map(|file| file.ok()?.file_name().into_string().ok())
             .filter(|name| name.starts_with("hip_") && name.ends_with(".h"))
+            .filter(|name| {
+                let real = |folder: &Path| fs::canonicalize(folder.join("hip").join(name)).ok();
+                let found = folders.iter().find_map(|folder| real(folder));
+                found.is_none() || found == real(include_dir)
+            })
             .map(|name| {
                 let text = format!("#pragma GCC system_header\n#include_next <hip/{name}>");
                 (format!("hip/{name}"), self.shield(&text))
@@ -175,11 +191,21 @@ mod tests {
     }
 
     #[test]
+    fn no_shield_hides_a_switch() {
+        let mut macros = UserMacros::default();
+        macros.define("HIP_DISABLE_WARP_SYNC_BUILTINS", "1");
+        macros.define("T", "float");
+        let shield = macros.shield("");
+        assert!(shield.contains("#undef T") && !shield.contains("HIP_DISABLE"));
+    }
+
+    #[test]
     fn each_compilers_words_for_a_redeclaration_are_understood() {
         for log in [
             "k:2:28: error: typedef redefinition with different types ('int8_t' vs 'unsigned long')\n 2 | typedef int8_t uint64_t;",
             "k:2:7: error: type alias redefinition with different types ('int' vs 'long')\n 2 | using uint64_t = int;",
             "k:2:28: error: conflicting declaration 'typedef long long unsigned int uint64_t'",
+            "k:3:1: error: reference to 'uint64_t' is ambiguous\n 3 | uint64_t f(int8_t, int);",
             "k:2: error: invalid redeclaration of type name \"uint64_t\" (declared at line 9)",
         ] {
             let mut macros = UserMacros::default();

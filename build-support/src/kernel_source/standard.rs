@@ -32,6 +32,8 @@ const HEADERS: &[(&str, &str, &[&str])] = headers! {
     "utility.h": "utility";
 };
 
+const FIT_BESIDE_HOST: [&str; 4] = ["assert.h", "float.h", "limits.h", "math.h"];
+
 /// How much of these headers a source gets.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Supply {
@@ -39,6 +41,8 @@ pub enum Supply {
     WhatItAsksFor,
     /// All of them, as `hip_runtime.h` brings under hipcc.
     Everything,
+    /// The integer types and the headers of macros. The rest is the host's C++ library.
+    BesideHost,
     /// None: it has declarations or a C library of its own.
     Nothing,
 }
@@ -57,7 +61,7 @@ impl Supply {
                 let (integers, all) = (include("integers.h"), everything());
                 format!("{integers}#ifdef __CUDACC_RTC__\n{all}#endif\n")
             }
-            Self::WhatItAsksFor => include("integers.h"),
+            Self::WhatItAsksFor | Self::BesideHost => include("integers.h"),
             Self::Everything => everything(),
             Self::Nothing => String::new(),
         }
@@ -70,6 +74,9 @@ impl Supply {
         let mut headers = Vec::new();
         for (file, text, names) in HEADERS.iter().filter(|_| self != Self::Nothing) {
             headers.push((format!("{FOLDER}/{file}"), format!("{QUIET}{text}")));
+            if self == Self::BesideHost && !FIT_BESIDE_HOST.contains(file) {
+                continue;
+            }
             let shielded = macros.shield(&include(file));
             headers.extend(
                 names
@@ -90,6 +97,36 @@ pub fn could_help(log: &str) -> bool {
         .collect();
     log.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
         .any(|word| names.contains(word))
+}
+
+/// Whether a compiler's messages come from inside the host's C++ library.
+pub fn shows_host_library(log: &str) -> bool {
+    log.contains("/c++/")
+}
+
+/// What else to try for a source that failed with these headers and this `log`.
+pub fn fallbacks(log: &str) -> &'static [Supply] {
+    let lacks_limit_of_narrow_float = |line: &str| {
+        let (_, subject) = line.split_once("no member named")?;
+        let (_, element) = subject.split_once("numeric_limits<")?;
+        let element = element.to_lowercase();
+        Some(
+            ["half", "float16", "bf16", "fp8"]
+                .iter()
+                .any(|it| element.contains(it)),
+        )
+    };
+    if log
+        .lines()
+        .any(|line| lacks_limit_of_narrow_float(line) == Some(true))
+    {
+        // The host's library would give 0 for it.
+        &[]
+    } else if shows_host_library(log) || log.contains("namespace 'std'") {
+        &[Supply::Nothing, Supply::BesideHost]
+    } else {
+        &[Supply::Nothing]
+    }
 }
 
 /// It changes with these headers.

@@ -101,7 +101,8 @@ impl Build {
         self
     }
 
-    /// Defines a macro for the sources. HIP's own headers do not see it, so it may be called `T`.
+    /// Defines a macro for the sources. HIP's headers see only their own switches, so it may be
+    /// called `T`.
     pub fn define(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.defines.push((name.into(), value.into()));
         self

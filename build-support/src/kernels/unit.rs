@@ -16,6 +16,7 @@ const WITHOUT_HOST: &str = include_str!("../../include/without_host.h");
 pub(super) struct Unit<'a> {
     text: &'a str,
     compiler: &'a Compiler,
+    include_dirs: &'a [PathBuf],
     folder: PathBuf,
     macros: UserMacros,
     arguments: Vec<OsString>,
@@ -26,7 +27,7 @@ fn folder_option(flag: &str, folder: &Path) -> OsString {
 }
 
 impl<'a> Unit<'a> {
-    pub fn new(build: &Build, text: &'a str, bundle: &Path, compiler: &'a Compiler) -> Self {
+    pub fn new(build: &'a Build, text: &'a str, bundle: &Path, compiler: &'a Compiler) -> Self {
         let folders = build.include_dirs.iter();
         let mut arguments: Vec<_> = folders.map(|dir| folder_option("-I", dir)).collect();
         let mut macros = UserMacros::default();
@@ -48,6 +49,7 @@ impl<'a> Unit<'a> {
         Self {
             text,
             compiler,
+            include_dirs: &build.include_dirs,
             folder: bundle.with_extension("scratch"),
             macros,
             arguments,
@@ -105,7 +107,7 @@ impl<'a> Unit<'a> {
 
         let [shields, standard] = ["shields", "standard"].map(|name| self.folder.join(name));
         let hip = self.compiler.root.iter().map(|root| root.join("include"));
-        for (name, text) in hip.flat_map(|dir| macros.shields_for_hip(&dir)) {
+        for (name, text) in hip.flat_map(|dir| macros.shields_for_hip(&dir, self.include_dirs)) {
             write(shields.join(name), &text)?;
         }
         let mut options = vec![folder_option("-I", &shields)];

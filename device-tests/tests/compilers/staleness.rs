@@ -12,7 +12,9 @@ use crate::{Case, cases};
 pub const CASES: &[Case] = cases![
     a_link_is_turned,
     the_working_folder_changes,
+    two_names_of_one_folder_part,
     a_missing_folder_appears,
+    the_compilers_wrapper_changes,
     a_define_asks_for_a_header,
     variables_that_name_folders_change,
     the_time_is_never_cached,
@@ -66,6 +68,43 @@ fn the_working_folder_changes(target: &str) -> TestResult {
     notices(&project, child, |child| {
         _ = child.current_dir(project.path("second"))
     })
+}
+
+fn two_names_of_one_folder_part(target: &str) -> TestResult {
+    let project = two_headers(target);
+    project.write("empty/other.h", "");
+    symlink("empty", project.path("link"))?;
+    let child = with_options(&project, "-Iempty\n-Ilink\n-Ifirst");
+    notices(&project, child, |_| {
+        fs::remove_file(project.path("link")).unwrap();
+        symlink("second", project.path("link")).unwrap();
+    })?;
+
+    let mut child = with_options(&project, "-I../empty\n-I.\n-I../first");
+    child.current_dir(project.path("empty"));
+    notices(&project, child, |child| {
+        _ = child.current_dir(project.path("second"))
+    })
+}
+
+/// Only the CPU device's compiler is a program, so the others must take no notice.
+fn the_compilers_wrapper_changes(target: &str) -> TestResult {
+    let project = Project::new(target, "extern \"C\" __global__ void from_first() {}");
+    let wrap = |option| project.write("wrapper", &format!("exec c++ {option} \"$@\""));
+    let mut child = project.child();
+    child
+        .current_dir(project.path(""))
+        .env("CXX", "sh ./wrapper");
+    wrap("");
+    assert_eq!(project.outcome(&mut child), "from_first");
+    wrap("-Dfrom_first=from_second");
+    let expected = if target == "cpu" {
+        "from_second"
+    } else {
+        "from_first, cached"
+    };
+    assert_eq!(project.outcome(&mut child), expected);
+    Ok(())
 }
 
 fn a_missing_folder_appears(target: &str) -> TestResult {

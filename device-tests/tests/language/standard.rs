@@ -11,7 +11,11 @@ use crate::ordinary;
 use crate::support::{run, threads};
 
 pub fn tests() -> Vec<Test> {
-    let mut all = tests![a_users_own_header_wins, a_sources_own_definitions_stand];
+    let mut all = tests![
+        a_users_own_header_wins,
+        a_sources_own_definitions_stand,
+        the_widest_integers_are_integers
+    ];
     for &(name, source) in ordinary::KERNELS {
         all.push(Test::new(name, |stream| {
             check(stream, &ordinary::compiler(source).compile()?, source)
@@ -88,6 +92,7 @@ fn a_users_own_header_wins(stream: &Stream) -> TestResult {
         .define("VALUE", "OWN * MEMORY")
         .header("limits", "#define MEMORY 10");
     assert_eq!(results(stream, &compiler.compile()?)?, [10; 8]);
+    fs::write(folder.path().join("stdio.h"), "")?;
     fs::write(folder.path().join("math.h"), "#define OWN 2")?;
     assert_eq!(results(stream, &compiler.compile()?)?, [20; 8]);
     Ok(())
@@ -99,9 +104,20 @@ fn a_sources_own_definitions_stand(stream: &Stream) -> TestResult {
         "constexpr int INFINITY = 4, VALUE = INFINITY;",
         "struct uint_fast16_t { int x; };\n#define VALUE sizeof(uint_fast16_t)",
         "namespace n { typedef int intptr_t; } using namespace n;\n#define VALUE sizeof(intptr_t)",
+        "#include <float.h>\nnamespace n { typedef int intptr_t; } using namespace n;\n\
+            #define VALUE sizeof(intptr_t) * (FLT_MAX > 0)",
     ] {
         let code = Compiler::new(format!("{own}\n{STORE}")).compile()?;
         assert_eq!(results(stream, &code)?, [4; 8], "{own}");
     }
+    Ok(())
+}
+
+fn the_widest_integers_are_integers(stream: &Stream) -> TestResult {
+    let source = "#include <limits>\n#include <type_traits>\ntypedef __int128 I;\n\
+        #define VALUE std::is_signed<I>::value * sizeof(std::make_unsigned<I>::type) \
+        + int(std::numeric_limits<I>::max() >> 124) - 100 * int(std::numeric_limits<I>::min() >> 124)";
+    let code = Compiler::new(format!("{source}\n{STORE}")).compile()?;
+    assert_eq!(results(stream, &code)?, [823; 8]);
     Ok(())
 }

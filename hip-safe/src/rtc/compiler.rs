@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 use amdgpu_abi::{Bundle, Target};
@@ -57,6 +57,26 @@ fn normalized(text: &str) -> String {
 /// What a name expression names. To hiprtc, `&f` and `f` are the same, and both at once an error.
 fn referent(expression: &str) -> &str {
     expression.trim().trim_start_matches('&').trim_start()
+}
+
+/// hiprtc writes a header to a file of its name, two folders below the one that is removed after it.
+fn check_header_name(name: &str) -> Result<()> {
+    let mut depth = 2;
+    let stays_inside = Path::new(name).components().all(|part| {
+        depth += match part {
+            Component::ParentDir => -1,
+            Component::Normal(_) => 1,
+            _ => 0,
+        };
+        depth >= 0
+    });
+    match (name.is_empty(), stays_inside) {
+        (true, _) => Err(Error::invalid_input("a header's name is empty")),
+        (_, false) => Err(Error::invalid_input(format!(
+            "the header's name {name:?} climbs out of the compiler's folder"
+        ))),
+        _ => Ok(()),
+    }
 }
 
 impl Compiler {
@@ -251,6 +271,7 @@ impl Compiler {
         if distinct.contains_key("") {
             return Err(Error::invalid_input("a name expression is empty"));
         }
+        (self.headers.iter()).try_for_each(|(name, _)| check_header_name(name))?;
         let request = Request {
             toolchain: &toolchain,
             name: &self.name,
@@ -311,6 +332,18 @@ impl Compiler {
                 "{flag}{}",
                 if text.is_empty() { "." } else { text }
             ));
+        }
+        let needs_value = [
+            "-D", "-U", "-I", "-include", "-isystem", "-iquote", "-mllvm", "-Xclang",
+        ];
+        if let Some(last) = self
+            .options
+            .last()
+            .filter(|it| needs_value.contains(&&it[..]))
+        {
+            return Err(Error::invalid_input(format!(
+                "the option {last} lacks its value"
+            )));
         }
         options.extend(self.options.iter().cloned());
         Ok(options)

@@ -1,8 +1,9 @@
 //! ROCm's hiprtc in a process of its own, which also reports every file that it looks for.
 
-use std::io;
+use std::collections::{HashMap, HashSet};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
+use std::{env, io};
 
 use hip_backend_common::Deadline;
 use hip_backend_common::hiprtc::{Job, Lookup, Reply};
@@ -75,6 +76,9 @@ fn how_it_ended(reply: &Reply) -> String {
     let over = "over this target, an option or the source";
     match (reply.status.signal(), reply.status.code()) {
         (Some(libc::SIGKILL), _) => "hiprtc was killed, perhaps for want of memory".to_owned(),
+        _ if env::current_dir().is_err() => {
+            "hiprtc needs a working folder, and this program's is gone".to_owned()
+        }
         (Some(signal), _) => format!("hiprtc crashed with signal {signal} {over}"),
         (None, Some(0)) => "hiprtc's result is incomplete; is TMPDIR full?".to_owned(),
         _ if reply.calls.is_empty() => "hiprtc could not start".to_owned(),
@@ -95,7 +99,9 @@ fn reads(lookups: &[Lookup], scratch: &Path) -> Option<Reads> {
     // Before and after the search for headers, clang's driver tries a hundred places for tools that
     // it does not use. The search starts at comgr's own headers, and is over when an output is read.
     let start = position(0, &|_, path| path.ends_with("include"));
-    let is_output = |it: &Lookup, path: &Path| it.is_read && path.iter().any(|it| it == "output");
+    let is_output = |it: &Lookup, path: &Path| {
+        it.is_read && path.iter().nth(1).is_some_and(|it| it == "output")
+    };
     let end = start.and_then(|start| position(start, &is_output));
     let search = start.unwrap_or(0)..end.unwrap_or(lookups.len());
 
@@ -116,6 +122,19 @@ fn reads(lookups: &[Lookup], scratch: &Path) -> Option<Reads> {
         if !lookup.still_holds() {
             return None;
         }
+    }
+    // Clang looks only once in a folder that has two names, so they must go on leading to it.
+    let mut names: HashMap<_, HashSet<_>> = HashMap::new();
+    for folder in lookups[search].iter().filter(|it| it.was_folder()) {
+        if !folder.path.starts_with(scratch) {
+            names
+                .entry(folder.inode())
+                .or_default()
+                .insert(&folder.path);
+        }
+    }
+    for name in names.values().filter(|all| all.len() > 1).flatten() {
+        reads.add_location(name);
     }
     // Clang tries the working folder for its built-in header. If that does not show as a relative
     // path, it has resolved the others too.

@@ -1,7 +1,7 @@
 //! One source on its way through one toolchain.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use hip_backend_common::{Deadline, records};
 use hip_build_support::kernel_source::UserMacros;
@@ -30,6 +30,12 @@ fn c_literal(text: &str) -> String {
         .replace('"', "\\\"")
         .replace(char::is_control, " ");
     format!("\"{escaped}\"")
+}
+
+/// Whether a folder has the host's C library, as `/usr/include` does.
+fn is_c_librarys(folder: &Path) -> bool {
+    let has = |name| folder.join(name).is_file();
+    has("stdio.h") && has("wchar.h") && (has("features.h") || has("corecrt.h"))
 }
 
 impl Request<'_> {
@@ -87,7 +93,7 @@ impl Request<'_> {
         };
         let (mut supply, mut adapted) = (Supply::WhatItAsksFor, macros.clone());
         let mut output = attempt(supply, &adapted)?;
-        while !output.failure.is_empty() {
+        while !output.failure.is_empty() && !standard::shows_host_library(&output.log) {
             if !adapted.rename_redeclared(&output.log) {
                 if supply == Supply::Everything || !standard::could_help(&output.log) {
                     break;
@@ -97,9 +103,21 @@ impl Request<'_> {
             output = attempt(supply, &adapted)?;
         }
         if !output.failure.is_empty() {
-            let bare = attempt(Supply::Nothing, &macros)?;
-            if bare.failure.is_empty() {
-                output = bare;
+            // Errors that come of mixing two libraries would bury the source's own.
+            let is_mixed = standard::shows_host_library(&output.log);
+            for &supply in standard::fallbacks(&output.log) {
+                let macros = if supply == Supply::Nothing {
+                    &macros
+                } else {
+                    &adapted
+                };
+                let other = attempt(supply, macros)?;
+                if other.failure.is_empty() || is_mixed {
+                    output = other;
+                }
+                if output.failure.is_empty() {
+                    break;
+                }
             }
         }
         Output { reads, ..output }.checked()
@@ -116,7 +134,7 @@ impl Request<'_> {
         let prelude = format!("{}/prelude.h", standard::FOLDER);
         let mut headers = supply.headers(macros);
         // These come first in the search, but a user's own `math.h` has to win.
-        for folder in folders.iter().filter(|it| !it.join("stdio.h").is_file()) {
+        for folder in folders.iter().filter(|it| !is_c_librarys(it)) {
             headers.retain(|(name, _)| {
                 name.starts_with(standard::FOLDER) || {
                     reads.add(&folder.join(name));
@@ -131,7 +149,7 @@ impl Request<'_> {
             .include_dir()
             .filter(|_| supply != Supply::Nothing)
         {
-            headers.extend(macros.shields_for_hip(folder));
+            headers.extend(macros.shields_for_hip(folder, folders));
         }
         let text = format!(
             "{}#line 1 \"options\"\n{}",

@@ -1,5 +1,5 @@
 // expect: [1, 1, 1, 1, 1, 1, 1, 1]
-#define NDEBUG
+// define: NDEBUG=1
 #include <assert.h>
 __device__ int count(int n) { assert(++n < 0); return n; }
 #undef NDEBUG

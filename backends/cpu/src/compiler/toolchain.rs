@@ -3,8 +3,10 @@
 use std::env;
 use std::ffi::OsString;
 use std::io::Read;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
+use std::time::SystemTime;
 
 const ADVICE: &str = "Install g++ 12 or later, or clang++ (`apt install g++`, `dnf install gcc-c++` \
                       or `pacman -S gcc`), or set CXX to the compiler's path.";
@@ -13,6 +15,14 @@ pub(super) struct Toolchain {
     /// The program and the arguments that CXX and CXXFLAGS give it.
     words: Vec<OsString>,
     identity: String,
+}
+
+/// A program's size and date. A wrapper script can change while its version stays.
+fn stamp(program: &Path) -> Option<(u64, SystemTime)> {
+    let is_bare = program.parent() == Some("".as_ref());
+    let folders = env::var_os("PATH").filter(|_| is_bare).unwrap_or_default();
+    let file = env::split_paths(&folders).find_map(|it| it.join(program).metadata().ok())?;
+    Some((file.len(), file.modified().ok()?))
 }
 
 impl Toolchain {
@@ -81,11 +91,18 @@ impl Toolchain {
         let version = (toolchain.version()).map_err(|error| format!("`{name}` {error}"))?;
         let version = version.lines().next().unwrap_or_default();
         toolchain.identity = format!(
-            "{} {version} {:?}",
+            "{} {version} {:?} {:?}",
             env!("HOST_TRIPLE"),
+            toolchain.programs().map(stamp).collect::<Vec<_>>(),
             &toolchain.words[1..]
         );
         Ok(toolchain)
+    }
+
+    /// The compiler, and any wrappers before it.
+    fn programs(&self) -> impl Iterator<Item = &Path> {
+        let words = self.words.iter().map(Path::new);
+        words.take_while(|word| !word.to_string_lossy().starts_with('-'))
     }
 
     fn version(&self) -> Result<String, String> {
