@@ -4,7 +4,7 @@
 //! each with the files that it came from. It appears by a rename, so readers in other processes see
 //! all of it or none. Every failure here only costs a compilation.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{env, fs};
@@ -136,13 +136,13 @@ impl Cache {
     }
 
     fn get(&self, key: &Hash) -> Option<Vec<u8>> {
-        let path = self.path(key)?;
-        let mut entry = fs::read(&path).ok()?;
+        let (mut file, mut entry) = (fs::File::open(self.path(key)?).ok()?, Vec::new());
+        file.read_to_end(&mut entry).ok()?;
         let (seal, contents) = entry.split_first_chunk()?;
         if blake3::keyed_hash(key.as_bytes(), contents) != *seal {
             return None;
         }
-        let _ = fs::File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
+        let _ = file.set_modified(SystemTime::now());
         Some(entry.split_off(blake3::OUT_LEN))
     }
 

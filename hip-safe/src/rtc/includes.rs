@@ -69,6 +69,11 @@ impl Search {
         Self { folders, is_opaque }
     }
 
+    /// Whether `texts` can make the compiler look for a header at all.
+    pub(super) fn is_used_by<'a>(&self, mut texts: impl Iterator<Item = &'a [u8]>) -> bool {
+        self.is_opaque || texts.any(|text| scan(text) != Found::default())
+    }
+
     /// Every path that `texts` may make the compiler try. `None` if that cannot be told.
     pub(super) fn reachable<'a>(
         &self,

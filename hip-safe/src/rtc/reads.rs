@@ -97,6 +97,16 @@ impl Reads {
         }
     }
 
+    /// Drops the paths that are `unwanted`, unless some file was found, which could ask for more.
+    pub(super) fn forget(&mut self, unwanted: impl Fn(&Path) -> bool) {
+        let is_file = |((about, _), answer): (&(u8, String), &Vec<u8>)| {
+            *about == CONTENTS && answer.len() == blake3::OUT_LEN
+        };
+        if !self.answers.iter().any(is_file) {
+            self.answers.retain(|(_, path), _| !unwanted(path.as_ref()));
+        }
+    }
+
     /// The form that [`still_hold`] takes, unless these reads do not decide the result.
     pub(super) fn encode(&self) -> Option<Vec<u8>> {
         let mut encoded = Vec::new();

@@ -71,15 +71,22 @@ impl Request<'_> {
         let options = macros.take_from(self.options.iter().map(String::as_str));
         let implicit = self.toolchain.implicit_options();
         let search = includes::Search::of(self.options.iter().chain(&implicit));
+        let texts = || self.texts().chain(implicit.iter().map(String::as_bytes));
+        let searches = search.is_used_by(texts());
+        // The toolchain's own folder is searched last.
+        let own_folders: Vec<_> = (search.folders.iter())
+            .filter(|it| searches && Some(it.as_path()) != self.toolchain.include_dir())
+            .cloned()
+            .collect();
         let mut reads = match self.toolchain.reports_reads() {
             true => Some(Reads::default()),
-            false => search.reachable(self.texts().chain(implicit.iter().map(String::as_bytes)))?,
+            false => search.reachable(texts())?,
         };
         reads.take_if(|_| self.texts().any(reads::is_volatile));
 
         let mut attempt = |supply, macros: &UserMacros| {
             let mut seen = Reads::default();
-            let program = self.program(&options, supply, macros, &search.folders, &mut seen)?;
+            let program = self.program(&options, supply, macros, &own_folders, &mut seen)?;
             let mut output = self.toolchain.compile(program, deadline)?;
             match output.reads.take() {
                 Some(reported) => seen.merge(reported),
@@ -119,6 +126,11 @@ impl Request<'_> {
                     break;
                 }
             }
+        }
+        if let Some(reads) = reads.as_mut().filter(|_| !searches) {
+            // The compiler has only listed the system's folders, and a hit need not check those.
+            let is_named = |path: &Path| search.folders.iter().any(|it| path.starts_with(it));
+            reads.forget(|path| path.is_absolute() && !is_named(path));
         }
         Output { reads, ..output }.checked()
     }
