@@ -137,7 +137,9 @@ impl Cache {
 
     fn get(&self, key: &Hash) -> Option<Vec<u8>> {
         let (mut file, mut entry) = (fs::File::open(self.path(key)?).ok()?, Vec::new());
-        file.read_to_end(&mut entry).ok()?;
+        let length = file.metadata().ok()?.len();
+        entry.try_reserve_exact(length.try_into().ok()?).ok()?;
+        (&mut file).take(length).read_to_end(&mut entry).ok()?;
         let (seal, contents) = entry.split_first_chunk()?;
         if blake3::keyed_hash(key.as_bytes(), contents) != *seal {
             return None;

@@ -41,10 +41,9 @@ fn is_c_librarys(folder: &Path) -> bool {
 impl Request<'_> {
     /// A hash of all that decides the result, but for files.
     pub(super) fn key(&self) -> blake3::Hash {
-        let mut parts = Vec::new();
+        let mut parts = Vec::with_capacity(self.source.len() + 1024);
         let mut add = |tag, text: &str| records::push(&mut parts, tag, text);
         add(b'v', env!("CARGO_PKG_VERSION"));
-        add(b'i', &identity::of(self.toolchain));
         add(b'f', self.name);
         add(b's', self.source);
         self.options.iter().for_each(|it| add(b'o', it));
@@ -54,7 +53,7 @@ impl Request<'_> {
             add(b't', text);
         }
         parts.extend(standard::fingerprint().to_le_bytes());
-        blake3::hash(&parts)
+        blake3::keyed_hash(identity::of(self.toolchain).as_bytes(), &parts)
     }
 
     fn texts(&self) -> impl Iterator<Item = &[u8]> {
