@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -9,7 +10,8 @@ from collections import defaultdict
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-TURNS = 5
+SOURCE = "benchmarks/src/bin/kernel_cache.rs"
+TURNS = 9
 SECONDS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0}
 
 
@@ -30,13 +32,14 @@ def measure(program: Path) -> dict[str, float]:
     return {
         f"{line.split(':')[0]}, {kind}": float(number) * SECONDS[unit]
         for line in text.splitlines()
-        for kind, number, unit in re.findall(r"(compiled|cached) ([\d.]+)(\w+)", line)
+        for kind, number, unit in re.findall(r"(compiled|first hit|later hits) ([\d.]+)(\w+)", line)
     }
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as old:
         subprocess.run([REPOSITORY / "scripts" / "released", old], check=True)
+        shutil.copy(REPOSITORY / SOURCE, Path(old) / SOURCE)
         programs = [build(Path(old), "released"), build(REPOSITORY, ".")]
     times: dict[str, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
     for _ in range(TURNS):

@@ -7,6 +7,7 @@ use hip_safe::rtc::{Cache, Compiler};
 
 const KERNEL: &str = "extern \"C\" __global__ void scale(float* x) { x[threadIdx.x] *= FACTOR; }";
 const ROUNDS: usize = 11;
+const HITS_IN_A_ROUND: usize = 25;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("HIP {}", hip_safe::hip_sys::load()?.version());
@@ -15,22 +16,27 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("hip_runtime.h", "#include <hip/hip_runtime.h>\n"),
     ] {
         let folder = tempfile::tempdir()?;
-        let mut times: [Vec<Duration>; 2] = Default::default();
+        let mut times: [Vec<Duration>; 3] = Default::default();
         for factor in 0..ROUNDS {
-            for cached in [false, true] {
+            for turn in 0..=HITS_IN_A_ROUND {
                 let start = Instant::now();
                 let code = Compiler::new(format!("{includes}{KERNEL}"))
                     .define("FACTOR", factor)
                     .target("gfx90a")
                     .cache(Cache::at(folder.path()))
                     .compile()?;
-                times[usize::from(cached)].push(start.elapsed());
-                assert_eq!(code.is_from_cache(), cached);
+                times[turn.min(2)].push(start.elapsed());
+                assert_eq!(code.is_from_cache(), turn > 0);
             }
         }
-        let [compiled, cached] = times.map(|mut times| *times.select_nth_unstable(ROUNDS / 2).1);
-        let ratio = compiled.div_duration_f64(cached);
-        println!("{label}: compiled {compiled:.1?}, cached {cached:.1?}; {ratio:.0} times sooner");
+        // The first hit finds the processor's caches emptied by the compiler.
+        let [compiled, first, cached] = times.map(|mut times| {
+            times.sort();
+            times[times.len() / 2]
+        });
+        println!(
+            "{label}: compiled {compiled:.1?}, first hit {first:.1?}, later hits {cached:.1?}"
+        );
     }
     Ok(())
 }
