@@ -1,6 +1,6 @@
 //! Compiled kernels on disk.
 //!
-//! An entry is a hash of its key and contents, then the contents: the latest results for that key,
+//! An entry is its key and a checksum, then the contents: the latest results for that key,
 //! each with the files that it came from. It appears by a rename, so readers in other processes see
 //! all of it or none. Every failure here only costs a compilation.
 
@@ -19,6 +19,16 @@ const ENTRY_SUFFIX: &str = ".hip-kernel";
 const PARTIAL_SUFFIX: &str = ".hip-partial";
 /// Results for other states of the same source's headers, as on other branches.
 const RESULTS_IN_AN_ENTRY: usize = 4;
+const SEAL_BYTES: usize = blake3::OUT_LEN + size_of::<u32>();
+
+/// It guards against damage alone. A cryptographic hash would slow every hit.
+fn seal(key: &Hash, contents: &[u8]) -> Vec<u8> {
+    [
+        &key.as_bytes()[..],
+        &crc32fast::hash(contents).to_le_bytes(),
+    ]
+    .concat()
+}
 
 /// Where compiled kernels are kept between runs, and how much room they get.
 ///
@@ -140,12 +150,13 @@ impl Cache {
         let length = file.metadata().ok()?.len();
         entry.try_reserve_exact(length.try_into().ok()?).ok()?;
         (&mut file).take(length).read_to_end(&mut entry).ok()?;
-        let (seal, contents) = entry.split_first_chunk()?;
-        if blake3::keyed_hash(key.as_bytes(), contents) != *seal {
+        let (found, contents) = entry.split_at_checked(SEAL_BYTES)?;
+        if found != seal(key, contents) {
             return None;
         }
         let _ = file.set_modified(SystemTime::now());
-        Some(entry.split_off(blake3::OUT_LEN))
+        entry.drain(..SEAL_BYTES);
+        Some(entry)
     }
 
     fn put(&self, key: &Hash, contents: &[u8]) -> Option<()> {
@@ -155,9 +166,7 @@ impl Cache {
             .suffix(PARTIAL_SUFFIX)
             .tempfile_in(folder)
             .ok()?;
-        partial
-            .write_all(blake3::keyed_hash(key.as_bytes(), contents).as_bytes())
-            .ok()?;
+        partial.write_all(&seal(key, contents)).ok()?;
         partial.write_all(contents).ok()?;
         partial.persist(self.path(key)?).ok()?;
         self.trim(folder)
