@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::{env, fs, io};
 
+use crate::scratch::during;
 use crate::{Deadline, Scratch, loaded, records};
 
 /// One compilation or link.
@@ -109,12 +110,8 @@ impl Job {
     pub fn run(&self, deadline: Deadline) -> io::Result<Reply> {
         let mut scratch = Scratch::new(deadline)?;
         let [job, reply] = ["job", "reply"].map(|name| scratch.path().join(name));
-        fs::write(&job, &self.0).map_err(|cause| {
-            io::Error::new(
-                cause.kind(),
-                format!("cannot write {} (see TMPDIR): {cause}", job.display()),
-            )
-        })?;
+        let writing = format_args!("cannot write {} (see TMPDIR)", job.display());
+        fs::write(&job, &self.0).map_err(during(writing))?;
         let mut command = Scratch::helper()?;
         command.arg("hiprtc").arg(job).arg(&reply);
         // comgr's own cache stays on disk, and makes it report the columns of preprocessed text.

@@ -3,7 +3,7 @@
 //! A record is a tag, a length of eight bytes in the machine's order, and that many bytes.
 
 /// The tag and the length.
-pub(crate) const HEADER_BYTES: usize = 9;
+const HEADER_BYTES: usize = 9;
 
 /// Appends a record to `list`.
 pub fn push(list: &mut Vec<u8>, tag: u8, bytes: impl AsRef<[u8]>) {

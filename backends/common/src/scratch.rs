@@ -39,7 +39,7 @@ pub struct Ending {
     pub printed: String,
 }
 
-fn during(action: impl fmt::Display) -> impl FnOnce(io::Error) -> io::Error {
+pub(crate) fn during(action: impl fmt::Display) -> impl FnOnce(io::Error) -> io::Error {
     move |cause| io::Error::new(cause.kind(), format!("{action}: {cause}"))
 }
 

@@ -19,7 +19,7 @@ pub struct UserMacros {
     directives: String,
 }
 
-fn is_word(letter: char) -> bool {
+pub(super) fn is_word(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
 }
 

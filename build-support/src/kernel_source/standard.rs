@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
-use super::UserMacros;
+use super::macros::{UserMacros, is_word};
 
 /// The folder in which these headers find each other, whatever a user's own are called.
 pub const FOLDER: &str = "__hip_rs";
@@ -95,7 +95,7 @@ pub fn could_help(log: &str) -> bool {
         .filter_map(|line| line.strip_prefix("#define ")?.split([' ', '(']).next())
         .chain(["__hip_std", "nullptr_t", "float_t", "double_t"])
         .collect();
-    log.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+    log.split(|letter| !is_word(letter))
         .any(|word| names.contains(word))
 }
 

@@ -6,7 +6,6 @@ use super::reads::Reads;
 use crate::{Error, ErrorKind, Result};
 
 /// Everything that hiprtc is given.
-#[derive(Clone)]
 pub(super) struct Program {
     pub(super) source: CString,
     pub(super) headers: Vec<(CString, CString)>,
