@@ -1,5 +1,6 @@
-"""Times compilation in this tree and in the last release, in turns, and prints the ratios."""
+"""Runs a benchmark in this tree and in the last release, in turns, and prints the ratios."""
 
+import argparse
 import os
 import re
 import shutil
@@ -10,16 +11,16 @@ from collections import defaultdict
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-SOURCE = "benchmarks/src/bin/kernel_cache.rs"
 TURNS = 9
+TIME = re.compile(r"([A-Za-z+ ]*?) *([\d.]+)(ns|µs|ms|s)\b")
 SECONDS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0}
 
 
-def build(tree: Path, name: str) -> Path:
-    target = REPOSITORY / "target" / name
-    command = ["cargo", "build", "-q", "--release", "-p", "benchmarks", "--bin", "kernel_cache"]
+def build(tree: Path, folder: str, benchmark: str) -> Path:
+    target = REPOSITORY / "target" / folder
+    command = ["cargo", "build", "-q", "--release", "-p", "benchmarks", "--bin", benchmark]
     subprocess.run([*command, "--target-dir", str(target)], cwd=tree, check=True)
-    return target / "release" / "kernel_cache"
+    return target / "release" / benchmark
 
 
 def measure(program: Path) -> dict[str, float]:
@@ -30,17 +31,21 @@ def measure(program: Path) -> dict[str, float]:
             [*runner, str(program)], env=os.environ | {"XDG_CACHE_HOME": empty}, text=True
         )
     return {
-        f"{line.split(':')[0]}, {kind}": float(number) * SECONDS[unit]
-        for line in text.splitlines()
-        for kind, number, unit in re.findall(r"(compiled|first hit|later hits) ([\d.]+)(\w+)", line)
+        f"{case}:{kind}": float(number) * SECONDS[unit]
+        for case, _, figures in (line.partition(":") for line in text.splitlines())
+        for kind, number, unit in TIME.findall(figures)
     }
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("benchmark", choices=["kernel_cache", "cpu_device"])
+    benchmark = parser.parse_args().benchmark
     with tempfile.TemporaryDirectory() as old:
         subprocess.run([REPOSITORY / "scripts" / "released", old], check=True)
-        shutil.copy(REPOSITORY / SOURCE, Path(old) / SOURCE)
-        programs = [build(Path(old), "released"), build(REPOSITORY, ".")]
+        for source in ["benchmarks/src/lib.rs", f"benchmarks/src/bin/{benchmark}.rs"]:
+            shutil.copy(REPOSITORY / source, Path(old) / source)
+        programs = [build(Path(old), "released", benchmark), build(REPOSITORY, ".", benchmark)]
     times: dict[str, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
     for _ in range(TURNS):
         for side, program in enumerate(programs):

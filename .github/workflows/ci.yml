@@ -14,7 +14,7 @@ jobs:
     runs-on: ubuntu-latest
     # The ROCm installs under test are Debian's packages.
     container: rust:1.95-bookworm
-    timeout-minutes: 60
+    timeout-minutes: 75
     steps:
       - uses: actions/checkout@v4
         with:
@@ -38,6 +38,6 @@ jobs:
       HIP_BACKEND: amd
     steps:
       - uses: actions/checkout@v4
-      - run: cargo run --release --example doctor
+      - run: cargo run --release -p hip-cli -- doctor --require amd
       - run: cargo test --workspace
       - run: cargo run --release --example verify

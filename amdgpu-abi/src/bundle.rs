@@ -102,9 +102,12 @@ impl<'a> Bundle<'a> {
         str::from_utf8(entry.bytes()).ok()
     }
 
-    /// Writes a plain bundle from pairs of id and contents.
-    ///
-    /// A code object's id is `hipv4-amdgcn-amd-amdhsa--` followed by its target.
+    /// The id of a code object's entry: `hipv4-amdgcn-amd-amdhsa--` followed by its target.
+    pub fn id_for(target: impl fmt::Display) -> String {
+        format!("hipv4-amdgcn-amd-amdhsa--{target}")
+    }
+
+    /// Writes a plain bundle from pairs of [id](Self::id_for) and contents.
     pub fn write(entries: &[(&str, &[u8])]) -> Vec<u8> {
         let mut bundle = MAGIC.to_vec();
         bundle.extend((entries.len() as u64).to_le_bytes());

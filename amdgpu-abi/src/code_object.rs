@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, SectionHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym};
@@ -11,6 +13,8 @@ const METADATA_NOTE: elf::NoteType = elf::NoteType(32);
 /// The ELF header counts code object versions from 2.
 const FIRST_VERSION: u32 = 2;
 const OLDEST_READABLE_VERSION: u32 = 4;
+/// Within a kernel's descriptor.
+const PGM_RSRC1_OFFSET: u64 = 48;
 
 /// The description of a compiled AMD GPU program: an ELF file, as hiprtc or clang writes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,7 +22,14 @@ pub struct CodeObject {
     version: u32,
     target: Target,
     kernels: Vec<Kernel>,
+    data: DataSymbols,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct DataSymbols {
     variables: Vec<String>,
+    /// By the kernel's name.
+    pgm_rsrc1: BTreeMap<String, u32>,
 }
 
 impl CodeObject {
@@ -50,7 +61,13 @@ impl CodeObject {
 
     /// The symbols of the `__device__` and `__constant__` variables that a runtime can look up.
     pub fn variables(&self) -> &[String] {
-        &self.variables
+        &self.data.variables
+    }
+
+    /// The word `COMPUTE_PGM_RSRC1` of a kernel's descriptor. It has the registers that the hardware
+    /// sets aside, which can be more than the kernel uses.
+    pub fn pgm_rsrc1(&self, kernel: &Kernel) -> Option<u32> {
+        self.data.pgm_rsrc1.get(kernel.name()).copied()
     }
 
     fn read(bytes: &[u8]) -> Result<Self, String> {
@@ -77,16 +94,27 @@ impl CodeObject {
             version,
             target,
             kernels,
-            variables: variables(header, bytes)?,
+            data: data_symbols(header, sections, bytes)?,
         })
     }
 }
 
-fn variables(header: &FileHeader64<LE>, bytes: &[u8]) -> Result<Vec<String>, String> {
+fn data_symbols(
+    header: &FileHeader64<LE>,
+    sections: &[SectionHeader64<LE>],
+    bytes: &[u8],
+) -> Result<DataSymbols, String> {
     let symbols = (header.sections(LE, bytes))
         .and_then(|sections| sections.symbols(LE, bytes, elf::SHT_DYNSYM))
         .map_err(damaged("its symbol table"))?;
-    let mut names = Vec::new();
+    let pgm_rsrc1 = |symbol: &elf::Sym64<LE>| {
+        let section = sections.get(usize::from(symbol.st_shndx(LE).0))?;
+        let start = symbol.st_value(LE).checked_sub(section.sh_addr(LE))?;
+        let start = usize::try_from(start.checked_add(PGM_RSRC1_OFFSET)?).ok()?;
+        let word = section.data(LE, bytes).ok()?.get(start..)?.first_chunk()?;
+        Some(u32::from_le_bytes(*word))
+    };
+    let mut found = DataSymbols::default();
     let mut unread = bytes.len();
     for symbol in symbols.iter() {
         if symbol.st_type() != elf::STT_OBJECT || symbol.is_undefined(LE) {
@@ -96,11 +124,14 @@ fn variables(header: &FileHeader64<LE>, bytes: &[u8]) -> Result<Vec<String>, Str
         // Names that share their bytes could make a small file take any memory to read.
         unread = (unread.checked_sub(name.len())).ok_or("its symbols' names overlap")?;
         // A kernel's descriptor is data too, and so is the compiler's mark of each source file.
-        if !name.ends_with(b".kd") && !name.starts_with(b"__hip_cuid_") {
-            names.push(String::from_utf8_lossy(name).into_owned());
+        let name = String::from_utf8_lossy(name);
+        if let Some(kernel) = name.strip_suffix(".kd") {
+            (found.pgm_rsrc1).extend(pgm_rsrc1(symbol).map(|word| (kernel.to_owned(), word)));
+        } else if !name.starts_with("__hip_cuid_") {
+            found.variables.push(name.into_owned());
         }
     }
-    Ok(names)
+    Ok(found)
 }
 
 fn amdgpu_header(bytes: &[u8]) -> Result<&FileHeader64<LE>, String> {

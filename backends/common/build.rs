@@ -1,4 +1,4 @@
-//! Builds the helper program, which the crate embeds.
+//! Records the HIP version, and builds the helper program, which the crate embeds.
 
 use std::env;
 use std::error::Error;
@@ -7,6 +7,7 @@ use std::path::Path;
 const SOURCES: [&str; 5] = ["main.c", "records.c", "keeper.c", "hiprtc.c", "lookups.c"];
 
 fn main() -> Result<(), Box<dyn Error>> {
+    hip_build_support::emit_version_cfgs();
     println!("cargo::rerun-if-changed=helper");
     if env::var("CARGO_CFG_TARGET_OS")? != "linux" {
         return Ok(());

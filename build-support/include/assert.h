@@ -7,5 +7,5 @@
 #elif defined(__CUDACC_RTC__)
 #define assert(...) ((__VA_ARGS__) ? (void)0 : __assertfail(#__VA_ARGS__, __FILE__, __LINE__, __func__, 1))
 #else
-#define assert(...) ((__VA_ARGS__) ? (void)0 : __hipcpu_assertion_failed(__FILE__, __LINE__, #__VA_ARGS__))
+#define assert(...) ((__VA_ARGS__) ? (void)0 : __HIPCPU_ASSERTION_FAILED(#__VA_ARGS__))
 #endif

@@ -7,13 +7,13 @@
 #[doc(hidden)]
 pub mod bindings;
 mod cfgs;
-pub mod discovery;
 #[cfg(feature = "kernel-source")]
 #[doc(hidden)]
 pub mod kernel_source;
 #[cfg(feature = "kernels")]
 pub mod kernels;
-mod version;
+#[cfg(feature = "library")]
+pub mod library;
 
 pub use cfgs::emit_version_cfgs;
-pub use version::Version;
+pub use hip_discovery::{self as discovery, Version};

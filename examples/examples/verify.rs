@@ -61,19 +61,9 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<(), Box<dyn Error>> {
-    match hip_safe::hip_sys::load() {
-        Ok(rocm) => println!("ROCm: HIP {} at {}", rocm.version(), rocm.path().display()),
-        Err(error) => println!(
-            "ROCm: {}",
-            error.to_string().lines().next().unwrap_or("none")
-        ),
-    }
     let device = Device::new(0)?;
-    let (name, target) = (&device.properties().name, &device.properties().target);
-    println!(
-        "Device: {name} ({target}), back end {}",
-        hip_safe::backend()?
-    );
+    let (backend, name) = (hip_safe::backend()?, &device.properties().name);
+    println!("Running on the {backend} back end: {name}. The example `doctor` says more.");
     let stream = device.stream()?;
     match options.element {
         Type::F16 => verify::<f16>(&stream, options),

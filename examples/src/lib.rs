@@ -1,2 +1,2 @@
-//! The programs are in `examples/`. This library only runs the one in the repository's README.
+//! The programs are in `examples/`. This library only runs those in the repository's README.
 #![cfg_attr(doctest, doc = include_str!("../../README.md"))]

@@ -1,7 +1,7 @@
 //! The text form of HIP's types and OpenCL's enums.
 //!
 //! Only the crate that owns a type may implement `Display` for it. So this crate holds the
-//! formatters, and hip-sys and hiprtc-sys apply them to every type they generate.
+//! formatters, and the -sys crates apply them to every type they generate.
 //!
 //! | Value | `{}` |
 //! |---|---|

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 use std::sync::OnceLock;
-use std::{env, fmt, fs};
+use std::{env, fmt};
 
 use hip_sys::LoadErrorKind;
 
-use crate::system::System;
+use crate::system::{System, has_amd_gpu};
 use crate::{Error, Result};
 
 /// A source of the HIP functions.
@@ -138,56 +138,9 @@ pub(crate) const CPU_ADVICE: &str = if cfg!(feature = "cpu") {
     ""
 };
 
-/// Looks at the hardware itself, so the answer is the same when the driver or ROCm is broken.
-fn has_amd_gpu(root: &Path) -> bool {
-    const AMD: &str = "0x1002";
-    const DISPLAY_AND_ACCELERATOR_CLASSES: [&str; 2] = ["0x03", "0x12"];
-
-    let is_amd_gpu = |device: fs::DirEntry| {
-        let read = |name| fs::read_to_string(device.path().join(name)).unwrap_or_default();
-        read("vendor").trim() == AMD
-            && DISPLAY_AND_ACCELERATOR_CLASSES
-                .iter()
-                .any(|class| read("class").starts_with(class))
-    };
-    root.join("dev/kfd").exists()
-        || fs::read_dir(root.join("sys/bus/pci/devices"))
-            .is_ok_and(|devices| devices.flatten().any(is_amd_gpu))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn machine_with(vendor: &str, class: &str) -> tempfile::TempDir {
-        let root = tempfile::tempdir().unwrap();
-        let device = root.path().join("sys/bus/pci/devices/0000:03:00.0");
-        fs::create_dir_all(&device).unwrap();
-        fs::write(device.join("vendor"), format!("{vendor}\n")).unwrap();
-        fs::write(device.join("class"), format!("{class}\n")).unwrap();
-        root
-    }
-
-    #[test]
-    fn an_amd_gpu_counts_without_its_driver() {
-        assert!(has_amd_gpu(machine_with("0x1002", "0x030000").path()));
-        assert!(has_amd_gpu(machine_with("0x1002", "0x120000").path()));
-    }
-
-    #[test]
-    fn other_hardware_does_not_count() {
-        assert!(!has_amd_gpu(machine_with("0x1002", "0x040300").path()));
-        assert!(!has_amd_gpu(machine_with("0x10de", "0x030200").path()));
-    }
-
-    #[test]
-    fn a_container_with_the_driver_node_counts() {
-        let root = tempfile::tempdir().unwrap();
-        assert!(!has_amd_gpu(root.path()));
-        fs::create_dir(root.path().join("dev")).unwrap();
-        fs::write(root.path().join("dev/kfd"), "").unwrap();
-        assert!(has_amd_gpu(root.path()));
-    }
 
     #[test]
     fn names_ignore_case_and_spaces() {

@@ -3,10 +3,12 @@
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::marker::PhantomData;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
+
+pub(crate) use hip_backend_common::lock;
 
 use crate::error::hip;
-use crate::{Device, Error, ErrorKind, Result};
+use crate::{Device, Error, Result};
 
 /// A user's code that runs where a call of ours would wait for that very code.
 #[derive(Clone, Copy)]
@@ -42,7 +44,7 @@ impl Inside {
             Some(Self::Work) => "the closure of Work::enqueue can make only raw calls",
             Some(Self::FutureDrop) => "dropping a future makes no HIP calls",
         };
-        Err(Error::new(ErrorKind::InvalidState, message))
+        Err(Error::invalid_state(message))
     }
 }
 
@@ -156,9 +158,3 @@ impl<T> std::fmt::Debug for Handle<T> {
 unsafe impl<T> Send for Handle<T> {}
 // SAFETY: as above; HIP's functions are thread-safe.
 unsafe impl<T> Sync for Handle<T> {}
-
-/// Locks state that is consistent wherever a user's code runs, and so after a panic too.
-#[inline]
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

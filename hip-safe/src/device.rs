@@ -143,6 +143,16 @@ impl Device {
         Ok(calls())
     }
 
+    /// As [`with_current`](Self::with_current), for calls that would spoil every
+    /// [capture](crate::Stream::capture) of the process, as a synchronous copy does on AMD.
+    ///
+    /// If one is open it runs nothing and gives `None`. Otherwise none begins until `calls` returns,
+    /// so `calls` must not begin one, call this or [`synchronize`](Self::synchronize), or drop a
+    /// library's handle.
+    pub fn unless_any_capture<R>(self, calls: impl FnOnce() -> R) -> Result<Option<R>> {
+        self.with_current(|| unless_any_capture(calls))
+    }
+
     /// Whether kernels here can be given `peer`'s memory.
     #[doc(alias = "hipDeviceCanAccessPeer")]
     pub fn can_access(self, peer: Device) -> Result<bool> {

@@ -159,10 +159,7 @@ impl Module {
             )));
         }
         let variable = Variable::claim(self, address.addr()).ok_or_else(|| {
-            Error::new(
-                ErrorKind::InvalidState,
-                format!("the variable {name} already has a buffer"),
-            )
+            Error::invalid_state(format!("the variable {name} already has a buffer"))
         })?;
         let allocation = Allocation::adopt(stream, address, Owner::Module(variable));
         Ok(Buffer::new(allocation, bytes / size_of::<T>()))

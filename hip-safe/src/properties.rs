@@ -72,9 +72,5 @@ pub(crate) fn unsigned(value: c_int) -> u32 {
 
 fn text(characters: &[c_char]) -> String {
     let bytes: &[u8] = bytemuck::cast_slice(characters);
-    let end = bytes
-        .iter()
-        .position(|&byte| byte == 0)
-        .unwrap_or(bytes.len());
-    String::from_utf8_lossy(&bytes[..end]).into_owned()
+    String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).into_owned()
 }

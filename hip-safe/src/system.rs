@@ -1,7 +1,7 @@
-//! Why AMD's runtime may see no GPU, which depends on the system and on some variables.
+//! Whether the machine has an AMD GPU, and why AMD's runtime may not see it.
 
-use std::env;
 use std::path::Path;
+use std::{env, fs};
 
 use hip_sys::LoadErrorKind;
 
@@ -64,6 +64,23 @@ impl System {
     }
 }
 
+/// Looks at the hardware itself, so the answer is the same when the driver or ROCm is broken.
+pub(crate) fn has_amd_gpu(root: &Path) -> bool {
+    const AMD: &str = "0x1002";
+    const DISPLAY_AND_ACCELERATOR_CLASSES: [&str; 2] = ["0x03", "0x12"];
+
+    let is_amd_gpu = |device: fs::DirEntry| {
+        let read = |name| fs::read_to_string(device.path().join(name)).unwrap_or_default();
+        read("vendor").trim() == AMD
+            && DISPLAY_AND_ACCELERATOR_CLASSES
+                .iter()
+                .any(|class| read("class").starts_with(class))
+    };
+    root.join("dev/kfd").exists()
+        || fs::read_dir(root.join("sys/bus/pci/devices"))
+            .is_ok_and(|devices| devices.flatten().any(is_amd_gpu))
+}
+
 /// What to check when AMD's runtime finds no device.
 pub(crate) fn advice() -> String {
     let driver = System::at(Path::new("/")).driver_advice();
@@ -101,6 +118,36 @@ fn describe(value_of: impl Fn(&str) -> Option<String>) -> String {
 mod tests {
     use super::*;
 
+    fn machine_with(vendor: &str, class: &str) -> tempfile::TempDir {
+        let root = tempfile::tempdir().unwrap();
+        let device = root.path().join("sys/bus/pci/devices/0000:03:00.0");
+        fs::create_dir_all(&device).unwrap();
+        fs::write(device.join("vendor"), format!("{vendor}\n")).unwrap();
+        fs::write(device.join("class"), format!("{class}\n")).unwrap();
+        root
+    }
+
+    #[test]
+    fn an_amd_gpu_counts_without_its_driver() {
+        assert!(has_amd_gpu(machine_with("0x1002", "0x030000").path()));
+        assert!(has_amd_gpu(machine_with("0x1002", "0x120000").path()));
+    }
+
+    #[test]
+    fn other_hardware_does_not_count() {
+        assert!(!has_amd_gpu(machine_with("0x1002", "0x040300").path()));
+        assert!(!has_amd_gpu(machine_with("0x10de", "0x030200").path()));
+    }
+
+    #[test]
+    fn a_container_with_the_driver_node_counts() {
+        let root = tempfile::tempdir().unwrap();
+        assert!(!has_amd_gpu(root.path()));
+        fs::create_dir(root.path().join("dev")).unwrap();
+        fs::write(root.path().join("dev/kfd"), "").unwrap();
+        assert!(has_amd_gpu(root.path()));
+    }
+
     #[test]
     fn each_variable_that_hides_a_gpu_is_named() {
         let with =
@@ -116,7 +163,7 @@ mod tests {
     fn under_wsl_a_broken_install_is_an_error_with_its_own_advice() {
         let root = tempfile::tempdir().unwrap();
         assert!(!System::at(root.path()).takes_install_for_gpu(Some(LoadErrorKind::Unloadable)));
-        std::fs::create_dir_all(root.path().join("dev/dxg")).unwrap();
+        fs::create_dir_all(root.path().join("dev/dxg")).unwrap();
         let wsl = System::at(root.path());
         assert!(wsl.takes_install_for_gpu(Some(LoadErrorKind::Unloadable)));
         assert!(wsl.takes_install_for_gpu(None));

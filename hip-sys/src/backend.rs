@@ -26,6 +26,7 @@
 //! ```
 
 use std::ffi::CStr;
+use std::ops::Range;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::{env, fmt, ptr};
 
@@ -91,6 +92,74 @@ macro_rules! __symbol {
     };
 }
 
+/// Memory that a kernel gets by reference.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct View {
+    /// The device addresses of its bytes.
+    pub addresses: Range<usize>,
+    /// Whether the kernel may write them.
+    pub is_writable: bool,
+}
+
+/// How a safe layer tells a back end what HIP's calls have no room for.
+pub trait LaunchChecks: Sync + std::panic::RefUnwindSafe {
+    /// Names what a kernel's argument takes, if that is not the Rust type `given`. Both are a
+    /// pointer's element, where it is one, and `given` is as [`std::any::type_name`] spells it.
+    fn other_type(
+        &self,
+        function: crate::hipFunction_t,
+        index: usize,
+        given: &str,
+    ) -> Option<&'static str>;
+
+    /// Calls `launch` once. The kernel that it launches, or puts in a graph, must keep to `views`.
+    fn with_views(&self, views: Vec<View>, launch: &mut dyn FnMut());
+}
+
+/// A back end's stand-in for one of ROCm's other libraries.
+#[derive(Debug)]
+pub struct Replacement {
+    stem: &'static str,
+    symbols: &'static [Symbol],
+    load: fn() -> Result<String, String>,
+}
+
+impl Replacement {
+    /// Functions in the place of the library whose file has this `stem`, such as `rocblas`, from its
+    /// crate's `symbols!`. `load` comes before each one's first call. It describes what they run on,
+    /// or says why they cannot run.
+    ///
+    /// # Safety
+    ///
+    /// Each function must behave as the library documents it: safe code is built on that.
+    pub const unsafe fn new(
+        stem: &'static str,
+        symbols: &'static [Symbol],
+        load: fn() -> Result<String, String>,
+    ) -> Self {
+        Self {
+            stem,
+            symbols,
+            load,
+        }
+    }
+
+    pub(crate) fn load(&self) -> Result<String, String> {
+        (self.load)()
+    }
+
+    pub(crate) fn find(&self, name: &CStr) -> Result<Address, Unbound> {
+        self.load().map_err(|_| Unbound::NoLibrary)?;
+        find_among(self.symbols, name)
+    }
+}
+
+fn find_among(symbols: &[Symbol], name: &CStr) -> Result<Address, Unbound> {
+    (symbols.iter().find(|symbol| symbol.name == name))
+        .and_then(|symbol| Address::new(symbol.address.cast_mut()))
+        .ok_or(Unbound::NoFunction)
+}
+
 /// A set of HIP and hiprtc functions that stands in for AMD's.
 #[derive(Debug)]
 pub struct Backend {
@@ -99,6 +168,8 @@ pub struct Backend {
     hiprtc: &'static [Symbol],
     compiler_identity: fn() -> String,
     compiler_options: fn() -> Vec<String>,
+    launch_checks: fn() -> Option<&'static dyn LaunchChecks>,
+    libraries: &'static [&'static Replacement],
 }
 
 impl Backend {
@@ -119,6 +190,8 @@ impl Backend {
             hiprtc,
             compiler_identity,
             compiler_options: Vec::new,
+            launch_checks: || None,
+            libraries: &[],
         }
     }
 
@@ -135,6 +208,32 @@ impl Backend {
         (self.compiler_options)()
     }
 
+    /// Declares that the back end can check launches against what a safe layer knows of them.
+    #[must_use]
+    pub const fn with_launch_checks(
+        mut self,
+        checks: fn() -> Option<&'static dyn LaunchChecks>,
+    ) -> Self {
+        self.launch_checks = checks;
+        self
+    }
+
+    /// What was declared with [`with_launch_checks`](Self::with_launch_checks), if it is switched on.
+    pub fn launch_checks(&self) -> Option<&'static dyn LaunchChecks> {
+        (self.launch_checks)()
+    }
+
+    /// Declares what stands in for ROCm's other libraries. Those that it leaves out have no functions.
+    #[must_use]
+    pub const fn with_libraries(mut self, libraries: &'static [&'static Replacement]) -> Self {
+        self.libraries = libraries;
+        self
+    }
+
+    pub(crate) fn replacement(&self, stem: &str) -> Option<&'static Replacement> {
+        self.libraries.iter().copied().find(|it| it.stem == stem)
+    }
+
     /// The name, as `HIP_BACKEND` spells it.
     pub fn name(&self) -> &'static str {
         self.name
@@ -147,25 +246,13 @@ impl Backend {
 
     #[doc(hidden)]
     pub fn __find(&self, name: &CStr) -> Result<Address, Unbound> {
-        let symbol = self
-            .hip
-            .iter()
-            .chain(self.hiprtc)
-            .find(|symbol| symbol.name == name);
-        symbol
-            .and_then(|symbol| Address::new(symbol.address.cast_mut()))
-            .ok_or(Unbound::NoFunction)
+        find_among(self.hip, name).or_else(|_| find_among(self.hiprtc, name))
     }
 }
 
 /// Stands for AMD's libraries in `CHOSEN`.
-static AMD: Backend = Backend {
-    name: "amd",
-    hip: &[],
-    hiprtc: &[],
-    compiler_identity: String::new,
-    compiler_options: Vec::new,
-};
+// SAFETY: it has no functions.
+static AMD: Backend = unsafe { Backend::new("amd", &[], &[], String::new) };
 /// Null, or a `&'static Backend`.
 static CHOSEN: AtomicPtr<Backend> = AtomicPtr::new(ptr::null_mut());
 

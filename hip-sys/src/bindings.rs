@@ -19,6 +19,7 @@
 )]
 
 use crate::backend::Symbol;
+use crate::loader::find as __find;
 use crate::loader::slot::{Address, Slot, Table};
 #[cfg(feature = "trace")]
 use crate::trace::call as __trace;

@@ -20,6 +20,8 @@
 //! | `hipErrorNotSupported` | The runtime lacks the function. See [`is_available`]. |
 //! | `hipErrorNotInitialized` | `HIP_BACKEND` names a [back end](backend) that is not installed. |
 //!
+//! [`library!`] gives all this to the bindings of another of ROCm's libraries.
+//!
 //! # Features
 //!
 //! | Feature | Adds |
@@ -34,6 +36,7 @@
 pub mod backend;
 mod bindings;
 mod inline;
+pub mod library;
 mod loader;
 mod provenance;
 mod status;
@@ -41,7 +44,7 @@ pub mod trace;
 mod vector;
 
 pub use bindings::*;
-pub use hip_build_support::Version;
+pub use hip_discovery::Version;
 #[cfg(feature = "fmt")]
 pub use hip_fmt;
 pub use inline::*;
@@ -49,11 +52,13 @@ pub use loader::{LoadError, LoadErrorKind, Runtime, is_available, load};
 pub use provenance::{BINDINGS, Bindings, BindingsSource};
 pub use vector::*;
 
-/// What hiprtc-sys shares with this crate. The two are released together.
+/// What generated code and hiprtc-sys share with this crate.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::backend::{Source, source};
+    pub use crate::library::loader::Loader;
+    pub use crate::library::version::VersionCall;
     pub use crate::loader::slot::{Address, Intent, Slot, Table, Unbound};
     pub use crate::loader::{Library, loaded_library};
-    pub use hip_build_support::discovery;
+    pub use hip_discovery as discovery;
 }

@@ -3,16 +3,15 @@ use std::fmt;
 use crate::{Version, bindings};
 
 /// The version of these bindings and where they came from.
-pub const BINDINGS: Bindings = Bindings {
-    version: bindings::VERSION,
-    source: bindings::SOURCE,
-};
+pub const BINDINGS: Bindings = Bindings::__new("HIP", bindings::VERSION, bindings::SOURCE);
 
-/// The type of [`BINDINGS`].
+/// The type of [`BINDINGS`], here and in each library's crate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Bindings {
-    /// The version of the headers. [`Runtime::version`](crate::Runtime::version) is the library's.
+    /// What they bind, such as `HIP` or `rocBLAS`.
+    pub name: &'static str,
+    /// The version of the headers. That of the loaded library may differ.
     pub version: Version,
     /// Where the declarations came from.
     pub source: BindingsSource,
@@ -28,13 +27,23 @@ pub enum BindingsSource {
     Snapshot,
 }
 
+impl Bindings {
+    #[doc(hidden)]
+    pub const fn __new(name: &'static str, version: Version, source: BindingsSource) -> Self {
+        Self {
+            name,
+            version,
+            source,
+        }
+    }
+}
+
 impl fmt::Display for Bindings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}, ", self.name, self.version)?;
         match self.source {
-            BindingsSource::Headers(dir) => {
-                write!(f, "HIP {}, from the headers in {dir}", self.version)
-            }
-            BindingsSource::Snapshot => write!(f, "HIP {}, from a snapshot", self.version),
+            BindingsSource::Headers(dir) => write!(f, "from the headers in {dir}"),
+            BindingsSource::Snapshot => f.write_str("from a snapshot"),
         }
     }
 }

@@ -5,8 +5,8 @@ use std::ffi::{CStr, CString, c_char, c_int};
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::mem::transmute;
-use std::path::{Path, PathBuf};
-use std::{env, ptr};
+use std::path::Path;
+use std::ptr;
 
 use hip_sys::__private::discovery::{Component, Platform};
 use hip_sys::__private::{Address, Library, loaded_library};
@@ -14,16 +14,13 @@ use hip_sys::{LoadError, LoadErrorKind, Runtime};
 
 pub fn open(runtime: &Runtime, hiprtc: &Path) -> Result<Library, LoadError> {
     let major = wanted_major(hiprtc);
-    let mut dirs = runtime.__install().library_dirs().to_vec();
-    // Beside HIP_PATH, ROCM_PATH names the rest of ROCm.
-    let rest = env::var_os("ROCM_PATH")
-        .filter(|root| !root.is_empty())
-        .map(|root| PathBuf::from(root).join("lib"));
-    for dir in hiprtc.parent().map(Path::to_owned).into_iter().chain(rest) {
-        if !dirs.contains(&dir) {
-            dirs.push(dir);
-        }
-    }
+    let mut dirs = runtime.__library_dirs();
+    dirs.extend(
+        hiprtc
+            .parent()
+            .map(Path::to_owned)
+            .filter(|dir| !dirs.contains(dir)),
+    );
 
     let found = Component::Comgr.find(Platform::HOST, &dirs, major).ok();
     if let Some(file) =

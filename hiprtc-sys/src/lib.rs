@@ -13,20 +13,9 @@
 //! # Ok::<(), hip_sys::LoadError>(())
 //! ```
 
-mod bindings;
 mod comgr;
 mod loader;
-mod status;
 
-pub use bindings::*;
-#[doc(hidden)]
-pub use hip_sys::__symbol;
-pub use loader::{Library, is_available, load, rebind_to_rocm};
+pub use loader::{Library, load, rebind_to_rocm};
 
-/// Lists a back end's hiprtc functions, as [`hip_sys::symbols!`] lists its HIP functions.
-#[macro_export]
-macro_rules! symbols {
-    ($($(#[$cfg:meta])* $($segment:ident)::+),* $(,)?) => {
-        &[$($(#[$cfg])* $crate::__symbol!($crate, $($segment)::+, $($segment)+)),*]
-    };
-}
+hip_sys::library!(@bindings self::loader::find);

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use hip_sys::__private::discovery::{self, Component, Platform};
+use hip_sys::__private::discovery::{Component, Platform};
 use hip_sys::__private::{
     Address, Intent, Library as SharedLibrary, Source, Unbound, loaded_library, source,
 };
 use hip_sys::{LoadError, Runtime, Version};
 
-use crate::{bindings, comgr};
+use crate::{__bindings as bindings, comgr};
 
 /// ROCm's hiprtc, loaded for the life of the process.
 #[derive(Debug)]
@@ -64,13 +64,7 @@ impl Library {
 }
 
 fn open_hiprtc(runtime: &Runtime) -> Result<SharedLibrary, LoadError> {
-    let mut dirs = runtime.__install().library_dirs().to_vec();
-    // A runtime that was loaded from System32 has its hiprtc in the SDK.
-    if cfg!(windows)
-        && let Ok(sdk) = discovery::find()
-    {
-        dirs.extend_from_slice(sdk.library_dirs());
-    }
+    let dirs = runtime.__library_dirs();
     let major = runtime.version().major;
     let library = match Component::Hiprtc.find(Platform::HOST, &dirs, Some(major)) {
         Ok(file) if file.major.is_none_or(|found| found == major) => {
@@ -113,19 +107,14 @@ pub fn load() -> Result<&'static Library, LoadError> {
         .map_err(LoadError::clone)
 }
 
-/// Whether a call to the hiprtc function `name` would reach an implementation.
-pub fn is_available(name: &str) -> bool {
-    bindings::TABLE.is_available(name)
-}
-
 static REBOUND: AtomicBool = AtomicBool::new(false);
 
 /// From now on every hiprtc function comes from [`load`], whichever back end is installed.
 ///
 /// # Safety
 ///
-/// No other thread may be using hiprtc, and no handle made before may be used after. It is meant
-/// for a child process just after `fork`, whose parent has called [`load`].
+/// No other thread may be using hiprtc, and no handle made before may be used after. Released
+/// versions of hip-safe call it just after `fork`, in a child whose parent has called [`load`].
 #[doc(hidden)]
 pub unsafe fn rebind_to_rocm() {
     REBOUND.store(true, Ordering::Release);

@@ -52,7 +52,7 @@ mod timer;
 
 pub use capability::{Capability, test_stream};
 #[doc(hidden)]
-pub use compare::{AsOperand, enforce};
+pub use compare::{AsOperand, Pieces, enforce};
 pub use compare::{Comparison, Difference, NonFinite, Report, Tolerance, Value, compare};
 pub use data_type::{ComputeType, DataType};
 pub use element::{Comparable, Element, Floating};

@@ -10,33 +10,57 @@ template <class T, class Update> inline T update(T* address, Update next) {
     return old;
 }
 template <class T> using Atomic = If<is_number<T> && sizeof(T) >= 4, T>;
+
+// The types for which AMD has each function. Others work here, and only the checks refuse them.
+template <class T, class... Types> constexpr bool is_among = (__is_same(T, Types) || ...);
+template <class T> constexpr bool has_counters = is_among<T, unsigned>;
+template <class T> constexpr bool has_bits = is_among<T, int, unsigned, unsigned long, u64>;
+template <class T> constexpr bool has_fractions = is_among<T, float, double>;
+template <class T> constexpr bool has_sums = has_bits<T> || has_fractions<T>;
+template <class T> constexpr bool has_extremes = has_sums<T> || is_among<T, long long>;
+template <class T> constexpr bool has_swaps = has_sums<T> || is_among<T, unsigned short>;
 }  // namespace __hipcpu
 
-#define __HIPCPU_ATOMIC(name, ...)                                                    \
-    template <class T> inline T name(T* address, __hipcpu::Atomic<T> value) { __VA_ARGS__ } \
+#ifdef __HIPCPU_CHECK
+#define __HIPCPU_ONLY_IF(has, name) static_assert(__hipcpu::has<T>, "AMD has no " #name " for this type")
+#else
+#define __HIPCPU_ONLY_IF(has, name)
+#endif
+
+#define __HIPCPU_ATOMIC(name, has, ...)                                               \
+    template <class T> inline T name(T* address, __hipcpu::Atomic<T> value) {         \
+        __HIPCPU_ONLY_IF(has, name);                                                  \
+        __hipcpu_before_atomic(address);                                              \
+        __VA_ARGS__                                                                   \
+    }                                                                                 \
     template <class T> inline T name##_system(T* address, __hipcpu::Atomic<T> value) { \
         return name(address, value);                                                  \
     }
 
-__HIPCPU_ATOMIC(atomicAdd,
+__HIPCPU_ATOMIC(atomicAdd, has_sums,
     if constexpr (__hipcpu::is_integer<T>) return __atomic_fetch_add(address, value, __ATOMIC_RELAXED);
     else return __hipcpu::update(address, [=](T old) { return old + value; });)
-__HIPCPU_ATOMIC(atomicSub,
+__HIPCPU_ATOMIC(atomicSub, has_sums,
     if constexpr (__hipcpu::is_integer<T>) return __atomic_fetch_sub(address, value, __ATOMIC_RELAXED);
     else return atomicAdd(address, -value);)
-__HIPCPU_ATOMIC(atomicExch, T old; __atomic_exchange(address, &value, &old, __ATOMIC_RELAXED); return old;)
-__HIPCPU_ATOMIC(atomicMin, return __hipcpu::update(address, [=](T old) { return value < old ? value : old; });)
-__HIPCPU_ATOMIC(atomicMax, return __hipcpu::update(address, [=](T old) { return value > old ? value : old; });)
-__HIPCPU_ATOMIC(atomicAnd, return __atomic_fetch_and(address, value, __ATOMIC_RELAXED);)
-__HIPCPU_ATOMIC(atomicOr, return __atomic_fetch_or(address, value, __ATOMIC_RELAXED);)
-__HIPCPU_ATOMIC(atomicXor, return __atomic_fetch_xor(address, value, __ATOMIC_RELAXED);)
-__HIPCPU_ATOMIC(atomicInc, return __hipcpu::update(address, [=](T old) { return old >= value ? 0 : old + 1; });)
-__HIPCPU_ATOMIC(atomicDec,
+__HIPCPU_ATOMIC(atomicExch, has_sums, T old; __atomic_exchange(address, &value, &old, __ATOMIC_RELAXED); return old;)
+__HIPCPU_ATOMIC(atomicMin, has_extremes,
+    return __hipcpu::update(address, [=](T old) { return value < old || old != old ? value : old; });)
+__HIPCPU_ATOMIC(atomicMax, has_extremes,
+    return __hipcpu::update(address, [=](T old) { return value > old || old != old ? value : old; });)
+__HIPCPU_ATOMIC(atomicAnd, has_bits, return __atomic_fetch_and(address, value, __ATOMIC_RELAXED);)
+__HIPCPU_ATOMIC(atomicOr, has_bits, return __atomic_fetch_or(address, value, __ATOMIC_RELAXED);)
+__HIPCPU_ATOMIC(atomicXor, has_bits, return __atomic_fetch_xor(address, value, __ATOMIC_RELAXED);)
+__HIPCPU_ATOMIC(atomicInc, has_counters,
+    return __hipcpu::update(address, [=](T old) { return old >= value ? 0 : old + 1; });)
+__HIPCPU_ATOMIC(atomicDec, has_counters,
     return __hipcpu::update(address, [=](T old) { return old == 0 || old > value ? value : old - 1; });)
-__HIPCPU_ATOMIC(unsafeAtomicAdd, return atomicAdd(address, value);)
-__HIPCPU_ATOMIC(safeAtomicAdd, return atomicAdd(address, value);)
+__HIPCPU_ATOMIC(unsafeAtomicAdd, has_fractions, return atomicAdd(address, value);)
+__HIPCPU_ATOMIC(safeAtomicAdd, has_fractions, return atomicAdd(address, value);)
 
 template <class T> inline T atomicCAS(T* address, __hipcpu::Exactly<T> expected, __hipcpu::Exactly<T> value) {
+    __HIPCPU_ONLY_IF(has_swaps, atomicCAS);
+    __hipcpu_before_atomic(address);
     __atomic_compare_exchange(address, &expected, &value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
     return expected;
 }

@@ -1,112 +1,114 @@
 // Barriers, fences and the functions that work across a wavefront.
 #pragma GCC system_header
 
-#define __HIPCPU_SITE unsigned site = __builtin_LINE()
-
 namespace __hipcpu {
-// The rewriter puts one around each branch or loop that holds a wavefront function.
-// Lanes that part inside it meet again at its end, as they do on a GPU.
-class Region {
-    unsigned id, outer_path;
-
-public:
-    __HIPCPU_INLINE explicit Region(unsigned id) : id(id), outer_path(lane.path) {
-        lane.path = (outer_path + id + 1) * 2654435761u;
-        ++lane.depth;
-    }
-    __HIPCPU_INLINE ~Region() {
-        lane.path = outer_path;
-        --lane.depth;
-        __hipcpu_wait(Join, id, 0, 0);
-    }
-};
-
-template <class T> inline T read_lane(T value, unsigned source, unsigned site) {
+template <class T> __HIPCPU_INLINE T read_lane(T value, unsigned source) {
     static_assert(sizeof(T) <= sizeof(u64), "a shuffle moves at most 8 bytes");
     u64 bits = 0;
     __builtin_memcpy(&bits, &value, sizeof value);
-    bits = __hipcpu_wait(Shuffle, site, bits, source);
+    bits = __hipcpu_meet(Shuffle, bits, source);
     __builtin_memcpy(&value, &bits, sizeof value);
     return value;
 }
+
+// AMD has no shuffle of a narrow integer, so one becomes an int.
+template <class T, bool = is_integer<T>> struct Promotion { typedef T type; };
+template <class T> struct Promotion<T, true> { typedef decltype(+T()) type; };
+template <class T> using Shuffled = typename Promotion<T>::type;
+
+// The lanes that a `_sync` function names.
+struct Mask {
+    u64 bits;
+    template <class T> __HIPCPU_ALWAYS_INLINE Mask(T bits) : bits(bits) {
+#ifdef __HIPCPU_CHECK
+        static_assert(sizeof(T) == 8, "AMD's compiler takes only a 64-bit mask, such as ~0ull");
+#endif
+    }
+};
 }  // namespace __hipcpu
 
-inline int __syncthreads_count(int predicate, __HIPCPU_SITE) {
-    return __hipcpu_wait(__hipcpu::Barrier, site, predicate != 0, 0);
-}
-inline void __syncthreads(__HIPCPU_SITE) { __syncthreads_count(0, site); }
-inline int __syncthreads_or(int predicate, __HIPCPU_SITE) {
-    return __syncthreads_count(predicate, site) != 0;
-}
-inline int __syncthreads_and(int predicate, __HIPCPU_SITE) {
-    return __syncthreads_count(!predicate, site) == 0;
-}
+#define __HIPCPU_LINE unsigned line = __builtin_LINE()
+inline int __syncthreads_count(int predicate, __HIPCPU_LINE) { return __hipcpu_barrier(line, predicate); }
+inline void __syncthreads(__HIPCPU_LINE) { __hipcpu_barrier(line, false); }
+inline int __syncthreads_or(int predicate, __HIPCPU_LINE) { return __hipcpu_barrier(line, predicate) != 0; }
+inline int __syncthreads_and(int predicate, __HIPCPU_LINE) { return __hipcpu_barrier(line, !predicate) == 0; }
 
 inline void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
 inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void __threadfence_system() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
-inline unsigned __lane_id() {
+__HIPCPU_INLINE unsigned __lane_id() {
     return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) & (warpSize - 1);
 }
 
-inline unsigned long long __ballot(int predicate, __HIPCPU_SITE) {
-    return __hipcpu_wait(__hipcpu::Ballot, site, predicate != 0, 0);
+__HIPCPU_INLINE unsigned long long __ballot(int predicate) {
+    return __hipcpu_meet(__hipcpu::Ballot, predicate != 0, 0);
 }
-inline unsigned long long __ballot64(int predicate, __HIPCPU_SITE) { return __ballot(predicate, site); }
-inline unsigned long long __activemask(__HIPCPU_SITE) { return __ballot(1, site); }
-inline int __any(int predicate, __HIPCPU_SITE) { return __ballot(predicate, site) != 0; }
-inline int __all(int predicate, __HIPCPU_SITE) { return __ballot(!predicate, site) == 0; }
-inline void __syncwarp(unsigned long long = ~0ull, __HIPCPU_SITE) { __ballot(0, site); }
+__HIPCPU_INLINE unsigned long long __ballot64(int predicate) { return __ballot(predicate); }
+__HIPCPU_INLINE unsigned long long __activemask() { return __ballot(1); }
+__HIPCPU_INLINE int __any(int predicate) { return __ballot(predicate) != 0; }
+__HIPCPU_INLINE int __all(int predicate) { return __ballot(!predicate) == 0; }
+__HIPCPU_INLINE void __syncwarp(__hipcpu::Mask = ~0ull) { __hipcpu_meet(__hipcpu::WavefrontBarrier, 0, 0); }
 
-template <class T> unsigned long long __match_any(T value, __HIPCPU_SITE) {
+template <class T> unsigned long long __match_any(T value) {
     static_assert(sizeof(T) <= 8, "a match compares at most 8 bytes");
     unsigned long long bits = 0;
     __builtin_memcpy(&bits, &value, sizeof value);
-    return __hipcpu_wait(__hipcpu::Match, site, bits, 0);
+    return __hipcpu_meet(__hipcpu::Match, bits, 0);
 }
-template <class T> unsigned long long __match_all(T value, int* all_equal, __HIPCPU_SITE) {
-    const unsigned long long equal = __match_any(value, site);
-    *all_equal = equal == __activemask(site);
+template <class T> unsigned long long __match_all(T value, int* all_equal) {
+    const unsigned long long equal = __match_any(value);
+    *all_equal = equal == __activemask();
     return *all_equal ? equal : 0;
 }
 
-template <class T> T __shfl(T value, int source, int width = warpSize, __HIPCPU_SITE) {
-    return __hipcpu::read_lane(value, (__lane_id() & -width) + (source & (width - 1)), site);
+template <class T> __HIPCPU_INLINE __hipcpu::Shuffled<T> __shfl(T value, int source, int width = warpSize) {
+    return __hipcpu::read_lane(value, (__lane_id() & -width) + (source & (width - 1)));
 }
-template <class T> T __shfl_up(T value, unsigned delta, int width = warpSize, __HIPCPU_SITE) {
+template <class T> __HIPCPU_INLINE __hipcpu::Shuffled<T> __shfl_up(T value, unsigned delta, int width = warpSize) {
     const unsigned self = __lane_id();
-    return __hipcpu::read_lane(value, (self & (width - 1)) < delta ? self : self - delta, site);
+    return __hipcpu::read_lane(value, (self & (width - 1)) < delta ? self : self - delta);
 }
-template <class T> T __shfl_down(T value, unsigned delta, int width = warpSize, __HIPCPU_SITE) {
+template <class T> __HIPCPU_INLINE __hipcpu::Shuffled<T> __shfl_down(T value, unsigned delta, int width = warpSize) {
     const unsigned self = __lane_id(), ahead = width - 1 - (self & (width - 1));
-    return __hipcpu::read_lane(value, ahead < delta ? self : self + delta, site);
+    return __hipcpu::read_lane(value, ahead < delta ? self : self + delta);
 }
-template <class T> T __shfl_xor(T value, int mask, int width = warpSize, __HIPCPU_SITE) {
+template <class T> __HIPCPU_INLINE __hipcpu::Shuffled<T> __shfl_xor(T value, int mask, int width = warpSize) {
     const unsigned self = __lane_id(), other = self ^ mask;
-    return __hipcpu::read_lane(value, other < (self & -width) + width ? other : self, site);
+    return __hipcpu::read_lane(value, other < (self & -width) + width ? other : self);
 }
 
-// HIP requires the mask to name the active lanes, so it adds nothing to the plain forms.
-inline unsigned long long __ballot_sync(unsigned long long mask, int predicate, __HIPCPU_SITE) {
-    return __ballot(predicate, site) & mask;
+// HIP requires the mask to name the lanes that make the call with it, and traps otherwise.
+#if defined(__HIPCPU_CHECK) && !defined(NDEBUG)
+#define __HIPCPU_CHECK_MASK(mask)                                                      \
+    if (const __hipcpu::u64 own = mask.bits & ~0ull >> (64 - warpSize); __match_any(own) != own) \
+    __hipcpu_abort("the mask of a _sync function does not name exactly the lanes that call it")
+#else
+#define __HIPCPU_CHECK_MASK(mask)
+#endif
+
+__HIPCPU_INLINE unsigned long long __ballot_sync(__hipcpu::Mask mask, int predicate) {
+    __HIPCPU_CHECK_MASK(mask);
+    return __ballot(predicate) & mask.bits;
 }
-inline int __any_sync(unsigned long long mask, int predicate, __HIPCPU_SITE) {
-    return __ballot_sync(mask, predicate, site) != 0;
+__HIPCPU_INLINE int __any_sync(__hipcpu::Mask mask, int predicate) {
+    return __ballot_sync(mask, predicate) != 0;
 }
-inline int __all_sync(unsigned long long mask, int predicate, __HIPCPU_SITE) {
-    return __ballot_sync(mask, !predicate, site) == 0;
+__HIPCPU_INLINE int __all_sync(__hipcpu::Mask mask, int predicate) {
+    return __ballot_sync(mask, !predicate) == 0;
 }
-template <class T> unsigned long long __match_any_sync(unsigned long long mask, T value, __HIPCPU_SITE) {
-    return __match_any(value, site) & mask;
+template <class T> unsigned long long __match_any_sync(__hipcpu::Mask mask, T value) {
+    __HIPCPU_CHECK_MASK(mask);
+    return __match_any(value) & mask.bits;
 }
 template <class T>
-unsigned long long __match_all_sync(unsigned long long, T value, int* all_equal, __HIPCPU_SITE) {
-    return __match_all(value, all_equal, site);
+unsigned long long __match_all_sync(__hipcpu::Mask mask, T value, int* all_equal) {
+    __HIPCPU_CHECK_MASK(mask);
+    return __match_all(value, all_equal);
 }
-#define __HIPCPU_MASKED(name)                                                                     \
-    template <class T>                                                                            \
-    T name##_sync(unsigned long long, T value, int lane, int width = warpSize, __HIPCPU_SITE) {   \
-        return name(value, lane, width, site);                                                    \
+#define __HIPCPU_MASKED(name)                                                                \
+    template <class T> T name##_sync(__hipcpu::Mask mask, T value, int lane, int width = warpSize) { \
+        __HIPCPU_CHECK_MASK(mask);                                                           \
+        return name(value, lane, width);                                                     \
     }
 __HIPCPU_MASKED(__shfl) __HIPCPU_MASKED(__shfl_up) __HIPCPU_MASKED(__shfl_down) __HIPCPU_MASKED(__shfl_xor)

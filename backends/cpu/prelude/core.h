@@ -1,5 +1,4 @@
 // Qualifiers, built-in indices and the few library functions that kernels have.
-// `__global__`, `__shared__` and `__launch_bounds__` are left for the source rewriter.
 #pragma GCC system_header
 
 #define __HIP__ 1
@@ -7,17 +6,48 @@
 #define __HIPCC_RTC__ 1
 #define __HIP_DEVICE_COMPILE__ 1
 
+// These stay for the source rewriter. As macros they keep out a header's fallback for the host.
+#define __global__ __global__
+#define __shared__ __shared__
+#define __launch_bounds__ __launch_bounds__
+#define __noinline__ __noinline__
+
 #define __host__
 #define __device__
 #define __constant__
 #define __managed__
-#define __forceinline__ inline __attribute__((always_inline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 #define NULL __null
 #define offsetof(type, member) __builtin_offsetof(type, member)
 
-#define __HIPCPU_INLINE inline __attribute__((always_inline))
+#define __HIPCPU_ALWAYS_INLINE inline __attribute__((always_inline))
+
+// Traced code is not optimised, so that its branches are those of the source.
+#ifdef __HIPCPU_TRACED
+// Each inlined copy would have stack slots of its own.
+#define __forceinline__ inline
+// It would fall into whatever code comes next.
+#define __builtin_unreachable __builtin_trap
+#else
+#define __forceinline__ __HIPCPU_ALWAYS_INLINE
+#endif
+
+#ifdef __HIPCPU_CHECK
+// A call keeps the line of the kernel that made it.
+#define __HIPCPU_INLINE inline
+// g++ would expand these where the checks do not see it.
+#define __builtin_memcpy ::memcpy
+#define __builtin_memset ::memset
+#else
+#define __HIPCPU_INLINE __HIPCPU_ALWAYS_INLINE
+#endif
+
+#ifdef __clang__
+#define __HIPCPU_UNWATCHED __attribute__((disable_sanitizer_instrumentation))
+#else
+#define __HIPCPU_UNWATCHED __attribute__((no_sanitize("thread")))
+#endif
 
 // Private state cannot alias a kernel's pointers, so the compiler keeps it in registers.
 // Separately compiled units have to share it.
@@ -33,6 +63,13 @@ typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
+
+extern "C" {
+void* memcpy(void*, const void*, size_t) noexcept;
+void* memset(void*, int, size_t) noexcept;
+void* malloc(size_t) noexcept;
+void free(void*) noexcept;
+}
 
 struct dim3 {
     unsigned x, y, z;
@@ -73,7 +110,6 @@ template <class To, class From> __HIPCPU_INLINE To bits_as(From from) {
 }
 
 extern "C" int format_to(int, const char*, __builtin_va_list) __asm__("vdprintf");
-extern "C" int print_to(int, const char*, ...) __asm__("dprintf");
 extern "C" int read_clock(int, long*) __asm__("clock_gettime");
 }  // namespace __hipcpu
 
@@ -96,13 +132,14 @@ __HIPCPU_STATE int warpSize __asm__("__hipcpu_wavefront_size");
 #define hipGridDim_y gridDim.y
 #define hipGridDim_z gridDim.z
 
-extern "C" {
-void* memcpy(void*, const void*, size_t) noexcept;
-void* memset(void*, int, size_t) noexcept;
-void* malloc(size_t) noexcept;
-void free(void*) noexcept;
-}
 inline void* operator new(size_t, void* place) noexcept { return place; }
+// A virtual destructor needs these, even where nothing is deleted.
+inline void* operator new(size_t bytes) { return malloc(bytes); }
+inline void* operator new[](size_t bytes) { return malloc(bytes); }
+inline void operator delete(void* memory) noexcept { free(memory); }
+inline void operator delete[](void* memory) noexcept { free(memory); }
+inline void operator delete(void* memory, size_t) noexcept { free(memory); }
+inline void operator delete[](void* memory, size_t) noexcept { free(memory); }
 
 // Unbuffered, so that the text is out when the launch ends and a fault leaves no lock held.
 __attribute__((format(printf, 1, 2))) inline int __hipcpu_printf(const char* format, ...) {
@@ -113,12 +150,6 @@ __attribute__((format(printf, 1, 2))) inline int __hipcpu_printf(const char* for
     return written;
 }
 #define printf __hipcpu_printf
-
-[[noreturn]] __HIPCPU_INLINE void abort() { __builtin_trap(); }
-[[noreturn]] inline void __hipcpu_assertion_failed(const char* file, int line, const char* text) {
-    __hipcpu::print_to(2, "%s:%d: device assertion `%s` failed\n", file, line, text);
-    __builtin_trap();
-}
 
 // Nanoseconds of the monotonic clock.
 inline long long clock64() {

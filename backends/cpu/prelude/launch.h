@@ -2,13 +2,17 @@
 #pragma GCC system_header
 
 namespace __hipcpu {
-enum Meeting : unsigned { Barrier, Join, Shuffle, Ballot, Match };
+enum Meeting : unsigned { Barrier, Join, Shuffle, Ballot, Match, WavefrontBarrier, Abort, Spin };
 
 struct Request {
     Meeting kind;
-    unsigned site, depth, path, source;
+    unsigned line;
+    void* frame;
+    unsigned source;
     u64 value;
 };
+
+struct Event;
 
 // Some blocks of one row of the grid, and in each either all threads or just one.
 struct Span {
@@ -17,15 +21,25 @@ struct Span {
     void* coroutine;
     Index grid_size, block_size, first_block, first_thread, end_thread;
     unsigned end_block_x, wavefront_size;
+    bool (*observe)(const Span*, const Event*);
+    void* checker;
 };
 
 // What belongs to one kernel thread, beside threadIdx.
 struct Lane {
     const Span* span;
-    unsigned depth, path;
+    // Objects of format 1, which may be linked with this one, keep their place here.
+    u64 regions;
 };
 __HIPCPU_STATE Lane lane __asm__("__hipcpu_lane");
 
+#ifdef __HIPCPU_TRACED
+// A statement that g++ keeps, so that each loop starts and ends where its source does.
+__HIPCPU_ALWAYS_INLINE constexpr int kept_statement() {
+    int kept = 0;
+    return kept;
+}
+#else
 // What a kernel does about its opening bounds check; see src/compiler/bounds_check.rs.
 enum Bounds : unsigned { Unknown, Asked, Hold };
 __HIPCPU_STATE Bounds bounds __asm__("__hipcpu_bounds");
@@ -62,7 +76,7 @@ template <auto Kernel, class... Parameters>
 __HIPCPU_INLINE void run_threads(const Span* span, Parameters... arguments) {
     const Index first = span->first_thread, end = span->end_thread;
     const unsigned end_block = span->end_block_x;
-    lane = {span, 0, 0};
+    lane = {span, 0};
     gridDim = span->grid_size;
     blockDim = span->block_size;
     blockIdx = span->first_block;
@@ -84,6 +98,8 @@ __HIPCPU_INLINE void run_threads(const Span* span, Parameters... arguments) {
     }
 }
 
+#endif
+
 template <unsigned... I> struct Indices {};
 template <unsigned N, unsigned... I> struct CountTo : CountTo<N - 1, N - 1, I...> {};
 template <unsigned... I> struct CountTo<0, I...> { typedef Indices<I...> type; };
@@ -91,28 +107,61 @@ template <unsigned... I> struct CountTo<0, I...> { typedef Indices<I...> type; }
 template <auto Kernel, class Positions, class... Parameters> struct Runner;
 template <auto Kernel, unsigned... I, class... Parameters>
 struct Runner<Kernel, Indices<I...>, Parameters...> {
+#ifdef __HIPCPU_TRACED
+    // Its span is always one thread.
+    __HIPCPU_UNWATCHED static void run(const Span* span) {
+        lane.span = span;
+        gridDim = span->grid_size;
+        blockDim = span->block_size;
+        blockIdx = span->first_block;
+        threadIdx = span->first_thread;
+        warpSize = span->wavefront_size;
+        Kernel(*(Parameters*)span->arguments[I]...);
+    }
+#else
     __attribute__((flatten)) static void run(const Span* span) {
         run_threads<Kernel, Parameters...>(span, *(Parameters*)span->arguments[I]...);
     }
+#endif
 };
 
 // The compiler driver reads these out of the object file; see src/compiler/object_file.rs.
 struct Parameter { unsigned size, alignment, is_pointer; };
+// The compiler's words for a function whose template argument is a parameter's type or pointee.
+struct Spelling { char text[160]; };
 template <class Target, unsigned Count> struct Entry {
     Target* target;
     void (*run)(const Span*);
     unsigned count;
     Parameter parameters[Count + 1];
+#ifdef __HIPCPU_CHECK
+    Spelling spellings[Count + 1];
+#endif
 };
 
 template <class T> constexpr bool is_pointer = false;
 template <class T> constexpr bool is_pointer<T*> = true;
 
+template <class T> struct Element { typedef T type; };
+template <class T> struct Element<T*> : Element<const volatile T> {};
+template <class T> struct Element<const volatile T> { typedef T type; };
+
+template <class T> constexpr Spelling spell() {
+    Spelling spelling = {};
+    for (unsigned i = 0; i + 1 < sizeof spelling && __PRETTY_FUNCTION__[i]; ++i)
+        spelling.text[i] = __PRETTY_FUNCTION__[i];
+    return spelling;
+}
+
 template <auto Kernel, class... Parameters>
 constexpr Entry<void(Parameters...), sizeof...(Parameters)> describe(void (*)(Parameters...)) {
     typedef typename CountTo<sizeof...(Parameters)>::type Positions;
     return {Kernel, &Runner<Kernel, Positions, Parameters...>::run, sizeof...(Parameters),
-            {{sizeof(Parameters), alignof(Parameters), is_pointer<Parameters>}...}};
+            {{sizeof(Parameters), alignof(Parameters), is_pointer<Parameters>}...},
+#ifdef __HIPCPU_CHECK
+            {spell<typename Element<Parameters>::type>()...}
+#endif
+    };
 }
 template <auto Variable> constexpr Entry<const volatile void, 0> describe(const volatile void*) {
     return {Variable, nullptr, 0, {}};
@@ -131,17 +180,5 @@ __attribute__((weak, aligned(256))) __thread char __hipcpu_dynamic_shared[__HIPC
 // The one exported symbol: the runtime finds all code and shared memory relative to it.
 __attribute__((weak, visibility("default"))) char* __hipcpu_anchor() {
     return __hipcpu_dynamic_shared;
-}
-
-// Lets the block's other threads run. A kernel that cannot reach this runs as a plain loop.
-__attribute__((weak, noinline)) __hipcpu::u64 __hipcpu_wait(
-    __hipcpu::Meeting kind, unsigned site, __hipcpu::u64 value, unsigned source) {
-    const __hipcpu::Lane lane = __hipcpu::lane;
-    const __hipcpu::Index thread = threadIdx;
-    const __hipcpu::Request request = {kind, site, lane.depth, lane.path, source, value};
-    const __hipcpu::u64 reply = lane.span->wait(lane.span->coroutine, &request);
-    __hipcpu::lane = lane;
-    threadIdx = thread;
-    return reply;
 }
 }

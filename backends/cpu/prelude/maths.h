@@ -9,6 +9,8 @@
 #define __HIPCPU_BINARY(name)                                                 \
     extern "C" float name##f(float, float) noexcept;                          \
     extern "C" double name(double, double) noexcept;                          \
+    __HIPCPU_OVERLOADS(name)
+#define __HIPCPU_OVERLOADS(name)                                              \
     inline float name(float x, float y) { return name##f(x, y); }             \
     template <class A, class B>                                               \
     __hipcpu::If<__hipcpu::is_number<A> && __hipcpu::is_number<B>, double> name(A x, B y) { \
@@ -27,11 +29,18 @@ __HIPCPU_UNARY(log2) __HIPCPU_UNARY(log10) __HIPCPU_UNARY(log1p) __HIPCPU_UNARY(
 __HIPCPU_UNARY(nearbyint) __HIPCPU_UNARY(rint) __HIPCPU_UNARY(round) __HIPCPU_UNARY(sin)
 __HIPCPU_UNARY(sinh) __HIPCPU_UNARY(sqrt) __HIPCPU_UNARY(tan) __HIPCPU_UNARY(tanh)
 __HIPCPU_UNARY(tgamma) __HIPCPU_UNARY(trunc)
-__HIPCPU_BINARY(atan2) __HIPCPU_BINARY(copysign) __HIPCPU_BINARY(fdim) __HIPCPU_BINARY(fmax)
-__HIPCPU_BINARY(fmin) __HIPCPU_BINARY(fmod) __HIPCPU_BINARY(hypot) __HIPCPU_BINARY(nextafter)
-__HIPCPU_BINARY(pow) __HIPCPU_BINARY(remainder)
-__HIPCPU_TO_INTEGER(int, ilogb) __HIPCPU_TO_INTEGER(long, lrint) __HIPCPU_TO_INTEGER(long, lround)
+__HIPCPU_BINARY(atan2) __HIPCPU_BINARY(copysign) __HIPCPU_BINARY(fdim) __HIPCPU_BINARY(fmod)
+__HIPCPU_BINARY(hypot) __HIPCPU_BINARY(nextafter) __HIPCPU_BINARY(pow) __HIPCPU_BINARY(remainder)
+__HIPCPU_TO_INTEGER(long, lrint) __HIPCPU_TO_INTEGER(long, lround)
 __HIPCPU_TO_INTEGER(long long, llrint) __HIPCPU_TO_INTEGER(long long, llround)
+
+// C leaves the order of the two zeros open, and `ilogb` of NaN. These are AMD's.
+#define __HIPCPU_AS_ON_AMD(T, f)                                                                       \
+    inline T fmax##f(T x, T y) noexcept { return x == 0 && y == 0 ? x + y : x < y || x != x ? y : x; } \
+    inline T fmin##f(T x, T y) noexcept { return -fmax##f(-x, -y); }                                   \
+    inline int ilogb##f(T x) noexcept { return x != x ? __INT_MAX__ : x ? __builtin_ilogb(x) : ~__INT_MAX__; }
+__HIPCPU_AS_ON_AMD(float, f) __HIPCPU_AS_ON_AMD(double, )
+__HIPCPU_OVERLOADS(fmax) __HIPCPU_OVERLOADS(fmin)
 
 #define __HIPCPU_PRECISION(T, f)                                                    \
     extern "C" T fma##f(T, T, T) noexcept;                                          \
@@ -73,11 +82,21 @@ template <class T> inline T saturate(double x) {
 __HIPCPU_PRECISION(float, f)
 __HIPCPU_PRECISION(double, )
 inline float fma(float x, float y, float z) { return fmaf(x, y, z); }
+template <class A, class B, class C>
+__hipcpu::If<__hipcpu::is_number<A> && __hipcpu::is_number<B> && __hipcpu::is_number<C>, double> fma(A x, B y, C z) {
+    return fma((double)x, (double)y, (double)z);
+}
 inline float frexp(float x, int* exponent) { return frexpf(x, exponent); }
 inline float ldexp(float x, int exponent) { return ldexpf(x, exponent); }
 inline float scalbn(float x, int exponent) { return scalbnf(x, exponent); }
+inline float scalbln(float x, long exponent) { return __builtin_scalblnf(x, exponent); }
 inline float modf(float x, float* whole) { return modff(x, whole); }
 inline float pow(float x, int exponent) { return powf(x, exponent); }
+
+#define __HIPCPU_CLASSIFY(name, for_integers) \
+    template <class T> __hipcpu::If<__hipcpu::is_integer<T>, bool> name(T x) { return for_integers; }
+__HIPCPU_CLASSIFY(isnan, false) __HIPCPU_CLASSIFY(isinf, false) __HIPCPU_CLASSIFY(isfinite, true)
+__HIPCPU_CLASSIFY(signbit, x < 0)
 
 inline int abs(int x) noexcept { return x < 0 ? 0u - x : x; }
 inline long abs(long x) { return x < 0 ? 0ul - x : x; }
@@ -85,11 +104,30 @@ inline long long abs(long long x) { return x < 0 ? 0ull - x : x; }
 inline long labs(long x) noexcept { return abs(x); }
 inline long long llabs(long long x) noexcept { return abs(x); }
 
-#define __HIPCPU_EXTREME(name, comparison)                                                       \
-    template <class A, class B, __hipcpu::If<__hipcpu::is_number<A> && __hipcpu::is_number<B>> = 0> \
-    inline auto name(A a, B b) {                                                                 \
-        const decltype(a + b) x = a, y = b;                                                      \
-        return x comparison y || y != y ? x : y;                                                 \
+namespace __hipcpu {
+template <class T> constexpr bool is_float = is_number<T> && !is_integer<T>;
+template <class T> constexpr bool is_number_or_enum = is_number<T> || __is_enum(T);
+template <class A, class B>
+constexpr bool are_comparable = __is_same(A, B) || (is_number_or_enum<A> && is_number_or_enum<B>);
+
+// hiprtc compares numbers of two types as doubles, even integers. Unit::compile knows the exception.
+template <class A, class B> auto common_value(A a, B b) {
+#ifdef __HIPCPU_USUAL_CONVERSIONS
+    if constexpr (is_number<A> && is_number<B>) return a + b; else
+#endif
+    if constexpr (__is_same(A, B)) return a;
+    else if constexpr (__is_enum(A) || __is_enum(B)) return +a + +b;
+    else return 0.0;
+}
+}  // namespace __hipcpu
+
+// With two type parameters they give way to a source's own template.
+#define __HIPCPU_EXTREME(name, comparison)                                                     \
+    template <class A, class B, __hipcpu::If<__hipcpu::are_comparable<A, B>> = 0>              \
+    inline auto name(A a, B b) {                                                               \
+        using T = decltype(__hipcpu::common_value(a, b));                                      \
+        if constexpr (__hipcpu::is_float<T>) return f##name((T)a, (T)b);                       \
+        else return (T)a comparison (T)b ? (T)a : (T)b;                                        \
     }
 __HIPCPU_EXTREME(min, <)
 __HIPCPU_EXTREME(max, >)
@@ -148,8 +186,8 @@ inline unsigned __popc(unsigned x) { return __builtin_popcount(x); }
 inline unsigned __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 inline int __clz(int x) { return x ? __builtin_clz(x) : 32; }
 inline int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
-inline unsigned __ffs(int x) { return __builtin_ffs(x); }
-inline unsigned __ffsll(long long x) { return __builtin_ffsll(x); }
+inline int __ffs(int x) { return __builtin_ffs(x); }
+inline int __ffsll(long long x) { return __builtin_ffsll(x); }
 inline unsigned long long __brevll(unsigned long long x) {
     x = (x & 0x5555555555555555) << 1 | (x >> 1 & 0x5555555555555555);
     x = (x & 0x3333333333333333) << 2 | (x >> 2 & 0x3333333333333333);
@@ -162,7 +200,7 @@ inline long long __mul64hi(long long x, long long y) { return (__int128)x * y >>
 inline unsigned long long __umul64hi(unsigned long long x, unsigned long long y) {
     return (unsigned __int128)x * y >> 64;
 }
-inline unsigned __umul24(unsigned x, unsigned y) { return (x & 0xffffff) * (y & 0xffffff); }
+inline int __umul24(unsigned x, unsigned y) { return (x & 0xffffff) * (y & 0xffffff); }
 inline int __mul24(unsigned x, unsigned y) { return (long long)((int)(x << 8) >> 8) * ((int)(y << 8) >> 8); }
 inline unsigned __sad(int x, int y, unsigned z) { return z + (x > y ? 0u + x - y : 0u + y - x); }
 inline unsigned __usad(unsigned x, unsigned y, unsigned z) { return z + (x > y ? x - y : y - x); }

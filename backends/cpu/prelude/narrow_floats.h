@@ -3,11 +3,11 @@
 
 namespace __hipcpu {
 // A 16-bit float with `Fraction` stored bits, from a float or a double, rounded to nearest even.
-template <int Fraction, class Wide, class Bits> inline unsigned short narrow(Wide wide) {
+template <int Fraction, class Wide, class Bits> constexpr unsigned short narrow(Wide wide) {
     constexpr int width = 8 * sizeof(Wide), wide_fraction = width == 32 ? 23 : 52;
     constexpr int wide_bias = width == 32 ? 127 : 1023, bias = (1 << (14 - Fraction)) - 1;
     constexpr unsigned infinity = 0x7fff >> Fraction << Fraction;
-    const Bits bits = bits_as<Bits>(wide), one = 1;
+    const Bits bits = __builtin_bit_cast(Bits, wide), one = 1;
     const unsigned sign = bits >> (width - 1) << 15;
     if (wide != wide) return sign | infinity | 1 << (Fraction - 1);
     const int stored = bits << 1 >> (wide_fraction + 1);
@@ -27,32 +27,63 @@ template <int Fraction> inline float widen(unsigned bits) {
     return __uint_as_float(sign | magnitude) * 0x1p112f;
 }
 
-template <int Fraction> struct NarrowRaw { unsigned short x; };
+// The compiler's own 16-bit floats.
+template <class T> constexpr bool is_short_float = false;
+#ifdef __FLT16_MAX__
+template <> inline constexpr bool is_short_float<_Float16> = true;
+#endif
+
+template <int Fraction> struct NarrowRaw {
+    unsigned short x;
+    constexpr unsigned short __bits() const { return x; }
+};
+template <> struct NarrowRaw<10>;
 
 template <int Fraction> struct Narrow {
     unsigned short __x;
 
     Narrow() = default;
-    constexpr Narrow(NarrowRaw<Fraction> raw) : __x(raw.x) {}
-    Narrow(float value) : __x(narrow<Fraction, float, unsigned>(value)) {}
-    Narrow(double value) : __x(narrow<Fraction, double, u64>(value)) {}
-    template <class T, If<is_integer<T>> = 0> Narrow(T value) : Narrow((double)value) {}
+    constexpr Narrow(const NarrowRaw<Fraction>& raw) : __x(raw.__bits()) {}
+    constexpr Narrow(float value) : __x(narrow<Fraction, float, unsigned>(value)) {}
+    constexpr Narrow(double value) : __x(narrow<Fraction, double, u64>(value)) {}
+    // AMD takes an integer to a float first, and so may round twice.
+    template <class T, If<is_integer<T> || is_short_float<T>> = 0>
+    constexpr Narrow(T value) : Narrow((float)value) {}
     operator float() const { return widen<Fraction>(__x); }
-    operator NarrowRaw<Fraction>() const { return {__x}; }
+    operator NarrowRaw<Fraction>() const { return bits_as<NarrowRaw<Fraction>>(__x); }
 
     Narrow operator+() const { return *this; }
-    Narrow operator-() const { return NarrowRaw<Fraction>{(unsigned short)(__x ^ 0x8000)}; }
+    Narrow operator-() const { return bits_as<Narrow, unsigned short>(__x ^ 0x8000); }
 #define __HIPCPU_ARITHMETIC(op)                                                           \
     friend Narrow operator op(Narrow a, Narrow b) { return (float)a op(float) b; }        \
     Narrow& operator op##=(Narrow other) { return *this = *this op other; }
     __HIPCPU_ARITHMETIC(+) __HIPCPU_ARITHMETIC(-) __HIPCPU_ARITHMETIC(*) __HIPCPU_ARITHMETIC(/)
 };
 
+// A value in braces is a number, not bits, as on AMD.
+template <> struct NarrowRaw<10> {
+    union {
+        Narrow<10> data;
+        unsigned short x;
+    };
+    // A constant expression may read only the member that was set.
+    constexpr unsigned short __bits() const { return __builtin_constant_p(x) ? x : data.__x; }
+};
+
+// What else a pair converts `from` and `to`; see narrow_functions.h.
+template <int Fraction, class T, class = int> struct PairConversion {};
+
 template <int Fraction> struct alignas(4) NarrowPair {
     Narrow<Fraction> x, y;
 
     NarrowPair() = default;
-    NarrowPair(Narrow<Fraction> x, Narrow<Fraction> y) : x(x), y(y) {}
+    constexpr NarrowPair(Narrow<Fraction> x, Narrow<Fraction> y) : x(x), y(y) {}
+    template <class T, class = decltype(PairConversion<Fraction, T>::from)>
+    NarrowPair(T other) : NarrowPair(PairConversion<Fraction, T>::from(other)) {}
+    template <class T, class = decltype(PairConversion<Fraction, T>::to)>
+    operator T() const { return PairConversion<Fraction, T>::to(*this); }
+
+    NarrowPair operator+() const { return *this; }
     NarrowPair operator-() const { return {-x, -y}; }
     friend bool operator==(NarrowPair a, NarrowPair b) { return a.x == b.x && a.y == b.y; }
     friend bool operator!=(NarrowPair a, NarrowPair b) { return !(a == b); }
@@ -68,20 +99,29 @@ template <int Fraction> struct alignas(4) NarrowPair {
 
 #define __HIPCPU_NARROW_OPERATION(name, op)                                                      \
     template <int F> __HIPCPU_ONE name(__HIPCPU_ONE a, __hipcpu::Exactly<__HIPCPU_ONE> b) { return a op b; } \
-    template <int F> __HIPCPU_TWO name##2(__HIPCPU_TWO a, __HIPCPU_TWO b) { return a op b; }
+    template <int F> __HIPCPU_TWO name##2(__HIPCPU_TWO a, __hipcpu::Exactly<__HIPCPU_TWO> b) { return a op b; }
 __HIPCPU_NARROW_OPERATION(__hadd, +) __HIPCPU_NARROW_OPERATION(__hsub, -) __HIPCPU_NARROW_OPERATION(__hmul, *)
 template <int F> __HIPCPU_ONE __hdiv(__HIPCPU_ONE a, __hipcpu::Exactly<__HIPCPU_ONE> b) { return a / b; }
-template <int F> __HIPCPU_TWO __h2div(__HIPCPU_TWO a, __HIPCPU_TWO b) { return a / b; }
+template <int F> __HIPCPU_TWO __h2div(__HIPCPU_TWO a, __hipcpu::Exactly<__HIPCPU_TWO> b) { return a / b; }
 template <int F> __HIPCPU_ONE __hneg(__HIPCPU_ONE a) { return -a; }
 template <int F> __HIPCPU_TWO __hneg2(__HIPCPU_TWO a) { return -a; }
 template <int F> __HIPCPU_ONE __habs(__HIPCPU_ONE a) { return a.__x >> 15 ? -a : a; }
 template <int F> __HIPCPU_TWO __habs2(__HIPCPU_TWO a) { return {__habs(a.x), __habs(a.y)}; }
-template <int F> __HIPCPU_ONE __hmax(__HIPCPU_ONE a, __HIPCPU_ONE b) { return fmaxf(a, b); }
-template <int F> __HIPCPU_ONE __hmin(__HIPCPU_ONE a, __HIPCPU_ONE b) { return fminf(a, b); }
-template <int F> __HIPCPU_ONE __hfma(__HIPCPU_ONE a, __HIPCPU_ONE b, __HIPCPU_ONE c) {
+// Between zeros of both signs, these pick as AMD's do.
+template <int F> __HIPCPU_ONE __hmax(__HIPCPU_ONE a, __hipcpu::Exactly<__HIPCPU_ONE> b) {
+    return a > b || b != b ? a : b;
+}
+template <int F> __HIPCPU_ONE __hmin(__HIPCPU_ONE a, __hipcpu::Exactly<__HIPCPU_ONE> b) {
+    return a < b || b != b || (F == 10 && a == b) ? a : b;
+}
+template <int F>
+__HIPCPU_ONE __hfma(__HIPCPU_ONE a, __hipcpu::Exactly<__HIPCPU_ONE> b, __hipcpu::Exactly<__HIPCPU_ONE> c) {
+    // AMD has no such instruction for bfloat16, and rounds to a float on the way.
+    if constexpr (F == 7) return fmaf(a, b, c);
     return (double)a * (double)b + (double)c;
 }
-template <int F> __HIPCPU_TWO __hfma2(__HIPCPU_TWO a, __HIPCPU_TWO b, __HIPCPU_TWO c) {
+template <int F>
+__HIPCPU_TWO __hfma2(__HIPCPU_TWO a, __hipcpu::Exactly<__HIPCPU_TWO> b, __hipcpu::Exactly<__HIPCPU_TWO> c) {
     return {__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)};
 }
 template <int F> bool __hisnan(__HIPCPU_ONE a) { return isnan((float)a); }
@@ -92,9 +132,9 @@ template <int F> __HIPCPU_TWO __lowhigh2highlow(__HIPCPU_TWO a) { return {a.y, a
 
 #define __HIPCPU_NARROW_TEST(name, ...) \
     template <int F> bool name(__HIPCPU_ONE a, __hipcpu::Exactly<__HIPCPU_ONE> b) { return __VA_ARGS__; }
-__HIPCPU_NARROW_TEST(__heq, a == b) __HIPCPU_NARROW_TEST(__hne, a < b || a > b)
-__HIPCPU_NARROW_TEST(__hlt, a < b) __HIPCPU_NARROW_TEST(__hle, a <= b)
-__HIPCPU_NARROW_TEST(__hgt, a > b) __HIPCPU_NARROW_TEST(__hge, a >= b)
+__HIPCPU_NARROW_TEST(__heq, a == b) __HIPCPU_NARROW_TEST(__hne, a != b)
+__HIPCPU_NARROW_TEST(__hlt, a < b) __HIPCPU_NARROW_TEST(__hle, a < b || a == b)
+__HIPCPU_NARROW_TEST(__hgt, a > b) __HIPCPU_NARROW_TEST(__hge, a > b || a == b)
 
 #define __HIPCPU_NARROW_MATHS(name)                                                       \
     template <int F> __HIPCPU_ONE h##name(__HIPCPU_ONE a) { return name##f(a); }          \
@@ -142,14 +182,21 @@ inline __half2 __float2half2_rn(float x) { return {x, x}; }
 inline __half2 __floats2half2_rn(float x, float y) { return {x, y}; }
 inline __half __int2half_rn(int x) { return x; }
 inline __half __uint2half_rn(unsigned x) { return x; }
-inline int __half2int_rn(__half x) { return __float2int_rn(x); }
 inline int __half2int_rz(__half x) { return __float2int_rz(x); }
+// AMD's header truncates, whatever the name says.
+inline int __half2int_rn(__half x) { return __half2int_rz(x); }
 
 // The older bfloat16 type, which AMD's hiprtc has built in.
 struct hip_bfloat16 {
     unsigned short data;
 
+    enum truncate_t { truncate };
+
     hip_bfloat16() = default;
+    explicit hip_bfloat16(float value, truncate_t)
+        : data(__float_as_uint(value) >> 16 | (value != value && __float_as_uint(value) << 16)) {}
+    static hip_bfloat16 round_to_bfloat16(float value) { return hip_bfloat16(value); }
+    static hip_bfloat16 round_to_bfloat16(float value, truncate_t) { return hip_bfloat16(value, truncate); }
     explicit hip_bfloat16(float value) : data(__hipcpu::Narrow<7>(value).__x) {}
     hip_bfloat16& operator=(float value) { return *this = hip_bfloat16(value); }
     operator float() const { return __hipcpu::widen<7>(data); }

@@ -64,6 +64,13 @@ __HIPCPU_FOR_VECTORS __HIPCPU_VECTOR operator-(__HIPCPU_VECTOR a) {
     for (unsigned i = 0; i < N; ++i) a[i] = -a[i];
     return a;
 }
+#define __HIPCPU_VECTOR_STEP(op, sign)                                                             \
+    __HIPCPU_FOR_VECTORS __HIPCPU_VECTOR& operator op(__HIPCPU_VECTOR& a) { return a sign## = 1; } \
+    __HIPCPU_FOR_VECTORS __HIPCPU_VECTOR operator op(__HIPCPU_VECTOR& a, int) {                    \
+        const auto old = a;                                                                        \
+        return op a, old;                                                                          \
+    }
+__HIPCPU_VECTOR_STEP(++, +) __HIPCPU_VECTOR_STEP(--, -)
 __HIPCPU_FOR_VECTORS __HIPCPU_VECTOR operator~(const __HIPCPU_VECTOR& a) { return a ^ T(-1); }
 __HIPCPU_FOR_VECTORS bool operator==(const __HIPCPU_VECTOR& a, const __HIPCPU_VECTOR& b) {
     for (unsigned i = 0; i < N; ++i)

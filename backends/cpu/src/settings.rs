@@ -17,11 +17,15 @@ pub(crate) struct Settings {
     /// Bytes for each device.
     pub memory: usize,
     pub cores: usize,
+    pub is_checking: bool,
 }
 
 static SETTINGS: LazyLock<Result<Settings, String>> = LazyLock::new(|| {
     let wavefront = |text: &str| text.parse().ok().filter(|size| matches!(size, 32 | 64));
     let devices = |text: &str| text.parse().ok().filter(|&count| count <= 64);
+    let switch = |text: &str| matches!(text, "0" | "1").then(|| text == "1");
+    let is_checking = read("HIP_CPU_CHECK", "0 or 1", switch)?.unwrap_or(false);
+    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
     Ok(Settings {
         wavefront: read("HIP_CPU_WAVEFRONT", "32 or 64", wavefront)?.unwrap_or(64),
         devices: read("HIP_CPU_DEVICES", "a number from 0 to 64", devices)?.unwrap_or(1),
@@ -31,12 +35,18 @@ static SETTINGS: LazyLock<Result<Settings, String>> = LazyLock::new(|| {
             parse_size,
         )?
         .unwrap_or_else(|| physical_memory() / 2),
-        cores: std::thread::available_parallelism().map_or(1, NonZero::get),
+        // The checks take a launch's blocks one at a time.
+        cores: if is_checking { 1 } else { cores },
+        is_checking,
     })
 });
 
 pub(crate) fn get() -> Result<&'static Settings> {
     SETTINGS.as_ref().map_err(|_| BAD_SETTING)
+}
+
+pub(crate) fn is_checking() -> bool {
+    get().is_ok_and(|settings| settings.is_checking)
 }
 
 pub(crate) fn problem() -> Option<&'static str> {

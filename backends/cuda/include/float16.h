@@ -74,7 +74,7 @@ __hip_maths(floor) __hip_maths(ceil) __hip_maths(trunc) __hip_maths(rint)
         return result;                                                              \
     }
 __hip_binary(bool, __heq, a == b)
-__hip_binary(bool, __hne, a < b || b < a)
+__hip_binary(bool, __hne, a != b)
 __hip_binary(bool, __hlt, a < b)
 __hip_binary(bool, __hle, a <= b)
 __hip_binary(bool, __hgt, a > b)

@@ -23,16 +23,17 @@ __hip_format(__hip::Ieee, __half, half)
 using half = __half;
 using half2 = __half2;
 
+// Whatever the suffix, AMD truncates to an integer, and rounds an integer to the nearest half.
 #define __hip_half_rounding(suffix, mode)                                                          \
     inline __half __float2half_##suffix(float value) {                                             \
         __half result;                                                                             \
         __hip_round_to_half(mode, value, result.__x);                                              \
         return result;                                                                             \
     }                                                                                              \
-    inline __half __int2half_##suffix(int value) { return __float2half_##suffix(value); }          \
-    inline __half __uint2half_##suffix(unsigned value) { return __float2half_##suffix(value); }    \
-    inline int __half2int_##suffix(__half value) { return __float2int_##suffix(value); }           \
-    inline unsigned __half2uint_##suffix(__half value) { return __float2uint_##suffix(value); }
+    inline __half __int2half_##suffix(int value) { return value; }                                 \
+    inline __half __uint2half_##suffix(unsigned value) { return value; }                           \
+    inline int __half2int_##suffix(__half value) { return __float2int_rz(value); }                 \
+    inline unsigned __half2uint_##suffix(__half value) { return __float2uint_rz(value); }      
 __hip_half_rounding(rn, rn)
 __hip_half_rounding(rz, rz)
 __hip_half_rounding(rd, rm)

@@ -4,10 +4,10 @@ use std::cell::Cell;
 use std::ffi::c_int;
 use std::ptr;
 
+use hip_backend_common::call::{Status, call};
 use hip_sys::hipError_t;
 
 use crate::driver::{Cuda, Device};
-use crate::status::{Status, finish};
 use crate::sys::cuda::CUcontext;
 
 thread_local! {
@@ -55,7 +55,7 @@ impl Cuda {
 /// Runs the body of a call that needs the driver, but no context.
 #[inline]
 pub(crate) fn with_driver(body: impl FnOnce(&Cuda) -> Status) -> hipError_t {
-    finish(Cuda::get().map_err(|failure| failure.code).and_then(body))
+    call(|| Cuda::get().map_err(|failure| failure.code).and_then(body))
 }
 
 /// Runs the body of a call in the context of the current device.

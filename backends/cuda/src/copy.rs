@@ -3,21 +3,42 @@
 use std::ffi::{c_int, c_void};
 use std::ptr;
 
+use hip_backend_common::arguments::require;
+use hip_backend_common::call::Status;
+use hip_backend_common::checks::{self, Direction};
 use hip_sys::{hipError_t, hipMemcpyKind, hipStream_t};
 
 use crate::context::with_context;
-use crate::status::{Status, require};
+use crate::driver::Cuda;
 use crate::sys::cuda::{CU_MEMORYTYPE_UNIFIED, CUDA_MEMCPY2D, CUdeviceptr};
 
-/// `hipMemcpyDeviceToDeviceNoCU`, which older headers lack.
-const DEVICE_TO_DEVICE_WITHOUT_KERNELS: hipMemcpyKind = hipMemcpyKind(1024);
-
-fn check_kind(kind: hipMemcpyKind) -> Status {
-    let known = (0..=hipMemcpyKind::hipMemcpyDefault.0).contains(&kind.0)
-        || kind == DEVICE_TO_DEVICE_WITHOUT_KERNELS;
-    known
-        .then_some(())
-        .ok_or(hipError_t::hipErrorInvalidMemcpyDirection)
+impl Cuda {
+    /// The driver would take an address that it does not know for the host's, and follow it.
+    ///
+    /// # Safety
+    /// `stream` is live.
+    unsafe fn check_sides(
+        &self,
+        to: *mut c_void,
+        from: *mut c_void,
+        direction: Direction,
+        stream: hipStream_t,
+    ) -> Status {
+        require(!to.is_null() && !from.is_null())?;
+        let is_known = |side| self.describe(side).map(|found| found.is_known());
+        let is_plausible = match (direction.to_device, direction.from_device) {
+            (false, false) => true,
+            (true, false) => is_known(to)?,
+            (false, true) => is_known(from)?,
+            (true, true) => is_known(to)? || is_known(from)?,
+        };
+        if is_plausible {
+            return Ok(());
+        }
+        // Memory that a capture allocated does not exist until its graph runs.
+        // SAFETY: the caller's promise.
+        require(unsafe { self.is_capturing(stream) }?)
+    }
 }
 
 /// Waits for a call that was queued on the null stream. CUDA's own blocking copies may return
@@ -48,18 +69,20 @@ pub(crate) unsafe extern "C" fn hipMemcpyAsync(
     stream: hipStream_t,
 ) -> hipError_t {
     with_context(|cuda| {
+        let direction = checks::direction(kind)?;
         if bytes == 0 {
             return Ok(());
         }
-        require(!to.is_null() && !from.is_null())?;
-        check_kind(kind)?;
         // SAFETY: the caller vouches for both ranges and the stream.
         unsafe {
+            cuda.check_sides(to, from, direction, stream)?;
             cuda.driver
                 .cuMemcpyAsync(to as CUdeviceptr, from as CUdeviceptr, bytes, stream.cast())
         }
     })
 }
+
+hip_backend_common::directed_copies!();
 
 pub(crate) unsafe extern "C" fn hipMemcpy2DAsync(
     to: *mut c_void,
@@ -72,7 +95,7 @@ pub(crate) unsafe extern "C" fn hipMemcpy2DAsync(
     stream: hipStream_t,
 ) -> hipError_t {
     with_context(|cuda| {
-        check_kind(kind)?;
+        checks::direction(kind)?;
         if width == 0 || height == 0 {
             return Ok(());
         }
@@ -114,6 +137,7 @@ pub(crate) unsafe extern "C" fn hipMemcpyPeerAsync(
     with_context(|cuda| {
         let to_context = cuda.context(cuda.device(to_device)?)?;
         let from_context = cuda.context(cuda.device(from_device)?)?;
+        require(bytes == 0 || !(to.is_null() || from.is_null()))?;
         let (to, from, stream) = (to as CUdeviceptr, from as CUdeviceptr, stream.cast());
         // SAFETY: the caller vouches for both ranges and the stream.
         unsafe {
@@ -149,6 +173,7 @@ pub(crate) unsafe extern "C" fn hipMemsetAsync(
         if bytes == 0 {
             return Ok(());
         }
+        require(!to.is_null())?;
         // SAFETY: the caller vouches for the range and the stream.
         unsafe {
             cuda.driver

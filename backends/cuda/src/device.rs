@@ -1,46 +1,55 @@
-//! Versions, devices and their properties.
+//! Devices and their properties.
 
 use std::ffi::{c_char, c_int, c_uint};
 
+use hip_backend_common::arguments::{require, store};
+use hip_backend_common::call::Status;
+use hip_backend_common::checks;
 use hip_sys::{hipDeviceProp_t, hipError_t};
 
 use crate::context::{CURRENT_DEVICE, with_context, with_driver};
 use crate::driver::{Cuda, Device};
-use crate::status::{Status, finish, require, store};
 use crate::sys::cuda::*;
-
-/// The version of the HIP API that this back end was built for, as HIP writes it.
-const HIP_VERSION: c_int = hip_sys::HIP_VERSION_MAJOR as c_int * 10_000_000
-    + hip_sys::HIP_VERSION_MINOR as c_int * 100_000;
 
 pub(crate) unsafe extern "C" fn hipInit(flags: c_uint) -> hipError_t {
     with_driver(|_| require(flags == 0))
 }
 
-pub(crate) unsafe extern "C" fn hipRuntimeGetVersion(version: *mut c_int) -> hipError_t {
-    // SAFETY: the caller passes a place for the result.
-    finish(unsafe { store(version, HIP_VERSION) })
-}
-
-pub(crate) unsafe extern "C" fn hipDriverGetVersion(version: *mut c_int) -> hipError_t {
-    // SAFETY: the contracts are the same. AMD's runtime also gives one number for both.
-    unsafe { hipRuntimeGetVersion(version) }
-}
-
 pub(crate) unsafe extern "C" fn hipGetDeviceCount(count: *mut c_int) -> hipError_t {
     let found = Cuda::get().map_or(0, |cuda| cuda.devices.len());
     // SAFETY: the caller passes a place for the result.
-    let stored = unsafe { store(count, found as c_int) };
+    let stored = unsafe { store(count, || Ok(found as c_int)) };
     with_driver(|_| stored)
 }
 
 pub(crate) unsafe extern "C" fn hipGetDevice(ordinal: *mut c_int) -> hipError_t {
     // SAFETY: the caller passes a place for the result.
-    with_driver(|_| unsafe { store(ordinal, CURRENT_DEVICE.get()) })
+    with_driver(|_| unsafe { store(ordinal, || Ok(CURRENT_DEVICE.get())) })
 }
 
 pub(crate) unsafe extern "C" fn hipSetDevice(ordinal: c_int) -> hipError_t {
     with_driver(|cuda| cuda.device(ordinal).map(|_| CURRENT_DEVICE.set(ordinal)))
+}
+
+pub(crate) unsafe extern "C" fn hipSetDeviceFlags(flags: c_uint) -> hipError_t {
+    with_driver(|cuda| {
+        let (schedule, device) = (checks::device_flags(flags)?, cuda.current_device()?);
+        // Another user of the context may have asked for this one.
+        let kept = cuda.context_flags(device)? & CU_CTX_LMEM_RESIZE_TO_MAX;
+        // SAFETY: the call takes only numbers. The ways to wait have CUDA's values.
+        unsafe {
+            cuda.driver
+                .cuDevicePrimaryCtxSetFlags_v2(device.handle, kept | schedule)
+        }
+    })
+}
+
+pub(crate) unsafe extern "C" fn hipGetDeviceFlags(flags: *mut c_uint) -> hipError_t {
+    with_driver(|cuda| {
+        let schedule = cuda.context_flags(cuda.current_device()?)? & CU_CTX_SCHED_MASK;
+        // SAFETY: the caller passes a place for the result.
+        unsafe { store(flags, || Ok(schedule)) }
+    })
 }
 
 pub(crate) unsafe extern "C" fn hipDeviceSynchronize() -> hipError_t {
@@ -86,7 +95,7 @@ pub(crate) unsafe extern "C" fn hipGetDeviceProperties(
     with_driver(|cuda| {
         let found = cuda.properties(cuda.device(ordinal)?)?;
         // SAFETY: the caller passes a place for the result.
-        unsafe { store(properties, found) }
+        unsafe { store(properties, || Ok(found)) }
     })
 }
 
@@ -96,6 +105,16 @@ impl Cuda {
         let major = self.attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         let minor = self.attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
         Ok(format!("sm_{major}{minor}"))
+    }
+
+    fn context_flags(&self, device: &Device) -> Status<c_uint> {
+        let mut flags = 0;
+        // SAFETY: the outputs are locals.
+        unsafe {
+            self.driver
+                .cuDevicePrimaryCtxGetState(device.handle, &mut flags, &mut 0)
+        }?;
+        Ok(flags)
     }
 
     fn properties(&self, device: &Device) -> Status<hipDeviceProp_t> {

@@ -9,38 +9,53 @@ mod driver;
 mod event;
 mod graph;
 mod launch;
+mod layouts;
+mod libraries;
 mod managed;
 mod memory;
 mod module;
 mod pinned;
 mod pointer;
 mod pool;
+mod probe;
 mod rtc;
-mod status;
+mod search;
 mod stream;
 mod sys;
 
+use hip_backend_common::{call, texts, version};
 use hip_sys::backend::{Backend, Symbol};
 
-pub use driver::probe;
+pub use probe::probe;
 
 static HIP: &[Symbol] = hip_sys::symbols![
+    version::hipDriverGetVersion,
+    version::hipRuntimeGetVersion,
+    call::hipGetLastError,
+    call::hipPeekAtLastError,
     copy::hipMemcpy,
     copy::hipMemcpy2DAsync,
     copy::hipMemcpyAsync,
+    copy::hipMemcpyDtoD,
+    copy::hipMemcpyDtoDAsync,
+    copy::hipMemcpyDtoH,
+    copy::hipMemcpyDtoHAsync,
+    copy::hipMemcpyHtoD,
+    copy::hipMemcpyHtoDAsync,
     copy::hipMemcpyPeerAsync,
     copy::hipMemset,
     copy::hipMemsetAsync,
     device::hipDeviceCanAccessPeer,
     device::hipDeviceEnablePeerAccess,
     device::hipDeviceSynchronize,
-    device::hipDriverGetVersion,
     device::hipGetDevice,
     device::hipGetDeviceCount,
+    device::hipGetDeviceFlags,
     device::hipGetDeviceProperties,
     device::hipInit,
-    device::hipRuntimeGetVersion,
     device::hipSetDevice,
+    device::hipSetDeviceFlags,
+    driver::hipGetErrorString,
     event::hipEventCreate,
     event::hipEventCreateWithFlags,
     event::hipEventDestroy,
@@ -50,8 +65,12 @@ static HIP: &[Symbol] = hip_sys::symbols![
     event::hipEventSynchronize,
     graph::hipGraphDestroy,
     graph::hipGraphExecDestroy,
+    graph::hipGraphGetNodes,
     graph::hipGraphInstantiate,
     graph::hipGraphLaunch,
+    graph::hipGraphNodeGetType,
+    #[cfg(hip_at_least = "5.3")]
+    graph::hipGraphUpload,
     graph::hipStreamBeginCapture,
     graph::hipStreamEndCapture,
     graph::hipStreamGetCaptureInfo_v2,
@@ -73,20 +92,19 @@ static HIP: &[Symbol] = hip_sys::symbols![
     module::hipModuleOccupancyMaxActiveBlocksPerMultiprocessor,
     module::hipModuleOccupancyMaxPotentialBlockSize,
     module::hipModuleUnload,
+    pinned::hipFreeHost,
     pinned::hipHostFree,
     pinned::hipHostGetDevicePointer,
     pinned::hipHostMalloc,
     pinned::hipHostRegister,
     pinned::hipHostUnregister,
     pointer::hipPointerGetAttributes,
+    pool::hipDeviceGetDefaultMemPool,
     pool::hipDeviceGetMemPool,
     pool::hipFreeAsync,
     pool::hipMallocAsync,
     pool::hipMemPoolSetAccess,
-    status::hipGetErrorName,
-    status::hipGetErrorString,
-    status::hipGetLastError,
-    status::hipPeekAtLastError,
+    pool::hipMemPoolTrimTo,
     stream::hipDeviceGetStreamPriorityRange,
     stream::hipLaunchHostFunc,
     stream::hipStreamAddCallback,
@@ -98,10 +116,12 @@ static HIP: &[Symbol] = hip_sys::symbols![
     stream::hipStreamQuery,
     stream::hipStreamSynchronize,
     stream::hipStreamWaitEvent,
+    texts::hipGetErrorName,
 ];
 
 // SAFETY: each function keeps the contract of the HIP or hiprtc function of its name.
-static BACKEND: Backend = unsafe { Backend::new("cuda", HIP, rtc::SYMBOLS, rtc::identity) };
+static BACKEND: Backend = unsafe { Backend::new("cuda", HIP, rtc::SYMBOLS, rtc::identity) }
+    .with_libraries(libraries::ALL);
 
 /// The back end, for [`hip_sys::backend::install`]. It loads nothing until its first call.
 pub fn backend() -> &'static Backend {

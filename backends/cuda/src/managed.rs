@@ -5,20 +5,22 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{c_int, c_uint, c_void};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
+use hip_backend_common::arguments::require;
+use hip_backend_common::call::{Status, call};
+use hip_backend_common::lock;
 use hip_sys::{hipError_t, hipStream_t};
 
 use crate::context::with_context;
 use crate::driver::Cuda;
 use crate::memory::allocate;
-use crate::status::{INVALID_VALUE, Status, finish, require};
 use crate::sys::cuda::*;
 
 /// The start and size of each pinned allocation that stands in for a managed one.
 fn stand_ins() -> MutexGuard<'static, BTreeMap<usize, usize>> {
     static STAND_INS: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
-    STAND_INS.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&STAND_INS)
 }
 
 /// The bytes from `pointer` to the end of the stand-in that it points into.
@@ -57,7 +59,7 @@ pub(crate) unsafe extern "C" fn hipMallocManaged(
     flags: c_uint,
 ) -> hipError_t {
     if bytes == 0 || ![hip_sys::hipMemAttachGlobal, hip_sys::hipMemAttachHost].contains(&flags) {
-        return finish(Err(INVALID_VALUE));
+        return call(|| Err(hipError_t::hipErrorInvalidValue));
     }
     let allocator = |cuda: &Cuda, address: &mut CUdeviceptr| {
         if cuda.has_concurrent_managed_access()? {

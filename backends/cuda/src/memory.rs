@@ -3,12 +3,13 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use hip_backend_common::arguments::{offer, store};
+use hip_backend_common::call::{Status, call};
+use hip_backend_common::checks;
 use hip_sys::hipError_t;
 
 use crate::context::with_context;
 use crate::driver::Cuda;
-use crate::managed;
-use crate::status::{INVALID_VALUE, Status, finish, store};
 use crate::sys::cuda::CUdeviceptr;
 
 /// What `cuMemAllocPitch` rounds rows to, and a multiple of what AMD's runtime does.
@@ -25,7 +26,7 @@ pub(crate) unsafe fn allocate(
 ) -> hipError_t {
     with_context(|cuda| {
         // SAFETY: the caller's promise.
-        unsafe { store(output, ptr::null_mut()) }?;
+        unsafe { store(output, || Ok(ptr::null_mut())) }?;
         if bytes > isize::MAX as usize {
             return Err(hipError_t::hipErrorOutOfMemory);
         }
@@ -33,12 +34,12 @@ pub(crate) unsafe fn allocate(
         if bytes > 0 {
             // The other arguments were checked, so it is the size that the driver calls invalid.
             allocator(cuda, &mut address).map_err(|code| match code {
-                INVALID_VALUE => hipError_t::hipErrorOutOfMemory,
+                hipError_t::hipErrorInvalidValue => hipError_t::hipErrorOutOfMemory,
                 other => other,
             })?;
         }
         // SAFETY: the caller's promise.
-        unsafe { store(output, address as *mut c_void) }
+        unsafe { store(output, || Ok(address as *mut c_void)) }
     })
 }
 
@@ -57,16 +58,12 @@ pub(crate) unsafe extern "C" fn hipMallocPitch(
     width: usize,
     height: usize,
 ) -> hipError_t {
-    let row = width
-        .checked_next_multiple_of(PITCH_ALIGNMENT)
-        .unwrap_or(usize::MAX);
     // SAFETY: the caller passes places for the results.
-    unsafe {
-        match store(pitch, row) {
-            Ok(()) => hipMalloc(output, row.saturating_mul(height)),
-            failure => finish(failure),
-        }
-    }
+    call(|| unsafe {
+        let (row, bytes) = checks::pitched(width, height, PITCH_ALIGNMENT)?;
+        store(pitch, || Ok(row))?;
+        hipMalloc(output, bytes).result()
+    })
 }
 
 impl Cuda {
@@ -95,7 +92,7 @@ pub(crate) unsafe extern "C" fn hipFree(pointer: *mut c_void) -> hipError_t {
             return Ok(());
         }
         let found = cuda.describe(pointer)?;
-        if found.is_on_host() && managed::is_stand_in(pointer) {
+        if found.is_on_host() {
             // SAFETY: the caller gives up the memory.
             return unsafe { cuda.free_pinned(pointer) };
         }
@@ -115,8 +112,9 @@ pub(crate) unsafe extern "C" fn hipMemGetInfo(free: *mut usize, total: *mut usiz
         unsafe {
             cuda.driver
                 .cuMemGetInfo_v2(&mut free_bytes, &mut total_bytes)?;
-            // Either result may be left out.
-            store(free, free_bytes).or(store(total, total_bytes))
+            offer(free, free_bytes);
+            offer(total, total_bytes);
         }
+        Ok(())
     })
 }

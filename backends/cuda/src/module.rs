@@ -3,11 +3,12 @@
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 
-use amdgpu_abi::Envelope;
+use hip_backend_common::arguments::{require, require_or};
+use hip_backend_common::checks;
 use hip_sys::{hipError_t, hipFunction_attribute, hipFunction_t, hipModule_t};
 
 use crate::context::with_context;
-use crate::status::{INVALID_VALUE, require};
+use crate::layouts;
 use crate::sys::cuda::*;
 
 /// CUDA's attributes, in the order of HIP's numbers.
@@ -24,19 +25,6 @@ const FUNCTION_ATTRIBUTES: [CUfunction_attribute; 10] = [
     CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
 ];
 
-/// Whether `image` starts as AMD's code objects and bundles do.
-///
-/// # Safety
-/// `image` is readable up to its first byte that differs from those signatures.
-unsafe fn is_for_amd(image: *const u8) -> bool {
-    [&b"\x7fELF"[..], b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"]
-        .iter()
-        .any(|signature| {
-            // SAFETY: `all` stops at the first byte that differs.
-            (0..signature.len()).all(|index| unsafe { *image.add(index) } == signature[index])
-        })
-}
-
 pub(crate) unsafe extern "C" fn hipModuleLoadData(
     module: *mut hipModule_t,
     image: *mut c_void,
@@ -44,26 +32,31 @@ pub(crate) unsafe extern "C" fn hipModuleLoadData(
     with_context(|cuda| {
         require(!module.is_null() && !image.is_null())?;
         // SAFETY: the caller passes a whole image.
-        let cubin = match unsafe { Envelope::from_ptr(image.cast()) } {
-            // The copy is aligned, wherever the caller's image lies.
-            Ok(envelope) if envelope.target().starts_with("sm_") => envelope.payload().to_vec(),
-            // SAFETY: as above.
-            Err(_) if !unsafe { is_for_amd(image.cast()) } => {
-                return Err(hipError_t::hipErrorInvalidImage);
-            }
-            _ => return Err(hipError_t::hipErrorNoBinaryForGpu),
-        };
+        let envelope = unsafe { checks::envelope(image.cast()) }?;
+        require_or(
+            envelope.target().starts_with("sm_"),
+            hipError_t::hipErrorNoBinaryForGpu,
+        )?;
+        // The copy is aligned, wherever the caller's image lies.
+        let cubin = envelope.payload().to_vec();
         // SAFETY: the caller passes a place for the result, and the checksum vouches for the cubin.
         unsafe {
             cuda.driver
-                .cuModuleLoadData(module.cast(), cubin.as_ptr().cast())
+                .cuModuleLoadData(module.cast(), cubin.as_ptr().cast())?;
+            layouts::add_module(*module, envelope.kernels().to_vec());
         }
+        Ok(())
     })
 }
 
 pub(crate) unsafe extern "C" fn hipModuleUnload(module: hipModule_t) -> hipError_t {
-    // SAFETY: the caller gives up a live module.
-    with_context(|cuda| unsafe { cuda.driver.cuModuleUnload(module.cast()) })
+    with_context(|cuda| {
+        checks::handle(module)?;
+        // SAFETY: the caller gives up a live module.
+        layouts::forget_while_unloading(module, || unsafe {
+            cuda.driver.cuModuleUnload(module.cast())
+        })
+    })
 }
 
 pub(crate) unsafe extern "C" fn hipModuleGetFunction(
@@ -72,16 +65,19 @@ pub(crate) unsafe extern "C" fn hipModuleGetFunction(
     name: *mut c_char,
 ) -> hipError_t {
     with_context(|cuda| {
-        require(!function.is_null() && !name.is_null())?;
+        require(!function.is_null())?;
+        // SAFETY: the caller passes a C string.
+        let name = unsafe { checks::symbol_name(name) }?;
+        checks::handle(module)?;
         let device = cuda.current_device()?;
         let limit = cuda.attribute(
             device,
             CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
         )?;
         let (driver, mut found, mut fixed) = (&cuda.driver, ptr::null_mut(), 0);
-        // SAFETY: the caller passes a live module, a C string and a place for the result.
+        // SAFETY: the caller passes a live module and a place for the result.
         unsafe {
-            driver.cuModuleGetFunction(&mut found, module.cast(), name)?;
+            driver.cuModuleGetFunction(&mut found, module.cast(), name.as_ptr())?;
             // On AMD a launch may use all of the shared memory. CUDA stops at 48 KiB unless asked.
             driver.cuFuncGetAttribute(&mut fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, found)?;
             driver.cuFuncSetAttribute(
@@ -91,6 +87,7 @@ pub(crate) unsafe extern "C" fn hipModuleGetFunction(
             )?;
             function.write(found.cast());
         }
+        layouts::add_function(module, name, found.cast());
         Ok(())
     })
 }
@@ -102,17 +99,18 @@ pub(crate) unsafe extern "C" fn hipModuleGetGlobal(
     name: *mut c_char,
 ) -> hipError_t {
     with_context(|cuda| {
-        require(!name.is_null())?;
-        // SAFETY: the caller passes a live module, a C string, and places that are null or valid.
+        require(!(address.is_null() && bytes.is_null()))?;
+        // SAFETY: the caller passes a C string.
+        let name = unsafe { checks::symbol_name(name) }?;
+        checks::handle(module)?;
+        // SAFETY: the caller passes a live module, and places that are null or valid.
         unsafe {
             cuda.driver
-                .cuModuleGetGlobal_v2(address.cast(), bytes, module.cast(), name)
+                .cuModuleGetGlobal_v2(address.cast(), bytes, module.cast(), name.as_ptr())
         }
         // That is the driver's answer to a kernel's name.
         .map_err(|code| match code {
-            hipError_t::hipErrorInvalidValue if !(address.is_null() && bytes.is_null()) => {
-                hipError_t::hipErrorNotFound
-            }
+            hipError_t::hipErrorInvalidValue => hipError_t::hipErrorNotFound,
             other => other,
         })
     })
@@ -125,9 +123,10 @@ pub(crate) unsafe extern "C" fn hipFuncGetAttribute(
 ) -> hipError_t {
     with_context(|cuda| {
         require(!value.is_null())?;
+        checks::handle(function)?;
         let attribute = *FUNCTION_ATTRIBUTES
             .get(attribute.0 as usize)
-            .ok_or(INVALID_VALUE)?;
+            .ok_or(hipError_t::hipErrorInvalidValue)?;
         // SAFETY: the caller passes a place for the result and a live kernel.
         unsafe {
             cuda.driver
@@ -143,7 +142,7 @@ pub(crate) unsafe extern "C" fn hipModuleOccupancyMaxActiveBlocksPerMultiprocess
     shared_bytes: usize,
 ) -> hipError_t {
     with_context(|cuda| {
-        require(!blocks.is_null() && block_size > 0)?;
+        require(!blocks.is_null() && !function.is_null() && block_size > 0)?;
         // SAFETY: the caller passes a place for the result and a live kernel.
         unsafe {
             cuda.driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(
@@ -164,7 +163,7 @@ pub(crate) unsafe extern "C" fn hipModuleOccupancyMaxPotentialBlockSize(
     block_limit: c_int,
 ) -> hipError_t {
     with_context(|cuda| {
-        require(!grid.is_null() && !block.is_null())?;
+        require(!grid.is_null() && !block.is_null() && !function.is_null())?;
         // SAFETY: the caller passes places for the results and a live kernel.
         unsafe {
             cuda.driver.cuOccupancyMaxPotentialBlockSize(

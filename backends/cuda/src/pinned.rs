@@ -3,18 +3,16 @@
 use std::ffi::{c_uint, c_void};
 use std::ptr;
 
+use hip_backend_common::arguments::{require, store};
+use hip_backend_common::call::{Status, call};
+use hip_backend_common::checks;
 use hip_sys::hipError_t;
 
 use crate::context::with_context;
 use crate::driver::Cuda;
 use crate::managed;
 use crate::memory::allocate;
-use crate::status::{INVALID_VALUE, Status, finish, require, store};
 use crate::sys::cuda::*;
-
-/// Portable, mapped, I/O, and the two that choose how AMD's devices cache the memory. One of those
-/// has the value of `hipHostRegisterReadOnly`, which AMD ignores.
-const REGISTER_FLAGS: c_uint = 0x8000_000f;
 
 impl Cuda {
     /// Allocates memory that every device sees, as AMD's pinned memory is whatever the flags.
@@ -45,9 +43,8 @@ pub(crate) unsafe extern "C" fn hipHostMalloc(
     bytes: usize,
     flags: c_uint,
 ) -> hipError_t {
-    let contradiction = hip_sys::hipHostMallocCoherent | hip_sys::hipHostMallocNonCoherent;
-    if flags & contradiction == contradiction {
-        return finish(Err(INVALID_VALUE));
+    if let Err(code) = checks::pinned_flags(flags) {
+        return call(|| Err(code));
     }
     let flags = match flags & hip_sys::hipHostMallocWriteCombined {
         0 => 0,
@@ -71,13 +68,18 @@ pub(crate) unsafe extern "C" fn hipHostFree(pointer: *mut c_void) -> hipError_t 
     })
 }
 
+pub(crate) unsafe extern "C" fn hipFreeHost(pointer: *mut c_void) -> hipError_t {
+    // SAFETY: it is the same function under an older name.
+    unsafe { hipHostFree(pointer) }
+}
+
 pub(crate) unsafe extern "C" fn hipHostRegister(
     host: *mut c_void,
     bytes: usize,
     flags: c_uint,
 ) -> hipError_t {
     with_context(|cuda| {
-        require(!host.is_null() && bytes > 0 && flags & !REGISTER_FLAGS == 0)?;
+        checks::registration(host, bytes, flags)?;
         // On AMD every device sees it, whatever the flags.
         let mut cuda_flags = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP;
         if flags & hip_sys::hipHostRegisterIoMemory != 0 {
@@ -105,9 +107,9 @@ pub(crate) unsafe extern "C" fn hipHostGetDevicePointer(
 ) -> hipError_t {
     with_context(|cuda| {
         // SAFETY: the caller passes a place for the result.
-        unsafe { store(output, ptr::null_mut()) }?;
+        unsafe { store(output, || Ok(ptr::null_mut())) }?;
         // Callers tell pinned memory by this, also where a device can reach pageable memory.
-        require(cuda.describe(host)?.is_known())?;
+        require(flags == 0 && cuda.describe(host)?.is_known())?;
         // SAFETY: as above, and an address is as wide as a pointer.
         unsafe {
             cuda.driver

@@ -2,12 +2,13 @@
 
 use std::ffi::{c_int, c_uint, c_void};
 
+use hip_backend_common::arguments::store;
+use hip_backend_common::call::Status;
 use hip_sys::{hipError_t, hipMemoryType, hipPointerAttribute_t};
 
 use crate::context::with_context;
 use crate::driver::Cuda;
 use crate::managed;
-use crate::status::{Status, store};
 use crate::sys::cuda::*;
 
 pub(crate) unsafe extern "C" fn hipPointerGetAttributes(
@@ -30,8 +31,8 @@ pub(crate) unsafe extern "C" fn hipPointerGetAttributes(
         // SAFETY: the caller passes a place for the result. The memory type is the first field in
         // every HIP version, though under three different names.
         unsafe {
-            store(output, attributes)?;
-            store(output.cast(), memory_type)
+            store(output, || Ok(attributes))?;
+            store(output.cast(), || Ok(memory_type))
         }
     })
 }

@@ -1,16 +1,13 @@
 //! Stream-ordered memory and its pools. A HIP pool is the CUDA pool itself.
 
 use std::ffi::{c_int, c_void};
-use std::slice;
 
-use hip_sys::{
-    hipError_t, hipMemAccessDesc, hipMemAccessFlags, hipMemLocationType, hipMemPool_t, hipStream_t,
-};
+use hip_backend_common::arguments::require;
+use hip_backend_common::checks;
+use hip_sys::{hipError_t, hipMemAccessDesc, hipMemAccessFlags, hipMemPool_t, hipStream_t};
 
 use crate::context::with_context;
-use crate::driver::Cuda;
 use crate::memory::allocate;
-use crate::status::{INVALID_VALUE, Status, require};
 use crate::sys::cuda::*;
 
 pub(crate) unsafe extern "C" fn hipMallocAsync(
@@ -31,7 +28,9 @@ pub(crate) unsafe extern "C" fn hipFreeAsync(
     stream: hipStream_t,
 ) -> hipError_t {
     with_context(|cuda| {
-        require(!pointer.is_null())?;
+        if pointer.is_null() {
+            return Ok(());
+        }
         // SAFETY: the caller gives up the memory and passes a live stream.
         unsafe {
             cuda.driver
@@ -46,26 +45,50 @@ pub(crate) unsafe extern "C" fn hipDeviceGetMemPool(
 ) -> hipError_t {
     with_context(|cuda| {
         require(!pool.is_null())?;
-        let device = cuda.device(ordinal)?;
+        let device = cuda
+            .device(ordinal)
+            .or(Err(hipError_t::hipErrorInvalidValue))?;
         // SAFETY: the caller passes a place for the result.
         unsafe { cuda.driver.cuDeviceGetMemPool(pool.cast(), device.handle) }
     })
 }
 
-fn translate(cuda: &Cuda, access: &hipMemAccessDesc) -> Status<CUmemAccessDesc> {
-    require(access.location.type_ == hipMemLocationType::hipMemLocationTypeDevice)?;
-    cuda.device(access.location.id)?;
+pub(crate) unsafe extern "C" fn hipDeviceGetDefaultMemPool(
+    pool: *mut hipMemPool_t,
+    ordinal: c_int,
+) -> hipError_t {
+    with_context(|cuda| {
+        require(!pool.is_null())?;
+        // SAFETY: the caller passes a place for the result.
+        unsafe {
+            cuda.driver
+                .cuDeviceGetDefaultMemPool(pool.cast(), cuda.device(ordinal)?.handle)
+        }
+    })
+}
+
+pub(crate) unsafe extern "C" fn hipMemPoolTrimTo(
+    pool: hipMemPool_t,
+    kept_bytes: usize,
+) -> hipError_t {
+    with_context(|cuda| {
+        require(!pool.is_null())?;
+        // SAFETY: the caller passes a live pool.
+        unsafe { cuda.driver.cuMemPoolTrimTo(pool.cast(), kept_bytes) }
+    })
+}
+
+fn translate(access: &hipMemAccessDesc) -> CUmemAccessDesc {
     let location = CUmemLocation {
         kind: CU_MEM_LOCATION_TYPE_DEVICE,
         id: access.location.id,
     };
     let flags = match access.flags {
-        hipMemAccessFlags::hipMemAccessFlagsProtNone => CU_MEM_ACCESS_FLAGS_PROT_NONE,
         hipMemAccessFlags::hipMemAccessFlagsProtRead => CU_MEM_ACCESS_FLAGS_PROT_READ,
         hipMemAccessFlags::hipMemAccessFlagsProtReadWrite => CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
-        _ => return Err(INVALID_VALUE),
+        _ => CU_MEM_ACCESS_FLAGS_PROT_NONE,
     };
-    Ok(CUmemAccessDesc { location, flags })
+    CUmemAccessDesc { location, flags }
 }
 
 pub(crate) unsafe extern "C" fn hipMemPoolSetAccess(
@@ -74,16 +97,10 @@ pub(crate) unsafe extern "C" fn hipMemPoolSetAccess(
     count: usize,
 ) -> hipError_t {
     with_context(|cuda| {
-        require(!pool.is_null() && !list.is_null())?;
-        if count > cuda.devices.len() {
-            return Err(hipError_t::hipErrorInvalidDevice);
-        }
+        require(!pool.is_null())?;
         // SAFETY: the caller passes that many descriptions.
-        let list = unsafe { slice::from_raw_parts(list, count) };
-        let list: Vec<_> = list
-            .iter()
-            .map(|access| translate(cuda, access))
-            .collect::<Status<_>>()?;
+        let list = unsafe { checks::pool_access(list, count, cuda.devices.len()) }?;
+        let list: Vec<_> = list.iter().map(translate).collect();
         // SAFETY: the caller passes a live pool, and the list has `count` entries.
         unsafe {
             cuda.driver

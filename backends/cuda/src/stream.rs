@@ -2,13 +2,33 @@
 
 use std::ffi::{c_int, c_uint, c_void};
 
+use hip_backend_common::arguments::{require, require_or};
+use hip_backend_common::call::Status;
+use hip_backend_common::checks;
 use hip_sys::{hipError_t, hipEvent_t, hipHostFn_t, hipStream_t, hipStreamCallback_t};
 
 use crate::context::with_context;
-use crate::status::{self, INVALID_VALUE, require};
-use crate::sys::cuda::{CUresult, CUstream};
+use crate::driver::Cuda;
+use crate::sys::codes::from_cuda;
+use crate::sys::cuda::{CU_STREAM_CAPTURE_STATUS_NONE, CUresult, CUstream};
 
 const DEFAULT_PRIORITY: c_int = 0;
+
+impl Cuda {
+    /// # Safety
+    /// `stream` is live.
+    pub unsafe fn is_capturing(&self, stream: hipStream_t) -> Status<bool> {
+        let mut capture = CU_STREAM_CAPTURE_STATUS_NONE;
+        // SAFETY: the caller's promise, and the output is a local.
+        unsafe { self.driver.cuStreamIsCapturing(stream.cast(), &mut capture) }?;
+        Ok(capture != CU_STREAM_CAPTURE_STATUS_NONE)
+    }
+}
+
+/// Whether it is null or `hipStreamLegacy`, which older headers lack.
+pub(crate) fn is_null_stream(stream: hipStream_t) -> bool {
+    stream.addr() <= 1
+}
 
 pub(crate) unsafe extern "C" fn hipStreamCreate(stream: *mut hipStream_t) -> hipError_t {
     // SAFETY: the contracts are the same.
@@ -60,9 +80,8 @@ pub(crate) unsafe extern "C" fn hipDeviceGetStreamPriorityRange(
 
 pub(crate) unsafe extern "C" fn hipStreamDestroy(stream: hipStream_t) -> hipError_t {
     with_context(|cuda| {
-        if stream.is_null() {
-            return Err(hipError_t::hipErrorInvalidHandle);
-        }
+        let is_special = is_null_stream(stream) || stream == hip_sys::hipStreamPerThread;
+        require_or(!is_special, hipError_t::hipErrorInvalidHandle)?;
         // SAFETY: the caller gives up a live stream.
         unsafe { cuda.driver.cuStreamDestroy_v2(stream.cast()) }
     })
@@ -83,10 +102,18 @@ pub(crate) unsafe extern "C" fn hipStreamWaitEvent(
     event: hipEvent_t,
     flags: c_uint,
 ) -> hipError_t {
-    // SAFETY: the caller passes a live stream and event.
-    with_context(|cuda| unsafe {
-        cuda.driver
-            .cuStreamWaitEvent(stream.cast(), event.cast(), flags)
+    with_context(|cuda| {
+        let is_external = checks::wait_flags(flags)?;
+        checks::handle(event)?;
+        // SAFETY: the caller passes a live stream and event.
+        unsafe {
+            require_or(
+                !is_external || cuda.is_capturing(stream)?,
+                hipError_t::hipErrorInvalidHandle,
+            )?;
+            cuda.driver
+                .cuStreamWaitEvent(stream.cast(), event.cast(), flags)
+        }
     })
 }
 
@@ -113,7 +140,7 @@ unsafe extern "C" fn relay(stream: CUstream, code: CUresult, callback: *mut c_vo
     let code = if code.0 == 0 {
         hipError_t::hipSuccess
     } else {
-        status::from_cuda(code.0)
+        from_cuda(code.0)
     };
     // SAFETY: the box is ours by the contract, and whoever added the callback vouched for it.
     unsafe {
@@ -130,7 +157,7 @@ pub(crate) unsafe extern "C" fn hipStreamAddCallback(
 ) -> hipError_t {
     with_context(|cuda| {
         require(flags == 0)?;
-        let function = function.ok_or(INVALID_VALUE)?;
+        let function = function.ok_or(hipError_t::hipErrorInvalidValue)?;
         let callback = Box::into_raw(Box::new(Callback { function, data }));
         // SAFETY: the driver calls `relay` once if this succeeds; otherwise the box is still ours.
         unsafe {

@@ -1,6 +1,5 @@
 //! Kernels on the CPU device, beside the same loops in plain C++ on the same cores.
 
-use std::error::Error;
 use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, fs};
@@ -8,17 +7,18 @@ use std::{env, fs};
 use hip_safe::rtc::{Cache, Compiler};
 use hip_safe::{Backend, Device, In, Kernel, Launch, Out};
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use benchmarks::Result;
 type Map = Kernel<(In<f32>, Out<f32>, u32)>;
 
 const ROUNDS: usize = 21;
 /// Each one's name, and its statement for element `i`.
-const LOOPS: [(&str, &str); 3] = [
+const LOOPS: [(&str, &str); 4] = [
     ("saxpy", "y[i] = 2.0f * x[i] + y[i];"),
     (
         "polynomial",
         "y[i] = (((x[i] * 0.1f + 0.2f) * x[i] + 0.3f) * x[i] + 0.4f) * x[i] + 0.5f;",
     ),
+    ("clamp", "y[i] = min(max(x[i], 0.0f), 6.0f);"),
     ("sine", "y[i] = sinf(x[i]);"),
 ];
 
@@ -45,6 +45,7 @@ const PLAIN: &str = r#"
 #include <cstdio>
 #include <thread>
 #include <vector>
+using std::max, std::min;
 __attribute__((noinline)) void map(const float* x, float* y, size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) { STATEMENT }
 }

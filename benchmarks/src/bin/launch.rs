@@ -3,12 +3,12 @@
 //! The contenders take turns in every round, so that drift hits all alike. Figures are medians.
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::error::Error;
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
+use benchmarks::{BATCH, Contender, Result, batch, medians};
 use clap::Parser;
 use cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
 use hip_safe::hip_sys::{
@@ -16,10 +16,6 @@ use hip_safe::hip_sys::{
 };
 use hip_safe::rtc::Compiler;
 use hip_safe::{Backend, Device, In, Launch, Out, Stream};
-
-type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
-/// Runs one round and returns its cost.
-type Contender<'a> = Box<dyn FnMut() -> Result<f64> + 'a>;
 
 /// Times launches and copies.
 #[derive(Parser)]
@@ -35,8 +31,6 @@ extern "C" __global__ void saxpy(float a, const float* x, float* y, unsigned n) 
     if (i < n) y[i] += a * x[i];
 }"#;
 const ELEMENTS: u32 = 256;
-/// Few enough that the queue never fills, so the time is the host's and not the device's.
-const BATCH: u32 = 200;
 
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 
@@ -58,29 +52,6 @@ unsafe impl GlobalAlloc for Counting {
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
-
-fn medians(rounds: usize, contenders: &mut [Contender<'_>]) -> Result<Vec<f64>> {
-    let mut costs = vec![Vec::new(); contenders.len()];
-    for round in 0..rounds {
-        for turn in 0..contenders.len() {
-            let index = (round + turn) % contenders.len();
-            costs[index].push(contenders[index]()?);
-        }
-    }
-    let median = |mut costs: Vec<f64>| *costs.select_nth_unstable_by(rounds / 2, f64::total_cmp).1;
-    Ok(costs.into_iter().map(median).collect())
-}
-
-/// Nanoseconds per launch, not counting the wait that follows.
-fn batch(mut launch: impl FnMut() -> Result, wait: impl FnOnce() -> Result) -> Result<f64> {
-    // The first one pays for the change from the last contender's stream.
-    launch()?;
-    let start = Instant::now();
-    (0..BATCH).try_for_each(|_| launch())?;
-    let elapsed = start.elapsed();
-    wait()?;
-    Ok(elapsed.as_secs_f64() * 1e9 / f64::from(BATCH))
-}
 
 fn cudarc_launches() -> Result<Contender<'static>> {
     let context = CudaContext::new(0)?;

@@ -31,6 +31,11 @@ impl Ty {
     pub fn is_char(&self) -> bool {
         matches!(self, Self::Scalar(name) if name == "c_char")
     }
+
+    /// Whether it is `const char*`.
+    pub fn is_c_string(&self) -> bool {
+        matches!(self, Self::Pointer { mutable: false, to } if to.is_char())
+    }
 }
 
 /// A field or a parameter.
@@ -89,9 +94,9 @@ pub struct Api {
 }
 
 impl Api {
-    pub fn new(items: &[Item]) -> Self {
+    pub fn new<'a>(items: impl IntoIterator<Item = &'a Item> + Clone) -> Self {
         let mut api = Self::default();
-        for item in items {
+        for item in items.clone() {
             api.add(item);
         }
         // A snapshot's additions may put an impl ahead of its type.
@@ -174,8 +179,12 @@ impl Api {
     }
 
     pub fn version(&self) -> Option<Version> {
-        let raw = integer(&self.constants.get("HIP_VERSION")?.expr)?;
-        Some(Version::from_raw(raw.try_into().ok()?))
+        self.number("HIP_VERSION").map(Version::from_raw)
+    }
+
+    /// The value of a macro.
+    pub fn number(&self, name: &str) -> Option<u32> {
+        integer(&self.constants.get(name)?.expr)?.try_into().ok()
     }
 
     pub fn declares(&self, name: &str) -> bool {
@@ -328,8 +337,10 @@ fn function(item: &ForeignItem) -> Option<Function> {
     let ForeignItem::Fn(function) = item else {
         return None;
     };
-    // A Rust function cannot forward C's variable arguments.
-    if function.sig.variadic.is_some() {
+    // A Rust function cannot forward C's variable arguments, and a missing one has to return.
+    let diverges =
+        matches!(&function.sig.output, ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)));
+    if function.sig.variadic.is_some() || diverges {
         return None;
     }
     let param = |input: &FnArg| {

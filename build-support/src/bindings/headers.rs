@@ -25,14 +25,15 @@ struct Seen {
 }
 
 #[derive(Debug)]
-struct Observer(Rc<RefCell<Seen>>);
+struct Observer {
+    seen: Rc<RefCell<Seen>>,
+    /// How the names of the macros start that are of interest.
+    prefixes: Vec<String>,
+}
 
 impl ParseCallbacks for Observer {
     fn modify_macro(&self, name: &str, tokens: &mut Vec<Token>) {
-        if name
-            .get(..3)
-            .is_some_and(|start| start.eq_ignore_ascii_case("hip"))
-        {
+        if self.prefixes.iter().any(|prefix| name.starts_with(prefix)) {
             let code = tokens
                 .iter()
                 .skip(1)
@@ -40,7 +41,7 @@ impl ParseCallbacks for Observer {
             let body = code
                 .map(|token| String::from_utf8_lossy(&token.raw).into_owned())
                 .collect();
-            self.0.borrow_mut().macros.push(Macro {
+            self.seen.borrow_mut().macros.push(Macro {
                 name: name.to_owned(),
                 body,
             });
@@ -48,7 +49,7 @@ impl ParseCallbacks for Observer {
     }
 
     fn include_file(&self, file: &str) {
-        self.0.borrow_mut().files.push(file.into());
+        self.seen.borrow_mut().files.push(file.into());
     }
 
     /// Only the vector types are blocklisted, and hip-sys writes those by hand.
@@ -69,12 +70,36 @@ pub enum Failure {
     Broken(Box<dyn std::error::Error>),
 }
 
-pub fn read(include_dir: &Path) -> std::result::Result<Vec<Item>, Failure> {
+pub fn read_hip(include_dir: &Path) -> std::result::Result<Vec<Item>, Failure> {
+    read(
+        &include_dir.join("hip"),
+        &["hip", "Hip", "HIP"],
+        |builder| {
+            builder
+                .header_contents("hip-sys.h", &wrapper(include_dir))
+                .clang_args(["-I", &include_dir.to_string_lossy()])
+                .allowlist_file(r".*[/\\]hip[/\\](amd_detail[/\\])?[^/\\]*\.h")
+                .allowlist_type("hip_api_id_t")
+                .allowlist_function(LAUNCH_EXTENSIONS.join("|"))
+        },
+    )
+}
+
+/// What `select` chooses of the headers in `folder`, with their macros that have one of `prefixes`.
+pub fn read(
+    folder: &Path,
+    prefixes: &[&str],
+    select: impl FnOnce(bindgen::Builder) -> bindgen::Builder,
+) -> std::result::Result<Vec<Item>, Failure> {
     // bindgen panics if it has to load libclang itself and cannot.
     clang_sys::load().map_err(|_| Failure::NoLibclang("libclang was not found".to_owned()))?;
     let seen = Rc::default();
-    let bindings = builder(include_dir)
-        .parse_callbacks(Box::new(Observer(Rc::clone(&seen))))
+    let observer = Observer {
+        seen: Rc::clone(&seen),
+        prefixes: prefixes.iter().map(|&prefix| prefix.to_owned()).collect(),
+    };
+    let bindings = select(builder())
+        .parse_callbacks(Box::new(observer))
         .generate();
     let source = match bindings {
         Ok(bindings) => bindings.to_string(),
@@ -84,27 +109,17 @@ pub fn read(include_dir: &Path) -> std::result::Result<Vec<Item>, Failure> {
             ));
         }
         Err(error) => {
-            return Err(Failure::Broken(
-                Error::damaged(&include_dir.join("hip"), error).into(),
-            ));
+            return Err(Failure::Broken(Error::damaged(folder, error).into()));
         }
     };
-    complete(&source, &seen.borrow()).map_err(Failure::Broken)
+    complete(&source, folder, &seen.borrow()).map_err(Failure::Broken)
 }
 
-fn builder(include_dir: &Path) -> bindgen::Builder {
+fn builder() -> bindgen::Builder {
     let mut builder = bindgen::builder()
-        .header_contents("hip-sys.h", &wrapper(include_dir))
-        .clang_args([
-            "-D__HIP_PLATFORM_AMD__",
-            "-I",
-            &include_dir.to_string_lossy(),
-        ])
+        .clang_arg("-D__HIP_PLATFORM_AMD__")
         // HIP's headers stay ordinary ones when they live in /usr/include.
         .clang_arg("-fretain-comments-from-system-headers")
-        .allowlist_file(r".*[/\\]hip[/\\](amd_detail[/\\])?[^/\\]*\.h")
-        .allowlist_type("hip_api_id_t")
-        .allowlist_function(LAUNCH_EXTENSIONS.join("|"))
         // C sees these under-aligned.
         .blocklist_file(r".*(hip_vector_types|hip_complex)\.h")
         .default_enum_style(bindgen::EnumVariation::NewType {
@@ -191,7 +206,7 @@ fn resource_headers() -> Option<PathBuf> {
         .find(|include| include.join("stddef.h").is_file())
 }
 
-fn complete(source: &str, seen: &Seen) -> Result<Vec<Item>> {
+fn complete(source: &str, folder: &Path, seen: &Seen) -> Result<Vec<Item>> {
     let mut items: Vec<_> = syn::parse_file(source)?
         .items
         .into_iter()
@@ -199,10 +214,7 @@ fn complete(source: &str, seen: &Seen) -> Result<Vec<Item>> {
         .collect();
     let dropped = macros::declare(&super::api::Api::new(&items), &seen.macros)?;
     items.extend(dropped);
-    let headers = seen
-        .files
-        .iter()
-        .filter(|file| file.components().any(|part| part.as_os_str() == "hip"));
+    let headers = seen.files.iter().filter(|file| file.starts_with(folder));
     let headers = headers
         .collect::<BTreeSet<_>>()
         .into_iter()

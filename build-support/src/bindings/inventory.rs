@@ -2,8 +2,8 @@
 
 use quote::ToTokens;
 
-use super::Crate;
 use super::api::{Api, Ty};
+use super::runtime::is_hiprtc;
 use super::text::c_name;
 
 /// `check_enum!(Type: A B);` for each enum.
@@ -30,22 +30,19 @@ pub fn records(api: &Api) -> String {
     format!("{{\n{}}}", api.records.iter().map(line).collect::<String>())
 }
 
+/// The source of `confirm`, which has the C++ compiler judge [`facts`].
+pub const CONFIRM: &str = include_str!("confirm.rs");
+
 /// An array of pairs: a C++ expression, and the value that the bindings give it.
-pub fn facts(api: &Api, owner: Crate) -> String {
+pub fn facts(api: &Api, owned: &dyn Fn(&str) -> bool) -> String {
     let mut facts = Facts {
         api,
         text: String::new(),
     };
-    let owned = |name: &str| Crate::owning(name) == owner;
     for (name, enumeration) in &api.enums {
         for (member, _) in &enumeration.members {
             // hiprtc.h adds names to two of the runtime's enums.
-            let declared_by = if Crate::owning(name) == Crate::Hip {
-                member
-            } else {
-                name
-            };
-            if owned(declared_by) {
+            if owned(if is_hiprtc(member) { member } else { name }) {
                 facts.add(member, &format!("{name}::{member}.0"));
             }
         }

@@ -1,32 +1,35 @@
 //! For each C function: the `unsafe fn` that jumps through its slot, and the signature that a back
 //! end's version must have.
 
-use std::ffi::CString;
-
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{ReturnType, Type};
 
 use super::api::{Api, Function, Ty, type_name};
-use super::{Crate, ident, trace};
+use super::{Subject, c_string, ident, trace};
 
-/// `refused` names the functions that must not be taken from a runtime of another major version.
-pub fn emit(api: &Api, owner: Crate, refused: &[&str], traced: bool) -> TokenStream {
+pub fn emit(api: &Api, subject: &dyn Subject, refused: &[&str], traced: bool) -> TokenStream {
     // The map's order is the table's, which the loader searches by bisection.
-    let functions: Vec<_> = api
-        .functions
-        .values()
-        .filter(|f| Crate::owning(&f.name) == owner)
-        .collect();
+    let (functions, failures): (Vec<_>, Vec<_>) = (api.functions.values())
+        .filter(|function| subject.owns(&function.name))
+        .filter_map(|function| Some((function, subject.failure(api, function)?)))
+        .unzip();
     let count = functions.len();
     let names = functions.iter().map(|function| c_string(&function.name));
     let stubs = functions
         .iter()
+        .zip(failures)
         .enumerate()
-        .map(|(index, function)| stub(api, index, function, traced));
+        .map(|(index, (function, failure))| {
+            let mut body = call(index, function, &failure);
+            if traced {
+                body = trace::wrap(api, subject, function, body);
+            }
+            stub(function, &body)
+        });
     let refused = refused
         .iter()
-        .filter(|name| Crate::owning(name) == owner)
+        .filter(|name| subject.owns(name))
         .map(|name| c_string(name));
     let signatures = functions.iter().map(|function| signature(api, function));
     let (aliases, targets): (Vec<_>, Vec<_>) = api
@@ -43,7 +46,7 @@ pub fn emit(api: &Api, owner: Crate, refused: &[&str], traced: bool) -> TokenStr
             slots: &SLOTS,
             aliases: &[#((#aliases, #targets)),*],
             refused: &[#(#refused),*],
-            find: crate::loader::find,
+            find: __find,
         };
         #(#stubs)*
         #[doc(hidden)]
@@ -55,21 +58,14 @@ pub fn emit(api: &Api, owner: Crate, refused: &[&str], traced: bool) -> TokenStr
     }
 }
 
-fn c_string(text: &str) -> Literal {
-    Literal::c_string(&CString::new(text).unwrap_or_default())
+fn parameters(function: &Function) -> (Vec<proc_macro2::Ident>, Vec<&Type>) {
+    let params = function.params.iter();
+    params.map(|param| (ident(&param.name), &param.ty)).unzip()
 }
 
-fn stub(api: &Api, index: usize, function: &Function, traced: bool) -> TokenStream {
-    let Function { docs, output, .. } = function;
-    let name = ident(&function.name);
-    let params: Vec<_> = function
-        .params
-        .iter()
-        .map(|param| ident(&param.name))
-        .collect();
-    let types: Vec<_> = function.params.iter().map(|param| &param.ty).collect();
-    let failure = failure(api, function);
-    let call = quote! {
+fn call(index: usize, function: &Function, failure: &TokenStream) -> TokenStream {
+    let ((params, types), output) = (parameters(function), &function.output);
+    quote! {
         match SLOTS[#index].address(&TABLE, #index) {
             // SAFETY: the slot holds this function, and the caller keeps to its contract.
             Ok(__address) => unsafe {
@@ -77,12 +73,12 @@ fn stub(api: &Api, index: usize, function: &Function, traced: bool) -> TokenStre
             },
             Err(__unbound) => #failure,
         }
-    };
-    let body = if traced {
-        trace::wrap(api, function, call)
-    } else {
-        call
-    };
+    }
+}
+
+fn stub(function: &Function, body: &TokenStream) -> TokenStream {
+    let Function { docs, output, .. } = function;
+    let (name, (params, types)) = (ident(&function.name), parameters(function));
     let summary = docs.is_empty().then(|| {
         let text = format!(" The C function `{}`.", function.name);
         quote!(#[doc = #text])
@@ -98,21 +94,6 @@ fn stub(api: &Api, index: usize, function: &Function, traced: bool) -> TokenStre
         pub unsafe fn #name(#(#params: #types),*) #output {
             #body
         }
-    }
-}
-
-/// What a function returns when there is nothing to call.
-fn failure(api: &Api, function: &Function) -> TokenStream {
-    match api.resolve_output(&function.output) {
-        Ty::Void => quote!(()),
-        Ty::Enum(name) if name == "hipError_t" => quote!(__unbound.status()),
-        Ty::Enum(name) if name == "hiprtcResult" => {
-            quote!(hiprtcResult::HIPRTC_ERROR_INTERNAL_ERROR)
-        }
-        // Callers print these strings without a check for null.
-        Ty::Pointer { mutable: false, to } if to.is_char() => quote!(__unbound.text().as_ptr()),
-        Ty::Scalar(name) if name == "c_int" => quote!(-1),
-        _ => quote!(Default::default()),
     }
 }
 

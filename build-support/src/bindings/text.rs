@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::api::{Api, Enum, Named, Record, Ty};
-use super::{Crate, ident};
+use super::{Subject, ident};
 
 /// Tags that are not spelled like the union member they select, without their enum's prefix, in
 /// lower case. A tag that is neither here nor a member's name selects nothing, which is always safe.
@@ -40,17 +40,16 @@ const SYNONYMS: &[(&str, &[&str])] = &[
     ("nvscisync", &["NvSciSyncObj"]),
 ];
 
-pub fn emit(api: &Api, owner: Crate) -> TokenStream {
-    let owned = |name: &str| Crate::owning(name) == owner;
+pub fn emit(api: &Api, subject: &dyn Subject) -> TokenStream {
     let enums = api
         .enums
         .iter()
-        .filter(|(name, _)| owned(name))
+        .filter(|(name, _)| subject.owns(name))
         .map(|(name, e)| enumeration(name, e));
     let records = api
         .records
         .iter()
-        .filter(|(name, _)| owned(name))
+        .filter(|(name, _)| subject.owns(name))
         .map(|(name, record)| {
             if record.is_union {
                 union(api, name, record)
@@ -76,7 +75,7 @@ fn enumeration(name: &str, enumeration: &Enum) -> TokenStream {
         .map(|(text, member)| (text, ident(member)))
         .unzip();
     let ty = ident(name);
-    quote!(::hip_fmt::enumeration!(#ty { #(#texts => #members),* });)
+    quote!(hip_fmt::enumeration!(#ty { #(#texts => #members),* });)
 }
 
 fn structure(api: &Api, name: &str, record: &Record) -> TokenStream {
@@ -105,7 +104,7 @@ fn structure(api: &Api, name: &str, record: &Record) -> TokenStream {
         fields.push(quote!(#label => this.#getter()));
     }
     let ty = ident(name);
-    quote!(::hip_fmt::structure!(#ty, this { #(#fields),* });)
+    quote!(hip_fmt::structure!(#ty, this { #(#fields),* });)
 }
 
 fn union(api: &Api, name: &str, record: &Record) -> TokenStream {
@@ -128,11 +127,8 @@ fn union(api: &Api, name: &str, record: &Record) -> TokenStream {
         ),
         _ => None,
     };
-    let (ty, value) = (
-        ident(name),
-        value.unwrap_or(quote!(::hip_fmt::field::Hidden)),
-    );
-    quote!(::hip_fmt::union!(#ty, this => #value);)
+    let (ty, value) = (ident(name), value.unwrap_or(quote!(hip_fmt::field::Hidden)));
+    quote!(hip_fmt::union!(#ty, this => #value);)
 }
 
 /// Whether all of a union's members have one type, which makes them names for one value.
@@ -181,11 +177,11 @@ fn selection(
             })?;
             let (name, member) = (ident(name), ident(&member.name));
             // SAFETY (of the output): `Selected` runs this only under `hip_fmt::with_unions`.
-            Some(quote!(#tag::#name => Some(unsafe { &#place.#member } as &dyn ::hip_fmt::Text),))
+            Some(quote!(#tag::#name => Some(unsafe { &#place.#member } as &dyn hip_fmt::Text),))
         })
         .collect();
     (!arms.is_empty())
-        .then(|| quote!(::hip_fmt::field::Selected(|| match #tag_place { #(#arms)* _ => None })))
+        .then(|| quote!(hip_fmt::field::Selected(|| match #tag_place { #(#arms)* _ => None })))
 }
 
 /// The length of what the names of an enum's members start with, such as `hipResourceType`.
@@ -208,18 +204,20 @@ fn common_prefix(members: &[(String, i64)]) -> usize {
 }
 
 fn field_value(field: &Named, ty: &Ty, place: &TokenStream) -> TokenStream {
-    const BINARY: [&str; 6] = ["reserved", "pad", "bytes", "luid", "uuid", "data"];
+    const BINARY: [&str; 7] = [
+        "reserved", "pad", "bytes", "luid", "uuid", "data", "internal",
+    ];
     match ty {
         Ty::Array(element, _) if element.is_char() => {
             if BINARY.iter().any(|prefix| field.name.starts_with(prefix)) {
-                quote!(::hip_fmt::field::Hex(&#place))
+                quote!(hip_fmt::field::Hex(&#place))
             } else {
-                quote!(::hip_fmt::field::Chars(&#place))
+                quote!(hip_fmt::field::Chars(&#place))
             }
         }
         Ty::Callback(_) => callback_address(place),
         _ if is_printable(ty) => place.clone(),
-        _ => quote!(::hip_fmt::field::Hidden),
+        _ => quote!(hip_fmt::field::Hidden),
     }
 }
 

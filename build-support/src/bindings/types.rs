@@ -1,34 +1,41 @@
 //! One crate's types and constants, with the impls that need no formatting.
 
+use std::collections::BTreeSet;
+
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::Item;
 
 use super::api::{Api, Ty, item_name};
-use super::{Crate, ident};
+use super::{Subject, ident};
 
-pub fn emit(api: &Api, items: &[Item], owner: Crate, fmt: bool) -> TokenStream {
+pub fn emit(api: &Api, items: &[Item], subject: &dyn Subject, fmt: bool) -> TokenStream {
     let mut tokens = TokenStream::new();
+    let mut shared = BTreeSet::new();
     for item in items {
         let Some(name) = item_name(item).or_else(|| asserted_type(item)) else {
             continue;
         };
-        if Crate::owning(&name) != owner {
+        if !subject.owns(&name) {
             continue;
         }
         match item {
             Item::ForeignMod(_) => {}
             // bindgen measured these with C's under-aligned vector types.
             Item::Const(_) if holds_vector(api, &api.resolve_name(&name)) => {}
-            Item::Use(item) if Crate::owning(&api.renames[&name]) != owner => {
+            Item::Use(item) if !subject.owns(&api.renames[&name]) => {
                 let (docs, alias, target) = (&item.attrs, ident(&name), ident(&api.renames[&name]));
-                tokens.extend(quote!(#(#docs)* pub use ::hip_sys::#target as #alias; pub use ::hip_sys::#target;));
+                let home = ident(subject.home_of(&api.renames[&name]));
+                tokens.extend(quote!(#(#docs)* pub use ::#home::#target as #alias;));
+                if shared.insert(target.clone()) {
+                    tokens.extend(quote!(pub use ::#home::#target;));
+                }
             }
             Item::Struct(_) if api.enums.contains_key(&name) || api.records.contains_key(&name) => {
                 if !fmt {
                     tokens.extend(quote!(#[derive(Debug)]));
                 }
-                if ["hipError_t", "hiprtcResult"].contains(&name.as_str()) {
+                if subject.success(&name).is_some() {
                     tokens.extend(
                         quote!(#[must_use = "the call may have failed; `.result()?` checks it"]),
                     );

@@ -45,7 +45,7 @@ fn watch_install(install: &Install) {
     }
 }
 
-fn watch(path: &Path) {
+pub fn watch(path: &Path) {
     println!("cargo::rerun-if-changed={}", path.display());
 }
 
@@ -62,7 +62,7 @@ fn signs_of(place: &Install) -> Vec<PathBuf> {
 /// Cargo would rerun every time for a path that does not exist. In a folder it skips a link that
 /// leads nowhere, and counts the link's own date, which is after this run's start, once it does.
 #[cfg(unix)]
-fn await_paths(paths: &[PathBuf], folder: &Path) -> io::Result<()> {
+pub fn await_paths(paths: &[PathBuf], folder: &Path) -> io::Result<()> {
     use std::fs;
 
     if folder.exists() {
@@ -80,6 +80,6 @@ fn await_paths(paths: &[PathBuf], folder: &Path) -> io::Result<()> {
 
 /// Making a link takes privileges here. AMD's installer sets `HIP_PATH`, which is watched.
 #[cfg(not(unix))]
-fn await_paths(_: &[PathBuf], _: &Path) -> io::Result<()> {
+pub fn await_paths(_: &[PathBuf], _: &Path) -> io::Result<()> {
     Ok(())
 }

@@ -69,6 +69,8 @@ pub struct Built {
     pub compiler: Option<PathBuf>,
     /// The sources and headers that Cargo was told to watch.
     pub dependencies: BTreeSet<PathBuf>,
+    /// The first line of each of the compiler's warnings.
+    pub warnings: BTreeSet<String>,
 }
 
 impl Build {
@@ -144,7 +146,7 @@ impl Build {
     pub fn compile(&self) -> Result<Built, Error> {
         let targets = self.checked_targets()?;
         let path = self.output_path()?;
-        let mut dependencies = BTreeSet::new();
+        let (mut dependencies, mut warnings) = (BTreeSet::new(), BTreeSet::new());
         let mut entries = Vec::new();
 
         let unit = self.unit()?;
@@ -155,13 +157,9 @@ impl Build {
         let compiler = self.find_compiler()?;
         if let Some(compiler) = &compiler {
             let source = Unit::new(self, &unit, &path, compiler);
-            let mut warnings = BTreeSet::new();
             for target in &targets {
                 let output = source.compile(target)?;
-                entries.push((
-                    format!("hipv4-amdgcn-amd-amdhsa--{target}"),
-                    output.code_object,
-                ));
+                entries.push((Bundle::id_for(target), output.code_object));
                 dependencies.extend(output.dependencies);
                 warnings.extend(output.warnings);
             }
@@ -186,6 +184,7 @@ impl Build {
             path,
             compiler,
             dependencies,
+            warnings,
         })
     }
 
@@ -196,17 +195,11 @@ impl Build {
                 self.name
             )));
         }
-        let mut targets = Vec::new();
-        for text in &self.targets {
-            let listed =
-                Target::parse_list(text).map_err(|error| Error::Setting(error.to_string()))?;
-            for target in listed {
-                if !targets.contains(&target) {
-                    targets.push(target);
-                }
-            }
+        if self.targets.is_empty() {
+            return Ok(Vec::new());
         }
-        Ok(targets)
+        Target::parse_list(&self.targets.join(","))
+            .map_err(|error| Error::Setting(error.to_string()))
     }
 
     fn output_path(&self) -> Result<PathBuf, Error> {

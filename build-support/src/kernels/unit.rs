@@ -43,9 +43,11 @@ impl<'a> Unit<'a> {
             }
             _ => arguments.extend_from_slice(&build.options),
         }
-        for (name, value) in &build.defines {
-            macros.define(name, value);
-        }
+        let defines: Vec<_> = (build.defines.iter())
+            .map(|(name, value)| format!("-D{name}={value}"))
+            .collect();
+        let switches = macros.take_from(defines.iter().map(String::as_str));
+        arguments.extend(switches.into_iter().map(OsString::from));
         Self {
             text,
             compiler,

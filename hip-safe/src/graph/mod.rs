@@ -85,6 +85,7 @@ impl Graph {
     pub fn launch(&self) -> Result<()> {
         let job = Job {
             not_replayable: Some("launching a graph"),
+            // The claims order it. This only lets it run while a buffer's stream captures.
             foreign: Foreign::Trusted,
         };
         let claims = self.needs.claims(&self.stream);
@@ -111,7 +112,7 @@ impl Drop for Graph {
         let needs = mem::take(&mut self.needs.0);
         self.stream.device().release(move || {
             let finished = stream.drain_own_work();
-            // SAFETY: this is the only owner, and no run is pending.
+            // SAFETY: this is the only owner, and its runs have finished or the device is lost.
             let destroyed = unsafe {
                 if !raw.get().is_null() {
                     let _ = hip!(hipGraphExecDestroy(raw.get()));

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::{Graph, KernelNode, instantiate};
 use crate::current::Handle;
 use crate::error::hip;
-use crate::kernel::Checked;
+use crate::kernel::{Checked, checks};
 use crate::memory::{Allocation, Use};
 use crate::stream::Region;
 use crate::{Error, Result};
@@ -54,7 +54,9 @@ impl Update {
         };
         let node = self.node.raw.get();
         // SAFETY: the runtime only reads through the pointers, and the caller vouches for the rest.
-        unsafe { hip!(hipGraphExecKernelNodeSetParams(instance, node, &params)) }
+        checks::with_views(self.uses(), || unsafe {
+            hip!(hipGraphExecKernelNodeSetParams(instance, node, &params))
+        })
     }
 }
 

@@ -128,7 +128,13 @@ impl<'a> Call<'a> {
     #[inline]
     fn add(&mut self, shape: Shape, word: u64, place: Place) {
         let index = self.arguments.len();
-        if !(self.kernel.declared.get(index)).is_some_and(|declared| shape.fits(declared)) {
+        let kernel = self.kernel;
+        if !(kernel.declared.get(index)).is_some_and(|declared| shape.fits(declared))
+            || kernel.is_checked
+                && shape
+                    .mistyped(&kernel.name, kernel.as_raw(), index)
+                    .is_some()
+        {
             self.misfit = self.misfit.or(Some((index, shape)));
         }
         self.arguments.push(Argument { word, place });
@@ -172,7 +178,9 @@ impl<'a> Call<'a> {
             return Err(params::wrong_count(name, declared.len(), arguments.len()));
         }
         if let Some((index, shape)) = self.misfit {
-            return Err(shape.misfit(name, index, &declared[index]));
+            let mistyped = shape.mistyped(name, self.kernel.as_raw(), index);
+            let mistyped = mistyped.filter(|_| shape.fits(&declared[index]));
+            return Err(mistyped.unwrap_or_else(|| shape.misfit(name, index, &declared[index])));
         }
         let (mut few, mut many) = ([ptr::null_mut(); INLINE_ARGS], Vec::new());
         let pointers = few.get_mut(..arguments.len()).unwrap_or_else(|| {

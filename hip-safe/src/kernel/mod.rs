@@ -2,6 +2,7 @@
 
 mod args;
 mod call;
+pub(crate) mod checks;
 mod launch;
 mod params;
 mod submit;
@@ -32,6 +33,8 @@ pub struct Kernel<P> {
     name: String,
     limits: Limits,
     declared: Box<[amdgpu_abi::Arg]>,
+    /// Whether the back end wants to know more of each launch.
+    is_checked: bool,
     params: PhantomData<fn(P)>,
 }
 
@@ -45,7 +48,11 @@ impl Module {
     #[doc(alias = "hipModuleGetFunction")]
     pub fn kernel<P: Params>(&self, name: &str) -> Result<Kernel<P>> {
         let kernel = self.look_up(name)?;
-        params::check(name, &kernel.declared, P::SHAPES).map(|()| kernel)
+        params::check(name, &kernel.declared, P::SHAPES)?;
+        let mut shapes = P::SHAPES.iter().enumerate();
+        let mistyped =
+            shapes.find_map(|(index, shape)| shape.mistyped(name, kernel.as_raw(), index));
+        mistyped.map_or(Ok(kernel), Err)
     }
 
     fn look_up<P>(&self, name: &str) -> Result<Kernel<P>> {
@@ -73,6 +80,7 @@ impl Module {
             name: name.to_owned(),
             limits,
             declared: description.args().into(),
+            is_checked: checks::active().is_some(),
             params: PhantomData,
         })
     }

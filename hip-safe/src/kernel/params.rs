@@ -4,7 +4,9 @@ use std::marker::PhantomData;
 
 use amdgpu_abi::ArgKind;
 use bytemuck::NoUninit;
+use hip_sys::hipFunction_t;
 
+use super::checks;
 use crate::{Error, Pod, Result};
 
 /// A `const T*` parameter. Takes `&buffer`, a reference to a view, or a raw pointer.
@@ -55,6 +57,16 @@ impl Shape {
         Error::invalid_input(format!(
             "argument {position} of {kernel} takes {takes}, got {got}"
         ))
+    }
+
+    /// The error for a type of the right size that the back end knows to be wrong.
+    pub(super) fn mistyped(&self, kernel: &str, raw: hipFunction_t, index: usize) -> Option<Error> {
+        let takes = checks::active()?.other_type(raw, index, (self.type_name)())?;
+        let pointer = if self.is_pointer { "a pointer to " } else { "" };
+        let (position, got) = (index + 1, self.describe());
+        Some(Error::invalid_input(format!(
+            "argument {position} of {kernel} takes {pointer}{takes}, got {got}"
+        )))
     }
 
     fn describe(&self) -> String {

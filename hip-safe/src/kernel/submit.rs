@@ -7,7 +7,7 @@ use hip_sys::hipStream_t;
 use smallvec::SmallVec;
 
 use super::launch::Checked;
-use super::{Kernel, Launch};
+use super::{Kernel, Launch, checks};
 use crate::error::hip;
 use crate::memory::Use;
 use crate::stream::{Foreign, Job};
@@ -26,7 +26,7 @@ impl<P> Kernel<P> {
         uses: impl Iterator<Item = Use<'a>> + Clone,
     ) -> Result<()> {
         // The driver's code fills the instruction cache, so each line of ours here costs a miss.
-        if !launch.is_cooperative
+        if !(launch.is_cooperative | self.is_checked)
             && self.module.device() == stream.device()
             && let Some(shape) = launch.within(&self.limits)
             && let Some((mut queue, _current)) = stream.plain_queue(uses.clone())
@@ -64,10 +64,12 @@ impl<P> Kernel<P> {
                 return stream.enqueue(job, iter::empty(), |_| Ok(()));
             }
             let shape = launch.checked(&self.limits)?;
-            stream.enqueue(job, uses, |queue| {
+            stream.enqueue(job, uses.clone(), |queue| {
                 self.module.keep_loaded(queue);
                 // SAFETY: the stream is open, and the caller vouches for the rest.
-                unsafe { self.call_runtime(queue.raw(), shape, launch.is_cooperative, pointers) }?;
+                checks::with_views(uses, || unsafe {
+                    self.call_runtime(queue.raw(), shape, launch.is_cooperative, pointers)
+                })?;
                 if let Some(branch) = queue.capture() {
                     branch.note_launch(self.as_raw());
                 }

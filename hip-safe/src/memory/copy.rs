@@ -18,7 +18,7 @@ pub(super) const HOST_COPY: &str = "copying to or from the host";
 /// # Safety
 /// The stream is open, and both ranges stay valid, and the host leaves them alone, until the copy
 /// has run.
-pub(super) unsafe fn enqueue<T>(
+pub(super) unsafe fn memcpy<T>(
     stream: hipStream_t,
     to: *mut T,
     from: *const T,
@@ -35,8 +35,8 @@ pub(super) unsafe fn enqueue<T>(
 /// Adds a copy of `height` rows to a stream. Each side is a start and a pitch, in elements.
 ///
 /// # Safety
-/// As for [`enqueue`].
-pub(super) unsafe fn enqueue_rows<T>(
+/// As for [`memcpy`].
+pub(super) unsafe fn memcpy_rows<T>(
     stream: hipStream_t,
     (to, to_pitch): (*mut T, usize),
     (from, from_pitch): (*const T, usize),
@@ -45,7 +45,7 @@ pub(super) unsafe fn enqueue_rows<T>(
     let size = size_of::<T>();
     if height <= 1 || width * size == 0 {
         // SAFETY: the caller vouches for both sides.
-        return unsafe { enqueue(stream, to, from, width * height) };
+        return unsafe { memcpy(stream, to, from, width * height) };
     }
     // SAFETY: the caller vouches for both sides.
     unsafe {
@@ -119,7 +119,7 @@ impl<T: Pod> DeviceSlice<T> {
         let to = self.as_mut_ptr();
         // SAFETY: both ranges are borrowed until the copy has run.
         upload(self.writing(), |stream| unsafe {
-            enqueue(stream, to, source.as_ptr(), source.len())
+            memcpy(stream, to, source.as_ptr(), source.len())
         })
     }
 
@@ -134,7 +134,7 @@ impl<T: Pod> DeviceSlice<T> {
         // SAFETY: freeing or changing either range is ordered after the copy.
         between(self.writing(), source.reading(), |stream| unsafe {
             if here == there || bytes == 0 {
-                return enqueue(stream, to, from, source.len());
+                return memcpy(stream, to, from, source.len());
             }
             let (to, from) = (to.cast(), from.cast::<c_void>());
             hip!(hipMemcpyPeerAsync(

@@ -10,7 +10,7 @@ use std::{iter, slice, thread};
 use hip_sys::{hipStream_t, ihipStream_t};
 
 use super::DeviceSlice;
-use super::copy::{HOST_COPY, enqueue_rows};
+use super::copy::{HOST_COPY, memcpy_rows};
 use super::pinned::Pages;
 use crate::current::{Handle, lock};
 use crate::error::hip;
@@ -94,7 +94,7 @@ impl Stage {
         let from = (piece.from.get().cast_const(), piece.rows.device_pitch);
         self.is_being_written = true;
         // SAFETY: the piece fits the stage, which is leaked unless the copy is known to be over.
-        unsafe { enqueue_rows(stream, (self.start(), width), from, (width, height)) }
+        unsafe { memcpy_rows(stream, (self.start(), width), from, (width, height)) }
     }
 
     /// # Safety

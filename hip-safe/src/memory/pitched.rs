@@ -91,7 +91,7 @@ impl<T: Pod> PitchedBuffer<T> {
         let (to, shape) = ((self.rows.as_mut_ptr(), self.pitch), self.shape());
         // SAFETY: both sides hold the rows, and are borrowed until the copy has run.
         copy::upload(self.rows.writing(), |stream| unsafe {
-            copy::enqueue_rows(stream, to, (source.as_ptr(), host_pitch), shape)
+            copy::memcpy_rows(stream, to, (source.as_ptr(), host_pitch), shape)
         })
     }
 
@@ -103,7 +103,7 @@ impl<T: Pod> PitchedBuffer<T> {
         let (to, shape) = ((self.rows.as_mut_ptr(), self.pitch), self.shape());
         // SAFETY: both sides hold the rows, and freeing or changing either is ordered after the copy.
         copy::between(self.rows.writing(), source.reading(), |stream| unsafe {
-            copy::enqueue_rows(stream, to, (source.as_ptr(), source_pitch), shape)
+            copy::memcpy_rows(stream, to, (source.as_ptr(), source_pitch), shape)
         })
     }
 

@@ -101,7 +101,7 @@ impl Stream {
         let first = range.and_then(|it| check_lengths(it.len(), len).map(|()| it.start));
         // SAFETY: the range lies in the pinned buffer, and the transfer keeps both sides.
         self.start(destination.writing(), source, first, |raw, first| unsafe {
-            copy::enqueue(raw, to, from.add(first), len)
+            copy::memcpy(raw, to, from.add(first), len)
         })
     }
 
@@ -119,7 +119,7 @@ impl Stream {
         let first = range.and_then(|it| check_lengths(len, it.len()).map(|()| it.start));
         // SAFETY: the range lies in the pinned buffer, and the transfer keeps both sides.
         self.start(source.reading(), destination, first, |raw, first| unsafe {
-            copy::enqueue(raw, to.add(first), from, len)
+            copy::memcpy(raw, to.add(first), from, len)
         })
     }
 

@@ -153,8 +153,8 @@ impl Compiler {
         self
     }
 
-    /// Instantiates a template or names a C++ symbol, such as `scale<float>` or `&ns::table`
-    ///. The module then knows it by the same text.
+    /// Instantiates a template or names a C++ symbol, such as `scale<float>` or `&ns::table`.
+    /// The module then knows it by the same text.
     #[doc(alias = "hiprtcAddNameExpression")]
     pub fn name_expression(mut self, expression: impl AsRef<str>) -> Self {
         if !self
@@ -191,9 +191,7 @@ impl Compiler {
             let (binary, notes) = builds.remove(0);
             return Code::compiled(binary, notes);
         }
-        let ids: Vec<_> = (targets.iter())
-            .map(|target| format!("hipv4-amdgcn-amd-amdhsa--{target}"))
-            .collect();
+        let ids: Vec<_> = targets.iter().map(Bundle::id_for).collect();
         let entries: Vec<_> = (ids.iter().zip(&builds))
             .map(|(id, (binary, _))| (&id[..], &binary[..]))
             .collect();

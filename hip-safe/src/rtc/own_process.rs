@@ -6,7 +6,7 @@ use std::path::Path;
 use std::{env, io};
 
 use hip_backend_common::Deadline;
-use hip_backend_common::hiprtc::{Job, Lookup, Reply};
+use hip_backend_common::rocm_compiler::{Job, Lookup, Reply};
 use hiprtc_sys::{Library, hiprtcResult};
 
 use super::program::{Output, Program};

@@ -183,8 +183,9 @@ impl Request<'_> {
         let options = ["-include", &prelude]
             .into_iter()
             .chain(options.iter().map(String::as_str));
-        // hiprtc's messages would otherwise name a temporary file.
+        // Checked alone first, so that the offset of a NUL is the user's.
         c_string("the source", self.source)?;
+        // hiprtc's messages would otherwise name a temporary file.
         let source = format!("#line 1 {}\n{}\n", c_literal(self.name), self.source);
         Ok(Program {
             source: c_string("the source", &source)?,

@@ -57,6 +57,7 @@ impl Kept {
         self.entries[self.recent].latest_use = latest_use;
     }
 
+    #[inline]
     pub(super) fn len(&self) -> usize {
         self.entries.len()
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use hip_sys::hipStream_t;
 use smallvec::SmallVec;
 
-use super::{Job, Keepsake, Stream};
+use super::{Job, Keepsake, Queue, Stream};
 use crate::current::Inside;
 use crate::memory::Use;
 use crate::{DeviceSlice, Error};
@@ -22,8 +22,30 @@ pub struct Work<'a> {
     stream: &'a Stream,
     name: &'a str,
     is_replayable: bool,
-    uses: SmallVec<[Use<'a>; 4]>,
+    uses: Uses<'a>,
     kept: SmallVec<[Keepsake; 2]>,
+}
+
+/// A `SmallVec` would fix the lifetime, and a function could not add its own locals to a caller's work.
+#[derive(Default)]
+struct Uses<'a> {
+    first: [Option<Use<'a>>; 4],
+    rest: Vec<Use<'a>>,
+}
+
+impl<'a> Uses<'a> {
+    #[inline]
+    fn push(&mut self, used: Use<'a>) {
+        match self.first.iter_mut().find(|place| place.is_none()) {
+            Some(place) => *place = Some(used),
+            None => self.rest.push(used),
+        }
+    }
+
+    #[inline]
+    fn iter(&self) -> impl Iterator<Item = &Use<'a>> + Clone {
+        self.first.iter().flatten().chain(&self.rest)
+    }
 }
 
 impl Stream {
@@ -54,19 +76,19 @@ impl Stream {
     /// assert_eq!(bytes.to_vec()?, [7; 4]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    #[inline]
     pub fn work<'a>(&'a self, name: &'a str) -> Work<'a> {
         Work {
             stream: self,
             name,
             is_replayable: true,
-            uses: SmallVec::new(),
+            uses: Uses::default(),
             kept: SmallVec::new(),
         }
     }
 
     /// A program that only awaits its streams would otherwise never let go of anything.
     fn bound_what_is_kept(&self) -> crate::Result<()> {
-        let _current = self.device().enter()?;
         if self.locked().state.kept.len() < MOST_KEPT {
             return Ok(());
         }
@@ -115,17 +137,41 @@ impl<'a> Work<'a> {
     /// Those of `calls`; a buffer of another device; another thread's capture of the stream; and,
     /// during a capture, managed memory, a write to [mapped](Stream::map) memory, or work that is
     /// [`not_replayable`](Self::not_replayable).
+    #[inline]
     pub fn enqueue<R, E: From<Error>>(
         self,
         calls: impl FnOnce(hipStream_t) -> Result<R, E>,
     ) -> Result<R, E> {
-        let Self { stream, name, .. } = self;
-        let checked = (self.uses.iter()).try_for_each(|&used| stream.check_device_of(used));
-        checked.map_err(|error| error.during(name))?;
+        // A library's own statuses would not tell of an earlier fault.
+        let _current = (self.stream.device().enter()).map_err(|error| error.during(self.name))?;
+        // They stay here, so that their captures are never dropped under the lock by a refusal.
+        let (mut calls, mut outcome) = (Some(calls), None);
+        let mut add = |queue: &mut Queue<'_>| {
+            for value in &self.kept {
+                queue.keep_at(Arc::as_ptr(value).addr(), &|| value.clone());
+            }
+            let run = || Inside::Work.run(|| calls.take().map(|calls| calls(queue.raw())));
+            outcome = catch_unwind(AssertUnwindSafe(run)).transpose();
+        };
+        let plain = self.stream.plain_queue(self.uses.iter().copied());
+        let enqueued = match plain.filter(|(queue, _)| queue.state.kept.len() < MOST_KEPT) {
+            Some((mut queue, _current)) => {
+                add(&mut queue);
+                Ok(())
+            }
+            None => self.enqueue_in_order(&mut add),
+        };
+        let outcome = outcome.map(|ran| ran.unwrap_or_else(|panic| resume_unwind(panic)));
+        enqueued.map_err(|error| error.during(self.name))?;
+        outcome.expect("work that was let in has run")
+    }
+
+    #[inline(never)]
+    fn enqueue_in_order(&self, add: &mut dyn FnMut(&mut Queue<'_>)) -> crate::Result<()> {
+        let stream = self.stream;
+        (self.uses.iter()).try_for_each(|&used| stream.check_device_of(used))?;
         if !self.kept.is_empty() {
-            stream
-                .bound_what_is_kept()
-                .map_err(|error| error.during(name))?;
+            stream.bound_what_is_kept()?;
         }
         // HIP 6 would run a fill of it once, as the capture ends, and in no replay.
         let writes_host = (self.uses.iter()).any(|used| used.region.writes && used.is_on_host());
@@ -134,19 +180,10 @@ impl<'a> Work<'a> {
                 .or(writes_host.then_some("writing pinned memory")),
             ..Job::REPLAYABLE
         };
-        // They stay here, so that their captures are never dropped under the lock by a refusal.
-        let (mut calls, mut outcome) = (Some(calls), None);
-        let enqueued = stream.enqueue(job, self.uses.iter().copied(), |queue| {
-            for value in &self.kept {
-                queue.keep_at(Arc::as_ptr(value).addr(), &|| value.clone());
-            }
-            let run = || Inside::Work.run(|| calls.take().map(|calls| calls(queue.raw())));
-            outcome = catch_unwind(AssertUnwindSafe(run)).transpose();
+        stream.enqueue(job, self.uses.iter().copied(), |queue| {
+            add(queue);
             Ok(())
-        });
-        let outcome = outcome.map(|ran| ran.unwrap_or_else(|panic| resume_unwind(panic)));
-        enqueued.map_err(|error| error.during(name))?;
-        outcome.expect("work that was let in has run")
+        })
     }
 }
 

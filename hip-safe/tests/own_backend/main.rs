@@ -108,6 +108,10 @@ fn later_errors_say_that_the_device_has_faulted() -> Result<()> {
     for error in [
         download.wait().unwrap_err(),
         stream.zeros::<u8>(1).unwrap_err(),
+        stream
+            .work("nothing")
+            .enqueue(|_| Result::Ok(()))
+            .unwrap_err(),
     ] {
         assert!(error.is_device_fault());
         assert_eq!(

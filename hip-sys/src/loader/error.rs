@@ -1,6 +1,6 @@
 use std::fmt;
 
-use hip_build_support::discovery;
+use hip_discovery as discovery;
 
 /// Why a ROCm library could not be loaded. Its text names the piece and the places tried.
 #[derive(Clone, Debug, PartialEq, Eq)]

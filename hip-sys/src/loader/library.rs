@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
-use hip_build_support::discovery::Component;
+use hip_discovery::Component;
 
 use super::slot::{Address, Unbound};
 use super::{LoadError, LoadErrorKind, os};

@@ -9,12 +9,13 @@ mod library;
 mod os;
 pub mod slot;
 
+use std::env;
 use std::ffi::{CStr, c_int};
 use std::mem::transmute;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use hip_build_support::discovery::{self, Component, Install, Platform};
+use hip_discovery::{self as discovery, Component, Install, Platform};
 
 pub use self::error::{LoadError, LoadErrorKind};
 pub use self::library::{Library, loaded_library};
@@ -90,6 +91,24 @@ impl Runtime {
     #[doc(hidden)]
     pub fn __install(&self) -> &Install {
         &self.install
+    }
+
+    /// The folders in which the libraries that go with this runtime may be.
+    #[doc(hidden)]
+    pub fn __library_dirs(&self) -> Vec<PathBuf> {
+        let mut dirs = self.install.library_dirs().to_vec();
+        // A runtime that was loaded from System32 has its libraries in the SDK.
+        if cfg!(windows)
+            && let Ok(sdk) = discovery::find()
+        {
+            dirs.extend_from_slice(sdk.library_dirs());
+        }
+        // Beside HIP_PATH, ROCM_PATH names the rest of ROCm.
+        let is_set = |name| env::var_os(name).filter(|value| !value.is_empty());
+        let rest = is_set("HIP_PATH").and(is_set("ROCM_PATH"));
+        let rest = rest.and_then(|root| std::path::absolute(Path::new(&root).join("lib")).ok());
+        dirs.extend(rest.filter(|dir| !dirs.contains(dir)));
+        dirs
     }
 
     fn open() -> Result<Self, LoadError> {

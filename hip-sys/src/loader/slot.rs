@@ -22,6 +22,11 @@ pub enum Unbound {
 }
 
 impl Unbound {
+    /// Whether it is only the function that is missing.
+    pub fn is_function(self) -> bool {
+        self == Self::NoFunction
+    }
+
     /// What a function that returns a status returns instead.
     pub fn status(self) -> hipError_t {
         match self {

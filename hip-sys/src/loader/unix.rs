@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hip_build_support::discovery::Component;
+use hip_discovery::Component;
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
 pub use super::elf::check_intact;
@@ -18,40 +18,28 @@ pub unsafe fn open(path: &Path) -> Result<libloading::Library, libloading::Error
 
 #[cfg(target_os = "linux")]
 pub fn loaded(component: Component) -> Option<(PathBuf, libloading::Library)> {
-    use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
+    use std::ffi::{CStr, OsStr, c_int, c_void};
     use std::os::unix::ffi::OsStrExt;
 
-    use hip_build_support::discovery::Platform;
-    use libloading::os::unix::RTLD_LAZY;
+    use hip_discovery::Platform;
+    use libc::{RTLD_LAZY, RTLD_NOLOAD, dl_iterate_phdr, dl_phdr_info};
 
-    const RTLD_NOLOAD: c_int = 4;
-
-    /// The start of `struct dl_phdr_info`.
-    #[repr(C)]
-    struct Object {
-        base: usize,
-        name: *const c_char,
-    }
-
-    unsafe extern "C" {
-        fn dl_iterate_phdr(
-            visit: extern "C" fn(&Object, usize, &mut Vec<PathBuf>) -> c_int,
-            paths: *mut c_void,
-        ) -> c_int;
-    }
-
-    extern "C" fn visit(object: &Object, _size: usize, paths: &mut Vec<PathBuf>) -> c_int {
-        if !object.name.is_null() {
-            // SAFETY: the loader gives a C string that lasts through this call.
-            let name = unsafe { CStr::from_ptr(object.name) };
-            paths.push(OsStr::from_bytes(name.to_bytes()).into());
+    /// # Safety
+    /// `object` is the loader's, and `paths` is a vector that nothing else uses.
+    unsafe extern "C" fn visit(object: *mut dl_phdr_info, _: usize, paths: *mut c_void) -> c_int {
+        // SAFETY: the caller's promise, and a name is a C string that lasts through this call.
+        unsafe {
+            let (name, paths) = ((*object).dlpi_name, &mut *paths.cast::<Vec<PathBuf>>());
+            if !name.is_null() {
+                paths.push(OsStr::from_bytes(CStr::from_ptr(name).to_bytes()).into());
+            }
         }
         0
     }
 
     let mut paths: Vec<PathBuf> = Vec::new();
-    // SAFETY: the loader hands the second argument to `visit`, which takes it as the vector it is.
-    unsafe { dl_iterate_phdr(visit, (&raw mut paths).cast()) };
+    // SAFETY: the loader hands the second argument to `visit`.
+    unsafe { dl_iterate_phdr(Some(visit), (&raw mut paths).cast()) };
     let path = paths
         .into_iter()
         .find(|path| component.names(Platform::Unix, path))?;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::os::windows::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
-use hip_build_support::discovery::{Component, Platform};
+use hip_discovery::{Component, Platform};
 use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
 
 #[link(name = "kernel32")]

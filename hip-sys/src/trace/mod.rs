@@ -1,6 +1,6 @@
 //! Call tracing.
 //!
-//! With the `trace` feature, `HIP_TRACE` selects the HIP and hiprtc calls to log, on every back end:
+//! With the `trace` feature, `HIP_TRACE` selects the calls of HIP and its libraries to log, on every back end:
 //!
 //! | `HIP_TRACE` | Logs |
 //! |---|---|
@@ -29,7 +29,7 @@ mod filter;
 
 /// Runs `f`, and returns this thread's events instead of emitting them.
 ///
-/// A forked child must not enter a subscriber, whose locks other threads may have held.
+/// Released versions of hip-safe call it, in a forked child that must not enter a subscriber.
 #[doc(hidden)]
 pub fn divert<R>(f: impl FnOnce() -> R) -> (R, Vec<u8>) {
     #[cfg(feature = "trace")]

@@ -72,7 +72,7 @@ pub(super) fn compare<A: Element, B: Element>(
     // SAFETY: the kernel reads only the layout's elements, which were checked against the buffers,
     // and writes one record for each block. The scratch has that many and is ours alone until the
     // stream has finished; on an error it is freed, which waits for the device.
-    unsafe { call.launch(stream, Launch::new(blocks as u32, BLOCK)) }?;
+    unsafe { call.launch(stream, Launch::with_grid(blocks, BLOCK)) }?;
     stream.synchronize()?;
 
     let words: &[u64] = bytemuck::cast_slice(&records);

@@ -3,6 +3,7 @@
 mod assert;
 mod device;
 mod operand;
+mod pieces;
 mod reader;
 mod report;
 pub(crate) mod rule;
@@ -18,6 +19,7 @@ use hip_safe::DeviceSlice;
 pub use assert::enforce;
 pub use operand::AsOperand;
 pub(crate) use operand::{Computed, Memory, Operand};
+pub use pieces::Pieces;
 pub use report::{Difference, NonFinite, Report, Value};
 pub use rule::Tolerance;
 use rule::{Measure, Rule};
@@ -32,6 +34,20 @@ use crate::{Comparable, Element, Error, Result, TensorDescriptor};
 struct Findings {
     tally: Tally,
     spread: Spread,
+}
+
+impl Findings {
+    fn nothing(tensor: Option<&TensorDescriptor>, len: usize) -> Self {
+        Self {
+            tally: Tally::EMPTY,
+            spread: Spread::empty(tensor, len),
+        }
+    }
+
+    fn merge(&mut self, other: &Self) {
+        self.tally.merge(&other.tally);
+        self.spread.merge(&other.spread);
+    }
 }
 
 /// Compares two device buffers, after the work that is pending on their streams.
@@ -171,10 +187,7 @@ impl<'a> Comparison<'a> {
             (None, [result, reference]) => return Err(Error::LengthMismatch { result, reference }),
         };
         let tensor = tensors.map(|[result, _]| result);
-        let nothing = Findings {
-            tally: Tally::EMPTY,
-            spread: Spread::empty(tensor, layout.len),
-        };
+        let nothing = Findings::nothing(tensor, layout.len);
         let (a, b) = (result.values, reference.values);
         let findings = match (a, b, bounds.unwrap_or(b)) {
             (Memory::Device(a), Memory::Device(b), Memory::Device(bounds)) => {

@@ -119,7 +119,7 @@ fn gather<T: Element>(
     let mut call = loaded.kernel.call();
     call.arg(tensor).arg(packed);
     walk.add_to(call.arg(first as u64).arg(count as u64));
-    let shape = Launch::new(count.div_ceil(BLOCK as usize) as u32, BLOCK);
+    let shape = Launch::with_grid(count.div_ceil(BLOCK as usize), BLOCK);
     // SAFETY: the kernel reads `count` elements of the layout, which was checked against the buffer,
     // and writes as many.
     Ok(unsafe { call.launch(stream, shape) }?)

@@ -198,6 +198,22 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(
+            f,
+            self.advice_on_weakness(),
+            "`Comparison::accept_matching_non_finite`",
+        )
+    }
+}
+
+impl Report {
+    /// The text, for a reader whose remedies are not this crate's functions.
+    #[doc(hidden)]
+    pub fn with_advice(&self, if_weak: &str, accepting: &str) -> impl fmt::Display {
+        fmt::from_fn(move |f| self.write(f, if_weak, accepting))
+    }
+
+    fn write(&self, f: &mut fmt::Formatter<'_>, if_weak: &str, accepting: &str) -> fmt::Result {
         let (mismatches, compared) = (self.mismatches, self.compared);
         let [result, reference] = self.rule.types;
         let verdict = if self.passed() { "passed" } else { "FAILED" };
@@ -221,14 +237,16 @@ impl fmt::Display for Report {
             }
         }
         if self.is_weak() {
-            f.write_str("\n  weak: a result of all zeros would pass too. ")?;
-            f.write_str(self.advice_on_weakness())?;
+            write!(
+                f,
+                "\n  weak: a result of all zeros would pass too. {if_weak}"
+            )?;
         }
         if !self.passed() && self.may_match_in_non_finite() {
-            f.write_str("\n  to let those match, use `Comparison::accept_matching_non_finite`")?;
+            write!(f, "\n  to let those match, use {accepting}")?;
         }
         if let Some(spread) = self.spread.as_ref().filter(|_| compared > 1) {
-            spread.fmt(f)?;
+            write!(f, "{spread}")?;
         }
         Ok(())
     }

@@ -197,7 +197,7 @@ impl Rule {
         }
         let distance = if A::DATA_TYPE.is_integer() {
             // Subtracting after the conversion would lose the low bits.
-            a.as_integer().abs_diff(b.as_integer()) as u64 as f64
+            a.as_integer().abs_diff(b.as_integer()) as f64
         } else {
             (x - y).abs()
         };

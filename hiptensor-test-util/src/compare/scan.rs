@@ -103,8 +103,10 @@ impl Filter {
 
     #[inline(always)]
     fn clears<A: Element, B: Element>(&self, a: &[A], b: &[B], bounds: &[B]) -> bool {
-        if const { A::DATA_TYPE.is_integer() } {
+        if const { A::DATA_TYPE.is_integer() && A::DATA_TYPE as u32 == B::DATA_TYPE as u32 } {
             bytemuck::cast_slice::<A, u8>(a) == bytemuck::cast_slice::<B, u8>(b)
+        } else if const { A::DATA_TYPE.is_integer() } {
+            (components(a).iter().zip(components(b))).all(|(a, b)| a.as_integer() == b.as_integer())
         } else if const { A::DATA_TYPE.is_float64() || B::DATA_TYPE.is_float64() } {
             self.clears_in::<f64, _>(components(a), [b, bounds].map(components))
         } else {

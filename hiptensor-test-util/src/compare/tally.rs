@@ -27,7 +27,7 @@ impl Entry {
     }
 }
 
-/// `Summary` in `kernels/compare.hip`.
+/// As in `kernels/compare.hip`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Tally {

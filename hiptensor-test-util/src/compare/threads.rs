@@ -70,8 +70,7 @@ pub(super) fn compare<A: Element, B: Element>(
     parts.try_reduce(
         || nothing.clone(),
         |mut all, part| {
-            all.tally.merge(&part.tally);
-            all.spread.merge(&part.spread);
+            all.merge(&part);
             Ok(all)
         },
     )

@@ -26,7 +26,7 @@ pub(super) fn fill<T: Element>(
         let mut call = loaded.kernel.call();
         call.arg(&mut *tensor).arg(pattern.parameters);
         walk.add_to(call.arg(first as u64));
-        let shape = Launch::new(MAX_GRID.min(tiles - first) as u32, BLOCK);
+        let shape = Launch::with_grid(MAX_GRID.min(tiles - first), BLOCK);
         // SAFETY: the kernel writes each element of the layout once, and nothing else. The layout
         // was checked against the buffer.
         unsafe { call.launch(&stream, shape) }?;

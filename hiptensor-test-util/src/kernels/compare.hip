@@ -1,4 +1,4 @@
-// Compares two tensors in one pass. Each block writes a summary, and the host merges them.
+// Compares two tensors in one pass. Each block writes a tally, and the host merges them.
 
 constexpr int MAX_WAVES = BLOCK / 32;
 
@@ -9,7 +9,7 @@ struct Entry {
     u64 bound[2];
 };
 
-struct Summary {
+struct Tally {
     f64 max_error;
     u64 counts[COUNTERS];
     // The worst element, then the first mismatches.
@@ -19,7 +19,7 @@ struct Summary {
 // What a block hands to the host. The list of mismatches is left unwritten if there are none.
 struct Record {
     BlockSpread spread;
-    Summary summary;
+    Tally tally;
 };
 
 // What the wavefronts of a block hand to its first threads.
@@ -63,24 +63,24 @@ INLINE void merge_wavefront(const Thread& thread, Shared& shared) {
     }
 }
 
-// Fills in the summary, but for the values of its entries.
+// Fills in the tally, but for the values of its entries.
 INLINE void merge_block(Shared& shared) {
     const u32 waves = BLOCK / warpSize, me = threadIdx.x;
     if (me == 0) {
         Worst worst = shared.worst[0];
         for (u32 wave = 1; wave < waves; ++wave) worst = worse(worst, shared.worst[wave]);
-        shared.record.summary.max_error = worst.error;
-        shared.record.summary.entries[0].index = worst.index;
+        shared.record.tally.max_error = worst.error;
+        shared.record.tally.entries[0].index = worst.index;
     }
     if (me < COUNTERS) {
         u64 sum = 0;
         for (u32 wave = 0; wave < waves; ++wave) sum += shared.counts[wave][me];
-        shared.record.summary.counts[me] = sum;
+        shared.record.tally.counts[me] = sum;
     }
     if (me < waves * LISTED && shared.lists[me] != NONE) {
         u32 rank = 0;
         for (u32 other = 0; other < waves * LISTED; ++other) rank += shared.lists[other] < shared.lists[me];
-        if (rank < LISTED) shared.record.summary.entries[1 + rank].index = shared.lists[me];
+        if (rank < LISTED) shared.record.tally.entries[1 + rank].index = shared.lists[me];
     }
 }
 
@@ -138,8 +138,8 @@ compare(const Result* result, const Reference* reference, const Reference* bound
     __syncthreads();
     merge_block(shared);
     __syncthreads();
-    if (threadIdx.x <= LISTED && shared.record.summary.entries[threadIdx.x].index != NONE) {
-        Entry& entry = shared.record.summary.entries[threadIdx.x];
+    if (threadIdx.x <= LISTED && shared.record.tally.entries[threadIdx.x].index != NONE) {
+        Entry& entry = shared.record.tally.entries[threadIdx.x];
         const u64 offset = offset_of(walk, modes, 1, entry.index);
         copy_element(entry.result, result, offset_of(walk, modes, 0, entry.index));
         copy_element(entry.reference, reference, offset);
@@ -147,7 +147,7 @@ compare(const Result* result, const Reference* reference, const Reference* bound
     }
     __syncthreads();
     // This goes over the bus to the host, where one wide write beats many narrow ones.
-    const bool failed = shared.record.summary.counts[MISMATCHES] != 0;
+    const bool failed = shared.record.tally.counts[MISMATCHES] != 0;
     if (threadIdx.x < WORDS - (failed ? 0 : LISTED * sizeof(Entry) / 8)) {
         records[blockIdx.x * RECORD_WORDS + threadIdx.x] = ((u64*)&shared.record)[threadIdx.x];
     }

@@ -140,6 +140,7 @@ pub fn kernel_compilers(types: [DataType; 2], rank: usize) -> Vec<Compiler> {
     ];
     all.extend([Kind::Positive, Kind::Value, Kind::Uniform].map(fill));
     all.extend([Kind::Normal, Kind::FastNormal].map(fill));
+    all.extend((result == DataType::Bool).then(|| fill(Kind::Mask)));
     all.extend((result.component().size() < 8).then(|| fill(Kind::FastUniform)));
     all.extend([Measure::AbsoluteRelative, Measure::Ulps].map(|it| compare(it, types, order)));
     if rank > 0 {
@@ -154,6 +155,8 @@ pub fn kernel_compilers(types: [DataType; 2], rank: usize) -> Vec<Compiler> {
             Variant::Accumulate(Operation::Contract, types),
             Variant::Contract(types),
             Variant::Finish(Operation::Contract, result),
+            Variant::Accumulate(Operation::Product, types),
+            Variant::Finish(Operation::Product, result),
         ]);
     }
     all.iter().map(Variant::compiler).collect()

@@ -25,7 +25,7 @@ pub(super) fn compute<A: Floating, B: Element, C: Element>(
         let reason = "a stream of its inputs is capturing a graph";
         return Err(Error::InvalidOperation(reason.into()));
     }
-    let others = streams.into_iter().filter(|&other| other != stream);
+    let mut others = streams.into_iter().filter(|&other| other != stream);
     if let Some(far) = others.clone().find(|other| other.device() != device) {
         let [first, far] = [device, far.device()].map(|device| device.ordinal());
         let reason = format!("its inputs are on devices {first} and {far}");
@@ -36,9 +36,7 @@ pub(super) fn compute<A: Floating, B: Element, C: Element>(
         .try_for_each(|other| stream.wait_for(other))?;
     let outputs = launch(plan, finish, (left, right, addend));
     // Even after an error a kernel may be reading, and later writes to an input must wait for it.
-    others
-        .clone()
-        .try_for_each(|other| other.wait_for(stream))?;
+    others.try_for_each(|other| other.wait_for(stream))?;
     outputs
 }
 
@@ -70,7 +68,6 @@ fn launch<A: Floating, B: Element, C: Element>(
     // addend only if beta is not 0, and then its tensor was checked against it. The inputs' streams
     // are ordered with this one before and after.
     unsafe { call.launch(stream, threads_for(plan.kept.count())) }?;
-    drop(call);
     Ok(outputs)
 }
 
@@ -107,7 +104,7 @@ fn accumulate<A: Floating, B: Element>(
         for group in plan.matrix {
             call.arg(group);
         }
-        let shape = Launch::new(MAX_GRID.min(blocks - first) as u32, BLOCK);
+        let shape = Launch::with_grid(MAX_GRID.min(blocks - first), BLOCK);
         // SAFETY: as for the other kernel. This one has a block for each chunk of each tile.
         unsafe { call.arg(first as u64).launch(stream, shape) }?;
     }
@@ -116,5 +113,5 @@ fn accumulate<A: Floating, B: Element>(
 
 /// For a kernel whose threads loop over what the grid does not cover.
 fn threads_for(len: usize) -> Launch {
-    Launch::new(len.div_ceil(BLOCK as usize).min(MAX_GRID) as u32, BLOCK)
+    Launch::with_grid(len.div_ceil(BLOCK as usize).min(MAX_GRID), BLOCK)
 }

@@ -3,9 +3,10 @@
 use std::ffi::{c_int, c_void};
 use std::ptr;
 
+use hip_backend_common::call::call;
+use hip_backend_common::checks::{self, Direction};
 use hip_sys::{hipError_t, hipMemcpyKind, hipStream_t};
 
-use super::status::call;
 use super::stream;
 use crate::Result;
 use crate::runtime::device::Device;
@@ -23,13 +24,10 @@ unsafe fn copy(
     kind: hipMemcpyKind,
     stream: hipStream_t,
 ) -> Result<()> {
-    let (from_device, to_device) = match kind {
-        hipMemcpyKind::hipMemcpyHostToHost | hipMemcpyKind::hipMemcpyDefault => (false, false),
-        hipMemcpyKind::hipMemcpyHostToDevice => (false, true),
-        hipMemcpyKind::hipMemcpyDeviceToHost => (true, false),
-        hipMemcpyKind::hipMemcpyDeviceToDevice => (true, true),
-        _ => return Err(hipError_t::hipErrorInvalidMemcpyDirection),
-    };
+    let Direction {
+        from_device,
+        to_device,
+    } = checks::direction(kind)?;
     let stream = stream::resolve(stream)?;
     if size.contains(&0) {
         return Ok(());
@@ -93,6 +91,8 @@ pub(super) unsafe extern "C" fn hipMemcpyAsync(
     // SAFETY: the contract is the same, for one row.
     call(|| unsafe { copy((to, bytes), (from, bytes), [bytes, 1], kind, stream) })
 }
+
+hip_backend_common::directed_copies!();
 
 pub(super) unsafe extern "C" fn hipMemcpy2DAsync(
     to: *mut c_void,

@@ -1,32 +1,22 @@
-//! Devices and versions.
+//! Devices.
 
 use std::ffi::{c_char, c_int, c_uint};
 
+use hip_backend_common::arguments::{require, store};
+use hip_backend_common::call::call;
+use hip_backend_common::checks;
+use hip_backend_common::launch::MAX_GRID;
 use hip_sys::{hipDeviceProp_t, hipError_t};
 
-use super::status::{call, require, store};
 use crate::runtime::device::Device;
 use crate::runtime::open_captures;
 use crate::{MAX_BLOCK_THREADS, MAX_SHARED_BYTES, TARGET, lock};
 
-pub(super) const MAX_GRID: [c_int; 3] = [c_int::MAX, 65536, 65536];
 /// A core runs one block at a time, so more would only make launches with more coroutines.
 pub(super) const THREADS_PER_CORE: c_int = MAX_BLOCK_THREADS as c_int;
 
 pub(super) unsafe extern "C" fn hipInit(flags: c_uint) -> hipError_t {
     call(|| Device::all().and(require(flags == 0)))
-}
-
-/// The device speaks the version of the bindings that it was built with.
-pub(super) unsafe extern "C" fn hipRuntimeGetVersion(version: *mut c_int) -> hipError_t {
-    let number = hip_sys::HIP_VERSION_MAJOR * 10_000_000 + hip_sys::HIP_VERSION_MINOR * 100_000;
-    // SAFETY: the caller passes a place for the result.
-    call(|| unsafe { store(version, || Ok(number as c_int)) })
-}
-
-pub(super) unsafe extern "C" fn hipDriverGetVersion(version: *mut c_int) -> hipError_t {
-    // SAFETY: the contract is the same.
-    unsafe { hipRuntimeGetVersion(version) }
 }
 
 pub(super) unsafe extern "C" fn hipGetDeviceCount(count: *mut c_int) -> hipError_t {
@@ -45,6 +35,18 @@ pub(super) unsafe extern "C" fn hipGetDevice(ordinal: *mut c_int) -> hipError_t 
 
 pub(super) unsafe extern "C" fn hipSetDevice(ordinal: c_int) -> hipError_t {
     call(|| Device::get(ordinal).map(Device::make_current))
+}
+
+pub(super) unsafe extern "C" fn hipSetDeviceFlags(flags: c_uint) -> hipError_t {
+    call(|| {
+        *lock(&Device::current()?.schedule) = checks::device_flags(flags)?;
+        Ok(())
+    })
+}
+
+pub(super) unsafe extern "C" fn hipGetDeviceFlags(flags: *mut c_uint) -> hipError_t {
+    // SAFETY: the caller passes a place for the result.
+    call(|| unsafe { store(flags, || Ok(*lock(&Device::current()?.schedule))) })
 }
 
 pub(super) unsafe extern "C" fn hipDeviceSynchronize() -> hipError_t {
@@ -98,19 +100,19 @@ pub(super) unsafe extern "C" fn hipGetDeviceProperties(
 fn properties(device: &Device) -> hipDeviceProp_t {
     let settings = device.settings;
     hipDeviceProp_t {
-        name: c_array(&format!(
+        name: c_chars(&format!(
             "CPU device ({}, {} cores)",
             std::env::consts::ARCH,
             settings.cores
         )),
-        gcnArchName: c_array(TARGET),
+        gcnArchName: c_chars(TARGET),
         totalGlobalMem: settings.memory,
         sharedMemPerBlock: MAX_SHARED_BYTES,
         maxSharedMemoryPerMultiProcessor: MAX_SHARED_BYTES,
         warpSize: settings.wavefront as c_int,
         maxThreadsPerBlock: MAX_BLOCK_THREADS as c_int,
         maxThreadsDim: [MAX_BLOCK_THREADS as c_int; 3],
-        maxGridSize: MAX_GRID,
+        maxGridSize: MAX_GRID.map(|blocks| blocks as c_int),
         multiProcessorCount: settings.cores as c_int,
         maxThreadsPerMultiProcessor: THREADS_PER_CORE,
         managedMemory: 1,
@@ -122,6 +124,6 @@ fn properties(device: &Device) -> hipDeviceProp_t {
     }
 }
 
-fn c_array<const N: usize>(text: &str) -> [c_char; N] {
+fn c_chars<const N: usize>(text: &str) -> [c_char; N] {
     std::array::from_fn(|index| text.as_bytes().get(index).map_or(0, |&byte| byte as c_char))
 }

@@ -3,18 +3,17 @@
 use std::ffi::c_uint;
 use std::sync::Arc;
 
+use hip_backend_common::arguments::store;
+use hip_backend_common::call::call;
+use hip_backend_common::checks;
+use hip_backend_common::handles::Handles;
 use hip_sys::{hipError_t, hipEvent_t, hipStream_t};
 
-use super::handles::Handles;
-use super::status::{call, require, store};
 use super::stream;
+use crate::runtime::device::Device;
 use crate::runtime::event::Event;
 
 static EVENTS: Handles<Event, hipError_t> = Handles::new(hipError_t::hipErrorInvalidHandle);
-
-/// Blocking waits, no timing, and the three choices of fence.
-const KNOWN_FLAGS: c_uint =
-    hip_sys::hipEventBlockingSync | hip_sys::hipEventDisableTiming | 0xe000_0000;
 
 pub(super) unsafe extern "C" fn hipEventCreate(event: *mut hipEvent_t) -> hipError_t {
     // SAFETY: the contract is the same.
@@ -26,15 +25,19 @@ pub(super) unsafe extern "C" fn hipEventCreateWithFlags(
     flags: c_uint,
 ) -> hipError_t {
     call(|| {
-        require(flags & !KNOWN_FLAGS == 0)?;
-        let is_timed = flags & hip_sys::hipEventDisableTiming == 0;
+        let is_timed = checks::event_flags(flags)? & hip_sys::hipEventDisableTiming == 0;
+        let new = Event::new(Device::current()?, is_timed);
         // SAFETY: the caller passes a place for the result.
-        unsafe { store(event, || Ok(EVENTS.insert(Arc::new(Event::new(is_timed))))) }
+        unsafe { store(event, || Ok(EVENTS.insert(Arc::new(new)))) }
     })
 }
 
 pub(super) unsafe extern "C" fn hipEventDestroy(event: hipEvent_t) -> hipError_t {
-    call(|| EVENTS.remove(event).map(drop))
+    call(|| {
+        checks::handle(event)?;
+        let removed = EVENTS.remove(event).map(drop);
+        removed.or(Err(hipError_t::hipErrorContextIsDestroyed))
+    })
 }
 
 pub(super) unsafe extern "C" fn hipEventRecord(
@@ -50,8 +53,15 @@ pub(super) unsafe extern "C" fn hipStreamWaitEvent(
     flags: c_uint,
 ) -> hipError_t {
     call(|| {
-        require(flags == 0)?;
-        EVENTS.get(event)?.hold(&stream::resolve(stream)?)
+        let (is_external, stream) = (checks::wait_flags(flags)?, stream::resolve(stream)?);
+        if is_external {
+            // It means something only in a capture, and a graph here has no node that waits for an event.
+            return Err(match stream.capture() {
+                Some(_) => hipError_t::hipErrorNotSupported,
+                None => hipError_t::hipErrorInvalidHandle,
+            });
+        }
+        EVENTS.get(event)?.hold(&stream)
     })
 }
 

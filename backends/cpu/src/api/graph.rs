@@ -4,13 +4,15 @@ use std::ffi::{c_char, c_ulonglong};
 use std::ptr;
 use std::sync::Arc;
 
+use hip_backend_common::arguments::{offer, require, require_or, store};
+use hip_backend_common::call::call;
+use hip_backend_common::handles::{self, Handles};
+use hip_backend_common::launch;
 use hip_sys::{
-    dim3, hipError_t, hipGraph_t, hipGraphExec_t, hipGraphNode_t, hipKernelNodeParams, hipStream_t,
-    hipStreamCaptureMode, hipStreamCaptureStatus,
+    dim3, hipError_t, hipGraph_t, hipGraphExec_t, hipGraphNode_t, hipGraphNodeType,
+    hipKernelNodeParams, hipStream_t, hipStreamCaptureMode, hipStreamCaptureStatus,
 };
 
-use super::handles::{self, Handles};
-use super::status::{call, offer, require, store};
 use super::{module, stream};
 use crate::runtime::capture::Mode;
 use crate::runtime::graph::{Executable, Graph, Node};
@@ -70,7 +72,7 @@ pub(super) unsafe extern "C" fn hipStreamGetCaptureInfo_v2(
 ) -> hipError_t {
     let inspect = || {
         let stream = stream::resolve(stream)?;
-        if stream.role == Role::Null && open_captures::block_null_stream() {
+        if stream.role == Role::Null && open_captures::null_stream_is_blocked() {
             return Err(hipError_t::hipErrorStreamCaptureImplicit);
         }
         let Some(capture) = stream.capture() else {
@@ -90,6 +92,41 @@ pub(super) unsafe extern "C" fn hipStreamGetCaptureInfo_v2(
     call(|| unsafe { store(status, inspect) })
 }
 
+pub(super) unsafe extern "C" fn hipGraphGetNodes(
+    graph: hipGraph_t,
+    places: *mut hipGraphNode_t,
+    count: *mut usize,
+) -> hipError_t {
+    call(|| {
+        require(!count.is_null())?;
+        let nodes = match open_captures::with_id(graph.addr()) {
+            Some(capture) => capture.nodes(),
+            None => GRAPHS.get(graph)?.nodes().to_vec(),
+        };
+        // SAFETY: the caller passes a count, and null or that many places.
+        unsafe {
+            if places.is_null() {
+                count.write(nodes.len());
+                return Ok(());
+            }
+            for index in 0..*count {
+                let number = nodes.get(index).map_or(0, |node| node.0);
+                places.add(index).write(ptr::without_provenance_mut(number));
+            }
+            *count = nodes.len().min(*count);
+        }
+        Ok(())
+    })
+}
+
+pub(super) unsafe extern "C" fn hipGraphNodeGetType(
+    node: hipGraphNode_t,
+    kind: *mut hipGraphNodeType,
+) -> hipError_t {
+    // SAFETY: the caller passes a place for the result.
+    call(|| unsafe { store(kind, || Node(node.addr()).kind()) })
+}
+
 pub(super) unsafe extern "C" fn hipGraphInstantiate(
     executable: *mut hipGraphExec_t,
     graph: hipGraph_t,
@@ -102,6 +139,20 @@ pub(super) unsafe extern "C" fn hipGraphInstantiate(
         store(executable, || {
             Ok(EXECUTABLES.insert(Arc::new(Executable::new(&GRAPHS.get(graph)?))))
         })
+    })
+}
+
+/// An executable graph is already where it runs.
+#[cfg(hip_at_least = "5.3")]
+pub(super) unsafe extern "C" fn hipGraphUpload(
+    executable: hipGraphExec_t,
+    stream: hipStream_t,
+) -> hipError_t {
+    call(|| {
+        EXECUTABLES
+            .get(executable)
+            .and(stream::resolve(stream))
+            .map(drop)
     })
 }
 
@@ -126,10 +177,12 @@ pub(super) unsafe extern "C" fn hipGraphExecKernelNodeSetParams(
                 .as_ref()
                 .ok_or(hipError_t::hipErrorInvalidValue)?;
             require(!new.func.is_null())?;
+            let (grid, block) = (sizes(new.gridDim), sizes(new.blockDim));
+            require_or(launch::is_valid_shape(grid, block), launch::BAD_NODE_SHAPE)?;
             module::prepare(
                 new.func.cast(),
-                sizes(new.gridDim),
-                sizes(new.blockDim),
+                grid,
+                block,
                 new.sharedMemBytes,
                 new.kernelParams,
                 new.extra,
@@ -144,5 +197,11 @@ pub(super) unsafe extern "C" fn hipGraphExecDestroy(executable: hipGraphExec_t) 
 }
 
 pub(super) unsafe extern "C" fn hipGraphDestroy(graph: hipGraph_t) -> hipError_t {
-    call(|| GRAPHS.remove(graph).map(drop))
+    call(|| {
+        require(!graph.is_null())?;
+        GRAPHS
+            .remove(graph)
+            .map(drop)
+            .or(Err(hipError_t::hipErrorIllegalState))
+    })
 }

@@ -4,9 +4,11 @@ use std::ffi::{c_int, c_uint, c_void};
 use std::ptr;
 use std::sync::Arc;
 
+use hip_backend_common::arguments::{offer, require, store};
+use hip_backend_common::call::call;
+use hip_backend_common::checks;
 use hip_sys::{hipError_t, hipMemoryType, hipPointerAttribute_t, hipStream_t};
 
-use super::status::{call, require, store};
 use super::stream;
 use crate::Result;
 use crate::runtime::device::Device;
@@ -15,8 +17,8 @@ use crate::runtime::open_captures;
 use crate::runtime::operation::Operation;
 use crate::runtime::stream::Stream;
 
-/// Portable, mapped, I/O memory, coarse-grained and uncached.
-const REGISTER_FLAGS: c_uint = 0x8000_000f;
+/// What AMD's runtime rounds rows to.
+const PITCH_ALIGNMENT: usize = 256;
 /// `hipCpuDeviceId`.
 const HOST: c_int = -1;
 
@@ -48,7 +50,7 @@ fn device_for_allocation() -> Result<&'static Device> {
 fn stream_for_pool(handle: hipStream_t) -> Result<Arc<Stream>> {
     let stream = stream::resolve(handle)?;
     stream.refuse_capture()?;
-    if open_captures::block_null_stream() {
+    if open_captures::null_stream_is_blocked() {
         return Err(hipError_t::hipErrorStreamCaptureUnsupported);
     }
     Ok(stream)
@@ -75,17 +77,11 @@ pub(super) unsafe extern "C" fn hipMallocPitch(
     height: usize,
 ) -> hipError_t {
     call(|| {
-        let padded = memory::pitch(width).ok_or(hipError_t::hipErrorOutOfMemory)?;
+        let (padded, bytes) = checks::pitched(width, height, PITCH_ALIGNMENT)?;
         // SAFETY: the caller passes places for the results.
         unsafe {
             store(pitch, || Ok(padded))?;
-            allocate(
-                output,
-                device_for_allocation()?,
-                Kind::Device,
-                padded.saturating_mul(height),
-                0,
-            )
+            allocate(output, device_for_allocation()?, Kind::Device, bytes, 0)
         }
     })
 }
@@ -121,8 +117,11 @@ pub(super) unsafe extern "C" fn hipHostMalloc(
     bytes: usize,
     flags: c_uint,
 ) -> hipError_t {
-    // SAFETY: the caller passes a place for the result.
-    call(|| unsafe { allocate(output, device_for_allocation()?, Kind::Pinned, bytes, flags) })
+    call(|| {
+        checks::pinned_flags(flags)?;
+        // SAFETY: the caller passes a place for the result.
+        unsafe { allocate(output, device_for_allocation()?, Kind::Pinned, bytes, flags) }
+    })
 }
 
 pub(super) unsafe extern "C" fn hipMallocAsync(
@@ -145,12 +144,20 @@ pub(super) unsafe extern "C" fn hipHostFree(pointer: *mut c_void) -> hipError_t 
     call(|| free(pointer, &[Kind::Pinned]))
 }
 
+pub(super) unsafe extern "C" fn hipFreeHost(pointer: *mut c_void) -> hipError_t {
+    // SAFETY: it is the same function under an older name.
+    unsafe { hipHostFree(pointer) }
+}
+
 pub(super) unsafe extern "C" fn hipFreeAsync(
     pointer: *mut c_void,
     stream: hipStream_t,
 ) -> hipError_t {
     call(|| {
         let stream = stream_for_pool(stream)?;
+        if pointer.is_null() {
+            return Ok(());
+        }
         stream.submit(Operation::Free(memory::claim(
             pointer as usize,
             &[Kind::Device, Kind::Managed],
@@ -165,7 +172,7 @@ pub(super) unsafe extern "C" fn hipHostRegister(
 ) -> hipError_t {
     call(|| {
         let device = device_for_allocation()?;
-        require(!host.is_null() && bytes > 0 && flags & !REGISTER_FLAGS == 0)?;
+        checks::registration(host, bytes, flags)?;
         memory::register(device, host as usize, bytes, flags)
     })
 }
@@ -223,10 +230,12 @@ pub(super) unsafe extern "C" fn hipHostGetDevicePointer(
 pub(super) unsafe extern "C" fn hipMemGetInfo(free: *mut usize, total: *mut usize) -> hipError_t {
     call(|| {
         let device = Device::current()?;
-        // SAFETY: the caller passes places for the results.
+        // SAFETY: the caller passes null or a place for each result.
         unsafe {
-            store(free, || Ok(device.free_bytes())).and(store(total, || Ok(device.settings.memory)))
+            offer(free, device.free_bytes());
+            offer(total, device.settings.memory);
         }
+        Ok(())
     })
 }
 

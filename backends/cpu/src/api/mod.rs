@@ -5,34 +5,45 @@ mod copy;
 mod device;
 mod event;
 mod graph;
-mod handles;
-#[cfg(hip_at_least = "5.3")]
-mod link;
+pub(crate) mod launch_checks;
 mod memory;
 mod module;
-mod program;
+mod pool;
+mod rtc;
 mod status;
-mod stream;
+pub(crate) mod stream;
 
+use hip_backend_common::rtc::Hiprtc;
+use hip_backend_common::{call, texts, version};
 use hip_sys::backend::Symbol;
 
 pub(crate) static HIP: &[Symbol] = hip_sys::symbols![
+    version::hipDriverGetVersion,
+    version::hipRuntimeGetVersion,
+    call::hipGetLastError,
+    call::hipPeekAtLastError,
     copy::hipMemcpy,
     copy::hipMemcpy2DAsync,
     copy::hipMemcpyAsync,
+    copy::hipMemcpyDtoD,
+    copy::hipMemcpyDtoDAsync,
+    copy::hipMemcpyDtoH,
+    copy::hipMemcpyDtoHAsync,
+    copy::hipMemcpyHtoD,
+    copy::hipMemcpyHtoDAsync,
     copy::hipMemcpyPeerAsync,
     copy::hipMemset,
     copy::hipMemsetAsync,
     device::hipDeviceCanAccessPeer,
     device::hipDeviceEnablePeerAccess,
     device::hipDeviceSynchronize,
-    device::hipDriverGetVersion,
     device::hipGetDevice,
     device::hipGetDeviceCount,
+    device::hipGetDeviceFlags,
     device::hipGetDeviceProperties,
     device::hipInit,
-    device::hipRuntimeGetVersion,
     device::hipSetDevice,
+    device::hipSetDeviceFlags,
     event::hipEventCreate,
     event::hipEventCreateWithFlags,
     event::hipEventDestroy,
@@ -44,14 +55,19 @@ pub(crate) static HIP: &[Symbol] = hip_sys::symbols![
     graph::hipGraphDestroy,
     graph::hipGraphExecDestroy,
     graph::hipGraphExecKernelNodeSetParams,
+    graph::hipGraphGetNodes,
     graph::hipGraphInstantiate,
     graph::hipGraphLaunch,
+    graph::hipGraphNodeGetType,
+    #[cfg(hip_at_least = "5.3")]
+    graph::hipGraphUpload,
     graph::hipStreamBeginCapture,
     graph::hipStreamEndCapture,
     graph::hipStreamGetCaptureInfo_v2,
     graph::hipStreamIsCapturing,
     memory::hipFree,
     memory::hipFreeAsync,
+    memory::hipFreeHost,
     memory::hipHostFree,
     memory::hipHostGetDevicePointer,
     memory::hipHostMalloc,
@@ -72,10 +88,11 @@ pub(crate) static HIP: &[Symbol] = hip_sys::symbols![
     module::hipModuleOccupancyMaxActiveBlocksPerMultiprocessor,
     module::hipModuleOccupancyMaxPotentialBlockSize,
     module::hipModuleUnload,
-    status::hipGetErrorName,
+    pool::hipDeviceGetDefaultMemPool,
+    pool::hipDeviceGetMemPool,
+    pool::hipMemPoolSetAccess,
+    pool::hipMemPoolTrimTo,
     status::hipGetErrorString,
-    status::hipGetLastError,
-    status::hipPeekAtLastError,
     stream::hipDeviceGetStreamPriorityRange,
     #[cfg(hip_at_least = "5.3")]
     stream::hipLaunchHostFunc,
@@ -87,30 +104,7 @@ pub(crate) static HIP: &[Symbol] = hip_sys::symbols![
     stream::hipStreamGetPriority,
     stream::hipStreamQuery,
     stream::hipStreamSynchronize,
+    texts::hipGetErrorName,
 ];
 
-pub(crate) static HIPRTC: &[Symbol] = hiprtc_sys::symbols![
-    #[cfg(hip_at_least = "5.3")]
-    link::hiprtcLinkAddData,
-    #[cfg(hip_at_least = "5.3")]
-    link::hiprtcLinkComplete,
-    #[cfg(hip_at_least = "5.3")]
-    link::hiprtcLinkCreate,
-    #[cfg(hip_at_least = "5.3")]
-    link::hiprtcLinkDestroy,
-    program::hiprtcAddNameExpression,
-    program::hiprtcCompileProgram,
-    program::hiprtcCreateProgram,
-    program::hiprtcDestroyProgram,
-    #[cfg(hip_at_least = "5.3")]
-    program::hiprtcGetBitcode,
-    #[cfg(hip_at_least = "5.3")]
-    program::hiprtcGetBitcodeSize,
-    program::hiprtcGetCode,
-    program::hiprtcGetCodeSize,
-    program::hiprtcGetLoweredName,
-    program::hiprtcGetProgramLog,
-    program::hiprtcGetProgramLogSize,
-    program::hiprtcVersion,
-    status::hiprtcGetErrorString,
-];
+pub(crate) static HIPRTC: &[Symbol] = Hiprtc::<rtc::HostCompiler>::SYMBOLS;

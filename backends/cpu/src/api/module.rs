@@ -5,40 +5,31 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::ptr;
 use std::sync::Arc;
 
-use amdgpu_abi::{Arg, Envelope};
+use amdgpu_abi::Arg;
+use hip_backend_common::arguments::{require, require_or, store};
+use hip_backend_common::call::call;
+use hip_backend_common::handles::Handles;
+use hip_backend_common::{checks, launch};
 use hip_sys::{hipError_t, hipFunction_attribute, hipFunction_t, hipModule_t, hipStream_t};
 
-use super::device::{MAX_GRID, THREADS_PER_CORE};
-use super::handles::Handles;
-use super::status::{c_text, call, require, store};
+use super::device::THREADS_PER_CORE;
 use super::stream;
-use crate::executor::{ArgumentBlock, Launch};
 use crate::runtime::device::Device;
+use crate::runtime::fault;
+use crate::runtime::launch::{ArgumentBlock, Launch};
 use crate::runtime::module::{Function, Module};
 use crate::runtime::open_captures;
 use crate::runtime::operation::Operation;
-use crate::{MAX_BLOCK_THREADS, MAX_SHARED_BYTES, Result};
+use crate::{MAX_SHARED_BYTES, Result};
 
 static MODULES: Handles<Loaded, hipError_t> = Handles::new(hipError_t::hipErrorInvalidHandle);
-static FUNCTIONS: Handles<Function, hipError_t> = Handles::new(hipError_t::hipErrorInvalidHandle);
+pub(super) static FUNCTIONS: Handles<Function, hipError_t> =
+    Handles::new(hipError_t::hipErrorInvalidHandle);
 
 /// A module, with the handle of each function by name.
 struct Loaded {
     module: Module,
     functions: BTreeMap<String, usize>,
-}
-
-/// Whether `image` starts as AMD's code objects and bundles do.
-///
-/// # Safety
-/// `image` is readable up to its first byte that differs from each signature.
-unsafe fn is_gpu_code(image: *const u8) -> bool {
-    let signatures: [&[u8]; 3] = [b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"];
-    // SAFETY: each comparison stops at the first difference.
-    let has = |(at, &byte): (usize, &u8)| unsafe { *image.add(at) == byte };
-    signatures
-        .iter()
-        .any(|signature| signature.iter().enumerate().all(has))
 }
 
 pub(super) unsafe extern "C" fn hipModuleLoadData(
@@ -49,11 +40,7 @@ pub(super) unsafe extern "C" fn hipModuleLoadData(
         require(!output.is_null() && !image.is_null())?;
         // SAFETY: the caller passes a whole image, and vouches for the code in it.
         let module = unsafe {
-            if is_gpu_code(image.cast()) {
-                return Err(hipError_t::hipErrorNoBinaryForGpu);
-            }
-            let envelope =
-                Envelope::from_ptr(image.cast()).map_err(|_| hipError_t::hipErrorInvalidImage)?;
+            let envelope = checks::envelope(image.cast())?;
             Module::load(Device::current()?, &envelope)?
         };
         let handle = |function: &Arc<Function>| {
@@ -74,6 +61,7 @@ pub(super) unsafe extern "C" fn hipModuleLoadData(
 
 pub(super) unsafe extern "C" fn hipModuleUnload(module: hipModule_t) -> hipError_t {
     call(|| {
+        checks::handle(module)?;
         open_captures::refuse_if_strict()?;
         let remove = |&handle| {
             FUNCTIONS
@@ -81,7 +69,8 @@ pub(super) unsafe extern "C" fn hipModuleUnload(module: hipModule_t) -> hipError
                 .map(drop)
         };
         MODULES
-            .remove(module)?
+            .remove(module)
+            .or(Err(hipError_t::hipErrorNotFound))?
             .functions
             .values()
             .try_for_each(remove)
@@ -98,7 +87,7 @@ pub(super) unsafe extern "C" fn hipModuleGetFunction(
         let handle = MODULES
             .get(module)?
             .functions
-            .get(&*c_text(name)?.to_string_lossy())
+            .get(&*checks::symbol_name(name)?.to_string_lossy())
             .copied();
         store(output, || {
             handle
@@ -120,7 +109,7 @@ pub(super) unsafe extern "C" fn hipModuleGetGlobal(
             .get(module)?
             .module
             .variables
-            .get(&*c_text(name)?.to_string_lossy())
+            .get(&*checks::symbol_name(name)?.to_string_lossy())
             .cloned();
         let variable = variable.ok_or(hipError_t::hipErrorNotFound)?;
         // Either result may be left out.
@@ -145,19 +134,20 @@ pub(super) unsafe extern "C" fn hipModuleLaunchKernel(
     call(|| {
         let stream = stream::resolve(stream)?;
         let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
-        // SAFETY: the caller passes a pointer to each of the kernel's arguments.
+        require(launch::is_valid_shape(grid, block))?;
+        // SAFETY: the caller passes the kernel's arguments in one of the two lists.
         let launch = unsafe { prepare(function, grid, block, shared_bytes, values, extra) }?;
-        if launch.function.device.ordinal != stream.device.ordinal {
-            return Err(hipError_t::hipErrorInvalidDevice);
-        }
+        let is_loaded_there = launch.function.device.ordinal == stream.device.ordinal;
+        require_or(is_loaded_there, hipError_t::hipErrorInvalidHandle)?;
         stream.submit(Operation::Launch(Arc::new(launch)))
     })
 }
 
-/// Checks a launch and copies its arguments.
+/// Checks that the kernel takes a launch of this valid shape, and copies its arguments.
 ///
 /// # Safety
-/// `values` is null, or holds for each of the kernel's arguments null or a pointer to it.
+/// `values` is null, or holds for each of the kernel's arguments null or a pointer to it. `extra` is
+/// null or names a buffer with all of them.
 pub(super) unsafe fn prepare(
     function: hipFunction_t,
     grid: [u32; 3],
@@ -167,39 +157,25 @@ pub(super) unsafe fn prepare(
     extra: *mut *mut c_void,
 ) -> Result<Launch> {
     let (function, dynamic_shared_bytes) = (FUNCTIONS.get(function)?, shared_bytes as usize);
-    check_shape(&function, grid, block, dynamic_shared_bytes)?;
-    if !extra.is_null() {
-        return Err(hipError_t::hipErrorNotSupported);
+    require(dynamic_shared_bytes <= function.max_dynamic_shared_bytes())?;
+    let (threads, bound) = (block.iter().product::<u32>(), function.max_threads());
+    if threads > bound {
+        let name = function.readable_name();
+        let text = format!("kernel {name} takes at most {bound} threads in a block, not {threads}");
+        return Err(fault::announce(hipError_t::hipErrorLaunchFailure, &text));
     }
+    let args = function.kernel.args();
     Ok(Launch {
         // SAFETY: as the caller promises.
-        arguments: unsafe { pack(function.kernel.args(), values) }?,
-        settings: function.device.settings,
+        arguments: unsafe {
+            launch::with_arguments(values, extra, || Ok(args), |values| pack(args, values))
+        }?,
+        views: super::launch_checks::views(),
         function,
         grid,
         block,
         dynamic_shared_bytes,
     })
-}
-
-fn check_shape(
-    function: &Function,
-    grid: [u32; 3],
-    block: [u32; 3],
-    shared_bytes: usize,
-) -> Result<()> {
-    let threads = block.into_iter().fold(1, u32::saturating_mul);
-    require(!grid.contains(&0) && (1..=MAX_BLOCK_THREADS).contains(&threads))?;
-    require(shared_bytes <= function.max_dynamic_shared_bytes())?;
-    if (0..3).any(|axis| {
-        grid[axis] > MAX_GRID[axis] as u32 || grid[axis].checked_mul(block[axis]).is_none()
-    }) {
-        return Err(hipError_t::hipErrorInvalidConfiguration);
-    }
-    if threads > function.max_threads() {
-        return Err(hipError_t::hipErrorLaunchFailure);
-    }
-    Ok(())
 }
 
 /// # Safety
@@ -268,7 +244,7 @@ pub(super) unsafe extern "C" fn hipModuleOccupancyMaxActiveBlocksPerMultiprocess
     shared_bytes: usize,
 ) -> hipError_t {
     call(|| {
-        require(block_size > 0)?;
+        require(block_size > 0 && !function.is_null())?;
         // SAFETY: the caller passes a place for the result.
         unsafe {
             store(blocks, || {
@@ -290,6 +266,7 @@ pub(super) unsafe extern "C" fn hipModuleOccupancyMaxPotentialBlockSize(
     block_limit: c_int,
 ) -> hipError_t {
     call(|| {
+        require(!function.is_null())?;
         let function = FUNCTIONS.get(function)?;
         let threads = (function.max_threads() as c_int).min(if block_limit > 0 {
             block_limit

@@ -4,15 +4,16 @@ use std::ffi::{c_int, c_uint, c_void};
 use std::ptr;
 use std::sync::Arc;
 
+use hip_backend_common::arguments::{offer, require, store};
+use hip_backend_common::call::call;
+use hip_backend_common::handles::Handles;
 use hip_sys::{hipError_t, hipStream_t, hipStreamCallback_t};
 
-use super::handles::Handles;
-use super::status::{call, offer, require, store};
 use crate::Result;
 use crate::runtime::device::Device;
-use crate::runtime::open_captures;
 use crate::runtime::operation::Operation;
 use crate::runtime::stream::{Role, Stream};
+use crate::runtime::{open_captures, per_thread};
 
 static STREAMS: Handles<Stream, hipError_t> = Handles::new(hipError_t::hipErrorInvalidHandle);
 
@@ -20,10 +21,11 @@ static STREAMS: Handles<Stream, hipError_t> = Handles::new(hipError_t::hipErrorI
 const LEAST_PRIORITY: c_int = 1;
 const GREATEST_PRIORITY: c_int = -1;
 
-pub(super) fn resolve(handle: hipStream_t) -> Result<Arc<Stream>> {
+pub(crate) fn resolve(handle: hipStream_t) -> Result<Arc<Stream>> {
     match handle.addr() {
-        // Null, hipStreamLegacy and hipStreamPerThread. The null stream gives the last all its order.
-        0..=2 => Ok(Device::current()?.null_stream()),
+        // Null and `hipStreamLegacy`, which older headers lack.
+        0 | 1 => Ok(Device::current()?.null_stream()),
+        _ if handle == hip_sys::hipStreamPerThread => Device::current().map(per_thread::stream),
         _ => STREAMS.get(handle),
     }
 }
@@ -113,7 +115,7 @@ pub(super) unsafe extern "C" fn hipStreamAddCallback(
         };
         let stream = resolve(stream)?;
         stream.refuse_capture()?;
-        if stream.role == Role::Null && open_captures::block_null_stream() {
+        if stream.role == Role::Null && open_captures::null_stream_is_blocked() {
             open_captures::refuse_if_any(hipError_t::hipErrorStreamCaptureImplicit)?;
         }
         stream.submit(Operation::Callback(Arc::new(callback)))

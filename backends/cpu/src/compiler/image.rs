@@ -6,12 +6,29 @@ use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 use serde::{Deserialize, Serialize};
 
 use super::object_file::{Contents, Elf};
+pub(crate) use super::symbols::ANCHOR;
+use super::symbols::DYNAMIC_SHARED;
 
-/// The library's exported function, which returns the calling thread's [`DYNAMIC_SHARED`].
-pub(crate) const ANCHOR: &str = "__hipcpu_anchor";
-pub(super) const DYNAMIC_SHARED: &str = "__hipcpu_dynamic_shared";
 /// Changes with the description or with the structs of prelude/launch.h.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
+
+/// How a kernel was compiled.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Build {
+    /// It cannot tell where the lanes of a wavefront are.
+    Optimised,
+    /// Optimised, with a marked region around each branch and loop that has wavefront functions.
+    Format1,
+    Traced,
+    /// Traced, with a hook at each access.
+    Checked,
+}
+
+impl Build {
+    pub fn is_traced(self) -> bool {
+        matches!(self, Self::Traced | Self::Checked)
+    }
+}
 
 /// Some bytes, placed relative to [`ANCHOR`] or, for shared memory, to [`DYNAMIC_SHARED`].
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -27,6 +44,11 @@ pub(crate) struct KernelCode {
     pub waits: bool,
     pub uses_dynamic_shared: bool,
     pub shared: Vec<Place>,
+    pub build: Build,
+    /// Under the checks, the C++ type of each argument or of what it points to.
+    pub elements: Vec<String>,
+    /// The prelude's own variables, which lie among the shared ones.
+    pub state: Vec<Place>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,11 +63,38 @@ pub(crate) struct Description {
     /// In the order of the envelope's kernels.
     pub kernels: Vec<KernelCode>,
     pub variables: Vec<Variable>,
+    /// The sections that hold literals and other constants.
+    pub constants: Vec<Place>,
 }
 
 /// Splits a payload into its description and its library.
 pub(crate) fn unpack(payload: &[u8]) -> Option<(Description, &[u8])> {
-    postcard::take_from_bytes(payload.strip_prefix(&FORMAT.to_le_bytes())?).ok()
+    let (format, rest) = payload.split_first_chunk()?;
+    match u32::from_le_bytes(*format) {
+        1 => unpack_format_1(rest),
+        FORMAT => postcard::take_from_bytes(rest).ok(),
+        _ => None,
+    }
+}
+
+fn unpack_format_1(bytes: &[u8]) -> Option<(Description, &[u8])> {
+    let ((kernels, variables), library): ((Vec<_>, _), _) =
+        postcard::take_from_bytes(bytes).ok()?;
+    let kernel = |(runner, waits, uses_dynamic_shared, shared)| KernelCode {
+        runner,
+        waits,
+        uses_dynamic_shared,
+        shared,
+        build: Build::Format1,
+        elements: Vec::new(),
+        state: Vec::new(),
+    };
+    let description = Description {
+        kernels: kernels.into_iter().map(kernel).collect(),
+        variables,
+        constants: Vec::new(),
+    };
+    Some((description, library))
 }
 
 pub(super) fn pack(
@@ -83,20 +132,27 @@ fn describe(contents: &Contents, library: &[u8]) -> Option<Description> {
             bytes: symbol.size() as usize,
         })
     };
+    let anchor = symbols.get(ANCHOR)?.address();
+    let constants = file.sections().filter(is_constant).map(|section| Place {
+        offset: section.address().wrapping_sub(anchor) as isize,
+        bytes: section.size() as usize,
+    });
     let mut description = Description {
         kernels: Vec::new(),
         variables: Vec::new(),
+        constants: constants.collect(),
     };
     for kernel in &contents.kernels {
+        let body = &kernel.body;
+        let local = |name: &String| place(name, DYNAMIC_SHARED);
         description.kernels.push(KernelCode {
-            runner: place(&kernel.runner, ANCHOR)?,
-            waits: kernel.waits,
+            runner: place(&body.runner, ANCHOR)?,
+            waits: body.waits,
             uses_dynamic_shared: !contents.dynamic_shared_arrays.is_empty(),
-            shared: kernel
-                .shared
-                .iter()
-                .map(|(name, _)| place(name, DYNAMIC_SHARED))
-                .collect::<Option<_>>()?,
+            shared: (body.shared.iter().map(|(name, _)| local(name))).collect::<Option<_>>()?,
+            build: body.build,
+            elements: kernel.elements.clone(),
+            state: body.state.iter().map(local).collect::<Option<_>>()?,
         });
     }
     for (&name, symbol) in &symbols {
@@ -105,7 +161,7 @@ fn describe(contents: &Contents, library: &[u8]) -> Option<Description> {
             let is_writable = matches!(
                 section.kind(),
                 SectionKind::Data | SectionKind::UninitializedData
-            ) && section.name() != Ok(".data.rel.ro");
+            ) && !is_constant(&section);
             description.variables.push(Variable {
                 name: name.to_owned(),
                 place: place(name, ANCHOR)?,
@@ -114,4 +170,8 @@ fn describe(contents: &Contents, library: &[u8]) -> Option<Description> {
         }
     }
     Some(description)
+}
+
+fn is_constant<'a>(section: &impl ObjectSection<'a>) -> bool {
+    matches!(section.name(), Ok(".rodata" | ".data.rel.ro"))
 }

@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
+use super::bounds_check;
+use super::symbols::{BOUND, ENTRY_PREFIX};
 use super::tokens::Source;
-use super::{bounds_check, reconvergence};
-
-pub(super) const ENTRY_PREFIX: &str = "__hipcpu_entry_";
-pub(super) const BOUND: &str = "__hipcpu_bound";
 
 /// A constant that describes the kernel or variable at `address` to the object file's reader.
 pub(super) fn entry(label: &str, address: &str) -> String {
@@ -15,10 +13,14 @@ pub(super) fn entry(label: &str, address: &str) -> String {
     )
 }
 
-pub(super) fn rewrite(source: &mut Source<'_>) {
-    let waiting = reconvergence::Callers::of(source, |word| {
-        word.starts_with("__syncthreads") || reconvergence::is_wavefront_function(word)
-    });
+/// Whether a word names a common wavefront function. It is a hint that saves time, and no more.
+pub(super) fn looks_like_meeting(word: &str) -> bool {
+    ["__shfl", "__ballot", "__syncwarp", "cooperative_groups"]
+        .iter()
+        .any(|family| word.starts_with(family))
+}
+
+pub(super) fn rewrite(source: &mut Source<'_>, is_optimised: bool) {
     for index in source.indices() {
         match source.word(index) {
             "__global__" => {
@@ -27,10 +29,10 @@ pub(super) fn rewrite(source: &mut Source<'_>) {
                     continue;
                 };
                 // A second, inlined copy would only slow the compiler down.
-                let waits = kernel
-                    .body
-                    .clone()
-                    .is_some_and(|body| waiting.are_in(source, body));
+                let mut words =
+                    (kernel.body.clone().into_iter().flatten()).map(|it| source.word(it));
+                let waits =
+                    words.any(|it| it.starts_with("__syncthreads") || looks_like_meeting(it));
                 source.replace(
                     index,
                     if waits {
@@ -40,7 +42,7 @@ pub(super) fn rewrite(source: &mut Source<'_>) {
                     },
                 );
                 kernel.register(source);
-                if let Some(body) = kernel.body {
+                if let Some(body) = kernel.body.filter(|_| is_optimised) {
                     bounds_check::rewrite(source, kernel.parameters, body.start);
                 }
             }
@@ -124,7 +126,11 @@ impl Declaration {
             );
             let entry = entry(&format!("kernel_{}", self.start), &address);
             let parameters = source.spell(self.parameters.clone());
-            source.insert_after(self.last, &format!("void {signature}{parameters}; {entry}"));
+            // The parameters of `ns::kernel` may use names that only its body sees.
+            let is_qualified = self.name.clone().any(|index| source.word(index) == "::");
+            let body = self.body.as_ref().filter(|_| is_qualified);
+            let place = body.map_or(self.last, |body| body.start);
+            source.insert_after(place, &format!("void {signature}{parameters}; {entry}"));
         }
     }
 }

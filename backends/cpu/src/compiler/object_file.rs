@@ -1,7 +1,7 @@
 //! Reads the kernels out of a compiled object file.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 
 use amdgpu_abi::{Arg, ArgKind};
 use object::read::elf::{ElfFile64, ElfSymbol64, FileHeader};
@@ -10,32 +10,47 @@ use object::{
     SymbolKind,
 };
 
-use super::kernels::{BOUND, ENTRY_PREFIX};
+use super::image::Build;
 use super::load_time;
+use super::symbols::{
+    BARRIER, BOUND, ENTRY_PREFIX, FORMAT_1_WAIT, MEET, OWN_PREFIX, STEP, TRACED_SUFFIX, TURN,
+};
 use crate::{MAX_SHARED_BYTES, SHARED_GAP_BYTES};
 
 pub(super) type Elf<'a> = ElfFile64<'a, LittleEndian>;
 type Symbol<'a, 'b> = ElfSymbol64<'a, 'b, LittleEndian>;
 
-/// The function through which a kernel thread waits for others.
-const WAIT: &str = "__hipcpu_wait";
+/// The size of a `Spelling` of prelude/launch.h.
+const SPELLING_BYTES: u64 = 160;
 const UNREADABLE: &str =
     "error: the C++ compiler's output is not an object file that the CPU device can read";
 
 pub(super) struct Kernel {
     pub name: String,
-    /// The symbol of the loop over its threads.
-    pub runner: String,
     pub args: Vec<Arg>,
+    /// Under the checks, the C++ type of each argument or of what it points to.
+    pub elements: Vec<String>,
     pub max_block_size: Option<u32>,
+    pub body: Body,
+}
+
+/// What differs between the builds of a kernel.
+pub(super) struct Body {
+    pub build: Build,
+    /// The symbol of the function that runs its threads.
+    pub runner: String,
     pub waits: bool,
+    has_wavefront_functions: bool,
+    has_volatile_accesses: bool,
     /// The symbol and size of each shared variable that it reaches.
     pub shared: Vec<(String, usize)>,
+    /// The other thread-local symbols that it reaches, such as that of `threadIdx`.
+    pub state: Vec<String>,
 }
 
 impl Kernel {
     pub fn shared_bytes(&self) -> usize {
-        self.shared.iter().map(|(_, bytes)| bytes).sum()
+        self.body.shared.iter().map(|(_, bytes)| bytes).sum()
     }
 }
 
@@ -43,6 +58,9 @@ impl Kernel {
 pub(super) struct Contents {
     pub kernels: Vec<Kernel>,
     pub dynamic_shared_arrays: Vec<String>,
+    pub undefined: BTreeSet<String>,
+    /// Undefined functions that only traced code calls, on paths that the optimiser found dead.
+    pub never_called: Vec<String>,
     /// Each entry's own symbol, and the one that it describes.
     entries: Vec<(String, String)>,
     /// The place in the file, and the value, of the size of each section of shared memory.
@@ -64,6 +82,39 @@ impl Contents {
         entry
             .and_then(|(_, symbol)| CString::new(&**symbol).ok())
             .ok_or_else(|| UNREADABLE.to_owned())
+    }
+
+    pub fn has_wavefront_functions(&self) -> bool {
+        (self.kernels.iter()).any(|kernel| kernel.body.has_wavefront_functions)
+    }
+
+    pub fn set_traced(&mut self, is_checked: bool) {
+        let build = if is_checked {
+            Build::Checked
+        } else {
+            Build::Traced
+        };
+        self.kernels.iter_mut().for_each(|it| it.body.build = build);
+    }
+
+    /// Takes the traced build of each kernel whose lanes must be followed.
+    pub fn adopt(&mut self, traced: Self) -> Result<(), String> {
+        self.dynamic_shared_arrays
+            .extend(traced.dynamic_shared_arrays);
+        self.dynamic_shared_arrays.sort();
+        self.dynamic_shared_arrays.dedup();
+        let mut bodies: BTreeMap<_, _> = (traced.kernels.into_iter())
+            .map(|it| (it.name, it.body))
+            .collect();
+        for kernel in &mut self.kernels {
+            let body = bodies.remove(&format!("{}{TRACED_SUFFIX}", kernel.name));
+            let body = body.ok_or(UNREADABLE)?;
+            let shares = !body.shared.is_empty() || !self.dynamic_shared_arrays.is_empty();
+            if body.has_wavefront_functions || body.has_volatile_accesses && shares {
+                kernel.body = body;
+            }
+        }
+        Ok(())
     }
 
     pub fn check_shared_memory(&self) -> Result<(), String> {
@@ -120,6 +171,8 @@ impl<'a, 'b> Reader<'a, 'b> {
             let name = symbol.name().ok()?;
             if symbol.kind() == SymbolKind::Tls && symbol.is_undefined() {
                 contents.dynamic_shared_arrays.push(name.to_owned());
+            } else if symbol.is_undefined() {
+                contents.undefined.insert(name.to_owned());
             } else if symbol.kind() == SymbolKind::Data && name.contains(ENTRY_PREFIX) {
                 let target = self.pointee(&symbol, 0)?.name().ok()?;
                 contents.entries.push((name.to_owned(), target.to_owned()));
@@ -156,7 +209,8 @@ impl<'a, 'b> Reader<'a, 'b> {
     ) -> Option<Kernel> {
         let mut args = Vec::new();
         let mut end = 0_u32;
-        for number in 0..u64::from(self.word(entry, 16)?) {
+        let count = u64::from(self.word(entry, 16)?);
+        for number in 0..count {
             let field = |field: u64| self.word(entry, 20 + 12 * number + 4 * field);
             let (size, offset) = (field(0)?, end.checked_next_multiple_of(field(1)?)?);
             args.push(Arg::new(
@@ -176,31 +230,63 @@ impl<'a, 'b> Reader<'a, 'b> {
         let bound = self
             .file
             .symbol_by_name(&format!("_ZZ{owner}E{}{BOUND}", BOUND.len()));
-        let mut kernel = Kernel {
+        let spellings = (0..count).map(|number| 32 + 12 * count + SPELLING_BYTES * number);
+        let elements = spellings.take_while(|start| start + SPELLING_BYTES <= entry.size());
+        Some(Kernel {
             name: name.to_owned(),
-            runner: runner.name().ok()?.to_owned(),
             args,
+            elements: elements
+                .map(|start| self.element(entry, start))
+                .collect::<Option<_>>()?,
             max_block_size: bound
                 .and_then(|bound| self.word(&bound, 0))
                 .filter(|&threads| threads > 0),
-            waits: false,
-            shared: Vec::new(),
-        };
+            body: self.body(runner)?,
+        })
+    }
+
+    /// The `T` of "spell() [with T = float]".
+    fn element(&self, entry: &Symbol<'a, 'b>, offset: u64) -> Option<String> {
+        let text = CStr::from_bytes_until_nul(self.bytes(entry, offset)?).ok()?;
+        let text = text.to_string_lossy();
+        let (_, name) = text.split_once("T = ")?;
+        Some(name.strip_suffix(']').unwrap_or(name).to_owned())
+    }
+
+    fn body(&self, runner: &Symbol<'a, 'b>) -> Option<Body> {
+        let (mut own, mut shared, mut state) = (BTreeSet::new(), Vec::new(), Vec::new());
         for section in self.reached_from(runner.section_index()?)? {
             for symbol in self.symbols_by_section.get(&section).into_iter().flatten() {
                 let name = symbol.name().ok()?;
-                kernel.waits |= name == WAIT;
-                let is_bookkeeping = name.starts_with("__hipcpu_")
-                    || name.starts_with("_ZGV")
-                    || name == "__tls_guard";
-                if symbol.kind() == SymbolKind::Tls && !is_bookkeeping {
-                    kernel
-                        .shared
-                        .push((name.to_owned(), symbol.size() as usize));
+                let starts = [OWN_PREFIX, "_ZGV", "__tls_guard"];
+                let is_own = starts.iter().any(|start| name.starts_with(start));
+                match (symbol.kind(), is_own) {
+                    (SymbolKind::Tls, false) => {
+                        shared.push((name.to_owned(), symbol.size() as usize))
+                    }
+                    (SymbolKind::Tls, true) => state.push(name.to_owned()),
+                    (_, true) => drop(own.insert(name.trim_end_matches(TRACED_SUFFIX))),
+                    (_, false) => {}
                 }
             }
         }
-        Some(kernel)
+        let is_old = own.contains(FORMAT_1_WAIT);
+        Some(Body {
+            build: if is_old {
+                Build::Format1
+            } else {
+                Build::Optimised
+            },
+            runner: runner.name().ok()?.to_owned(),
+            waits: is_old
+                || [BARRIER, MEET, STEP, TURN]
+                    .iter()
+                    .any(|it| own.contains(it)),
+            has_wavefront_functions: own.contains(MEET),
+            has_volatile_accesses: own.contains(STEP),
+            shared,
+            state,
+        })
     }
 
     fn reached_from(&self, start: SectionIndex) -> Option<BTreeSet<usize>> {
@@ -242,15 +328,16 @@ impl<'a, 'b> Reader<'a, 'b> {
     }
 
     fn word(&self, holder: &Symbol<'a, 'b>, offset: u64) -> Option<u32> {
-        let data = self
-            .file
-            .section_by_index(holder.section_index()?)
-            .ok()?
+        Some(u32::from_le_bytes(
+            *self.bytes(holder, offset)?.first_chunk()?,
+        ))
+    }
+
+    fn bytes(&self, holder: &Symbol<'a, 'b>, offset: u64) -> Option<&'a [u8]> {
+        let section = self.file.section_by_index(holder.section_index()?).ok()?;
+        section
             .data()
-            .ok()?;
-        let bytes = data
-            .get((holder.address() + offset) as usize..)?
-            .first_chunk()?;
-        Some(u32::from_le_bytes(*bytes))
+            .ok()?
+            .get((holder.address() + offset) as usize..)
     }
 }

@@ -1,5 +1,7 @@
 //! Maps hiprtc's options to the host compiler's.
 
+use hip_backend_common::rtc;
+
 use crate::TARGET;
 
 /// Options that tune AMD's code generator and change no result here.
@@ -20,7 +22,6 @@ const GPU_ONLY: [&str; 14] = [
     "--hip-version",
 ];
 
-#[derive(Default)]
 pub(super) struct Options {
     /// `-D` and `-U` as directives. They follow the prelude, where `-DT=float` would do harm.
     pub macros: String,
@@ -30,52 +31,39 @@ pub(super) struct Options {
 }
 
 impl Options {
-    pub fn parse(words: &[String], log: &mut String) -> Result<Self, String> {
-        let mut options = Self::default();
-        let mut words = words.iter().map(String::as_str);
+    pub fn translate(mut given: rtc::Options, log: &mut String) -> Result<Self, String> {
+        for (_, definition) in &mut given.macros {
+            if definition.trim_end().contains(['\n', '\r']) {
+                log.push_str("warning: a macro has several lines, and a GPU's compiler takes only the first\n");
+            }
+            *definition = definition.replace(['\n', '\r'], " ");
+        }
+        let macros = given.directives();
+        if let Some(target) = given.target.filter(|target| target != TARGET) {
+            return Err(format!(
+                "error: the CPU device compiles for the target {TARGET:?}, not for {target:?}"
+            ));
+        }
+        let paths = (given.search_paths.into_iter()).map(|path| [path.flag.into(), path.folder]);
+        let includes = (given.forced_includes.into_iter()).map(|file| ["-include".into(), file]);
+        // The prelude needs C++17, which takes what these do.
+        let standard = (given.standard).filter(|name| !matches!(&**name, "c++11" | "c++14"));
+        let mut options = Self {
+            macros,
+            preprocessor: paths.chain(includes).flatten().collect(),
+            compiler: Vec::from_iter(standard.map(|name| format!("-std={name}"))),
+            is_relocatable: given.is_relocatable,
+        };
+        let mut words = given.others.iter().map(String::as_str);
         while let Some(word) = words.next() {
-            let mut value = || {
-                words
-                    .next()
-                    .ok_or(format!("error: the option {word} needs a value"))
-            };
             let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| word.starts_with(prefix));
             match word {
-                "-fgpu-rdc" => options.is_relocatable = true,
-                "-D" | "-U" => options.add_macro(word, value()?),
-                "-I" | "-include" | "-isystem" | "-iquote" => {
-                    options
-                        .preprocessor
-                        .extend([word.to_owned(), value()?.to_owned()]);
-                }
                 "-mllvm" => log.push_str(&format!(
                     "warning: the CPU device ignores -mllvm {}\n",
-                    value()?
+                    words.next().unwrap_or_default()
                 )),
-                // The prelude needs C++17, which takes what these do.
-                "" | "-std=c++11" | "-std=c++14" => {}
-                _ if starts(&["--offload-arch=", "--gpu-architecture="]) => {
-                    let target = word.split_once('=').map_or("", |(_, target)| target);
-                    if target != TARGET {
-                        return Err(format!(
-                            "error: the CPU device compiles for the target {TARGET:?}, not for {target:?}"
-                        ));
-                    }
-                }
-                _ if starts(&["-D", "-U"]) => options.add_macro(&word[..2], &word[2..]),
-                _ if starts(&["-I", "-isystem"]) => options.preprocessor.push(word.to_owned()),
                 _ if starts(&GPU_ONLY) => {}
-                _ if starts(&[
-                    "-std=",
-                    "-O",
-                    "-W",
-                    "-w",
-                    "-f",
-                    "-g",
-                    "-march=",
-                    "-pedantic",
-                ]) =>
-                {
+                _ if starts(&["-O", "-W", "-w", "-f", "-g", "-march=", "-pedantic"]) => {
                     options.compiler.push(word.to_owned());
                 }
                 _ => {
@@ -86,15 +74,5 @@ impl Options {
             }
         }
         Ok(options)
-    }
-
-    fn add_macro(&mut self, option: &str, definition: &str) {
-        let definition = definition.replace(['\n', '\r'], " ");
-        let (name, value) = definition.split_once('=').unwrap_or((&definition, "1"));
-        // The blank line ends a value whose last character is a backslash.
-        self.macros += &match option {
-            "-D" => format!("#define {name} {value}\n\n"),
-            _ => format!("#undef {name}\n"),
-        };
     }
 }

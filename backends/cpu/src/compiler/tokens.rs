@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use memchr::memmem::find;
+
 struct Token {
     bytes: Range<usize>,
     /// The other bracket of a pair, or the token itself.
@@ -11,6 +13,7 @@ struct Token {
 pub(super) struct Source<'a> {
     text: &'a [u8],
     tokens: Vec<Token>,
+    pragmas: Vec<Range<usize>>,
     edits: Vec<(Range<usize>, String)>,
 }
 
@@ -20,6 +23,7 @@ impl<'a> Source<'a> {
         let mut source = Self {
             text,
             tokens: Vec::new(),
+            pragmas: Vec::new(),
             edits: Vec::new(),
         };
         let mut at = find(text, marker.as_bytes()).map_or(0, |start| start + marker.len());
@@ -27,11 +31,8 @@ impl<'a> Source<'a> {
         while let Some(&first) = text.get(at) {
             let bytes = at..at + token_length(&text[at..]);
             at = bytes.end;
-            if text[bytes.clone()].starts_with(b"#pragma unroll")
-                || text[bytes.clone()].starts_with(b"#pragma nounroll")
-            {
-                // The loop that must follow it may get wrapped in a block.
-                source.edits.push((bytes, String::new()));
+            if text[bytes.clone()].starts_with(b"#pragma") {
+                source.pragmas.push(bytes);
             } else if first != b'#' && !first.is_ascii_whitespace() {
                 let index = source.tokens.len();
                 source.tokens.push(Token {
@@ -142,6 +143,13 @@ impl<'a> Source<'a> {
         }
     }
 
+    pub fn drop_pragmas(&mut self, start: &str) {
+        let found = (self.pragmas.iter())
+            .filter(|it| self.text[it.start..it.end].starts_with(start.as_bytes()));
+        self.edits
+            .extend(found.map(|bytes| (bytes.clone(), String::new())));
+    }
+
     pub fn edited(mut self) -> Vec<u8> {
         // The sort is stable, so insertions at one place keep their order.
         self.edits
@@ -156,11 +164,6 @@ impl<'a> Source<'a> {
         result.extend(&self.text[copied..]);
         result
     }
-}
-
-fn find(text: &[u8], wanted: &[u8]) -> Option<usize> {
-    text.windows(wanted.len())
-        .position(|window| window[0] == wanted[0] && window == wanted)
 }
 
 /// The length of the token, directive or blank that starts `text`.

@@ -189,6 +189,58 @@ impl Toolchain {
         };
         // libgcc's atomics for AArch64 come with a constructor.
         let atomics = cfg!(target_arch = "aarch64").then_some("-mno-outline-atomics");
-        common.into_iter().chain(own.iter().copied()).chain(atomics)
+        // clang++ would round `_Float16` and `__bf16` only at the end of an expression.
+        let rounding = [
+            "-fexcess-precision=16",
+            "-Wno-ignored-optimization-argument",
+        ]
+        .into_iter()
+        .filter(|_| self.is_clang() && cfg!(target_arch = "x86_64"));
+        common
+            .into_iter()
+            .chain(own.iter().copied())
+            .chain(atomics)
+            .chain(rounding)
+    }
+
+    /// For assembly whose branches and frames are those of the source. They override a user's.
+    pub fn tracing_flags(&self) -> [&'static str; 13] {
+        [
+            "-S",
+            "-O0",
+            "-g1",
+            "-fno-verbose-asm",
+            "-fno-lto",
+            "-fplt",
+            "-fno-jump-tables",
+            "-fno-omit-frame-pointer",
+            "-mno-omit-leaf-frame-pointer",
+            "-fno-optimize-sibling-calls",
+            // These would be about what the rewriter added.
+            "-Wno-dangling-else",
+            "-Wno-misleading-indentation",
+            "-Wno-unused-value",
+        ]
+    }
+
+    /// For a call before each access to memory.
+    pub fn watching_flags(&self) -> &'static [&'static str] {
+        if self.is_clang() {
+            &[
+                "-fsanitize=thread",
+                "-mllvm=-tsan-distinguish-volatile",
+                "-mllvm=-tsan-instrument-read-before-write",
+                "-mllvm=-tsan-instrument-func-entry-exit=0",
+            ]
+        } else {
+            &[
+                "-fsanitize=thread",
+                "--param=tsan-distinguish-volatile=1",
+                "--param=tsan-instrument-func-entry-exit=0",
+                // Else a struct is passed to a function, or stored from one, unseen.
+                "-fno-elide-constructors",
+                "-Wno-tsan",
+            ]
+        }
     }
 }

@@ -20,6 +20,7 @@ pub(super) fn check(source: &Source<'_>, is_clang: bool) -> Result<(), String> {
             "asm" | "__asm" | "__asm__" if !is_empty_assembly(source, index) => {
                 "the CPU device cannot run a GPU's inline assembly".to_owned()
             }
+            "__hipcpu_texture" => "the CPU device has no textures or surfaces".to_owned(),
             // g++ would ignore the attribute and leave a scalar.
             "ext_vector_type" | "__ext_vector_type__" if !is_clang => {
                 format!("on the CPU device, {word} needs clang++: set CXX=clang++")
@@ -32,5 +33,8 @@ pub(super) fn check(source: &Source<'_>, is_clang: bool) -> Result<(), String> {
 }
 
 fn is_empty_assembly(source: &Source<'_>, keyword: usize) -> bool {
-    source.word(source.seek(keyword, &["("]) + 1) == "\"\""
+    // Adjacent strings are one.
+    let first = source.seek(keyword, &["("]) + 1;
+    let end = source.seek(first, &[":", "::", ")"]);
+    (first..end).all(|index| source.word(index) == "\"\"")
 }

@@ -1,59 +1,103 @@
-//! Runs the threads of one block in turn, for kernels with barriers or wavefront functions.
+//! Runs the threads of one block in turn.
 
-use std::cmp::Reverse;
-use std::slice;
+use std::cell::RefCell;
+use std::ffi::CStr;
+use std::{ptr, slice};
 
-use super::Problem;
 use super::fiber::{Fiber, Stacks};
-use super::interface::{Meeting, Request, Runner, Span};
+use super::interface::{Meeting, Request, Span};
+use super::lanes::{self, State};
+use super::library::Entry;
+use super::problem::{Cause, Problem};
+use crate::checks::{Checker, Thread};
+use crate::compiler::image::Build;
+use crate::compiler::mark::Mark;
 
-#[derive(Clone, Copy)]
-enum State {
-    /// It can go on, with this reply.
-    Ready(u64),
-    Waiting(Request),
-    Ended,
-}
+/// After this many meetings a wavefront lets the next one run, which it may be waiting for.
+const MEETINGS_PER_TURN: usize = 1024;
 
-pub(super) struct Scheduler {
+pub(super) struct Scheduler<'a> {
+    entry: &'a Entry,
+    checker: Option<&'a RefCell<Checker>>,
     stacks: Stacks,
     fibers: Vec<Fiber>,
     states: Vec<State>,
 }
 
-impl Scheduler {
-    pub fn new(stacks: usize) -> Self {
+/// A cause, and the number of its thread within those that were run.
+type Stop = (Cause, Option<usize>);
+
+impl<'a> Scheduler<'a> {
+    pub fn new(entry: &'a Entry, checker: Option<&'a RefCell<Checker>>, stacks: usize) -> Self {
         Self {
-            stacks: Stacks::borrow(stacks),
+            entry,
+            checker,
+            stacks: Stacks::borrow(stacks, entry.code.build.is_traced()),
             fibers: Vec::new(),
             states: Vec::new(),
         }
     }
 
-    /// Runs all of `span` as one loop.
+    /// Runs `span`. Unless the kernel is optimised and never waits, that is one block.
     ///
     /// # Safety
-    /// `runner` and what `span` points to belong together.
-    pub unsafe fn run_plain(&mut self, runner: Runner, span: Span) -> Result<(), Problem> {
-        // SAFETY: the caller vouches for both, and the fiber ends here.
-        let mut fiber = unsafe { self.stacks.start(runner, span) }.map_err(Problem::NoStack)?;
-        let mut state = [State::Ready(0)];
-        let outcome = advance(slice::from_mut(&mut fiber), &mut state);
-        self.stacks.reclaim(fiber);
-        outcome?;
-        matches!(state, [State::Ended])
-            .then_some(())
-            .ok_or(Problem::UnexpectedWait)
+    /// The kernel and what `span` points to belong together.
+    pub unsafe fn run(&mut self, span: Span) -> Result<(), Problem> {
+        let code = &self.entry.code;
+        // SAFETY: as the caller promises.
+        let outcome = unsafe {
+            if code.waits {
+                self.run_together(span)
+            } else if code.build.is_traced() {
+                (threads_of(span).enumerate()).try_for_each(|(number, thread)| {
+                    self.run_alone(thread)
+                        .map_err(|cause| (cause, Some(number)))
+                })
+            } else {
+                self.run_alone(span).map_err(|cause| (cause, None))
+            }
+        };
+        outcome.map_err(|(cause, number)| Problem {
+            cause,
+            thread: number.map(|it| Thread::new(span.first_block, it, span.block_size)),
+        })
     }
 
-    /// Runs the one block of `span`, with a fiber for each thread.
-    ///
     /// # Safety
-    /// `runner` and what `span` points to belong together.
-    pub unsafe fn run_block(&mut self, runner: Runner, span: Span) -> Result<(), Problem> {
-        // SAFETY: the caller vouches for both, and the fibers end here.
-        let outcome = unsafe { self.start_threads(runner, span) }
-            .and_then(|()| self.finish(span.wavefront_size as usize));
+    /// As for [`run`](Self::run).
+    unsafe fn start(&mut self, span: Span) -> Result<Fiber, Cause> {
+        // SAFETY: the caller vouches for both, and the fiber ends within `run`.
+        unsafe { self.stacks.start(self.entry.runner, span) }.map_err(Cause::NoStack)
+    }
+
+    /// # Safety
+    /// As for [`run`](Self::run).
+    unsafe fn run_alone(&mut self, span: Span) -> Result<(), Cause> {
+        // SAFETY: as the caller promises.
+        let mut fiber = unsafe { self.start(span) }?;
+        let mut state = [State::Ready(0)];
+        let mut outcome = Ok(());
+        while outcome.is_ok() && matches!(state, [State::Ready(_)]) {
+            outcome = advance(slice::from_mut(&mut fiber), &mut state, self.entry);
+        }
+        self.stacks.reclaim(fiber);
+        outcome.map_err(|(cause, _)| cause)?;
+        matches!(state, [State::Ended])
+            .then_some(())
+            .ok_or(Cause::UnexpectedWait)
+    }
+
+    /// # Safety
+    /// As for [`run`](Self::run).
+    unsafe fn run_together(&mut self, span: Span) -> Result<(), Stop> {
+        let started = threads_of(span).try_for_each(|thread| {
+            // SAFETY: as the caller promises.
+            let fiber = unsafe { self.start(thread) }.map_err(|cause| (cause, None))?;
+            self.fibers.push(fiber);
+            self.states.push(State::Ready(0));
+            Ok(())
+        });
+        let outcome = started.and_then(|()| self.finish(span.wavefront_size as usize));
         self.states.clear();
         while let Some(fiber) = self.fibers.pop() {
             self.stacks.reclaim(fiber);
@@ -61,133 +105,153 @@ impl Scheduler {
         outcome
     }
 
-    /// # Safety
-    /// As for [`Stacks::start`].
-    unsafe fn start_threads(&mut self, runner: Runner, mut span: Span) -> Result<(), Problem> {
-        for z in 0..span.block_size[2] {
-            for y in 0..span.block_size[1] {
-                for x in 0..span.block_size[0] {
-                    (span.first_thread, span.end_thread) = ([x, y, z], [x + 1, y + 1, z + 1]);
-                    // SAFETY: the caller vouches for both.
-                    let fiber =
-                        unsafe { self.stacks.start(runner, span) }.map_err(Problem::NoStack)?;
-                    self.fibers.push(fiber);
-                    self.states.push(State::Ready(0));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn finish(&mut self, wavefront: usize) -> Result<(), Problem> {
+    fn finish(&mut self, wavefront: usize) -> Result<(), Stop> {
         loop {
-            for (fibers, lanes) in self
-                .fibers
-                .chunks_mut(wavefront)
-                .zip(self.states.chunks_mut(wavefront))
-            {
-                loop {
-                    advance(fibers, lanes)?;
-                    if !release_lanes(lanes) {
-                        break;
-                    }
-                }
+            let mut have_all_stopped = true;
+            for first in (0..self.states.len()).step_by(wavefront) {
+                have_all_stopped &= self.run_wavefront(first, wavefront)?;
             }
-            if !release_barrier(&mut self.states)? {
+            if have_all_stopped && !self.release_barrier()? {
                 return Ok(());
             }
         }
     }
+
+    /// Gives a wavefront its turn. True if each lane has ended or is at a barrier.
+    fn run_wavefront(&mut self, first: usize, size: usize) -> Result<bool, Stop> {
+        let threads = first..self.states.len().min(first + size);
+        let (fibers, lanes) = (&mut self.fibers[threads.clone()], &mut self.states[threads]);
+        for _ in 0..MEETINGS_PER_TURN {
+            advance(fibers, lanes, self.entry)
+                .map_err(|(cause, lane)| (cause, Some(first + lane)))?;
+            if lanes.iter().any(|lane| matches!(lane, State::Ready(_))) {
+                break;
+            }
+            let active = match self.entry.code.build {
+                Build::Optimised if lanes::any_meet(lanes) => {
+                    return Err((Cause::UnexpectedWait, None));
+                }
+                Build::Optimised => 0,
+                Build::Format1 => lanes::deepest(lanes),
+                // SAFETY: a lane that is resumed gets a new state.
+                Build::Traced | Build::Checked => unsafe { lanes::earliest(lanes) },
+            };
+            if active == 0 {
+                return Ok(true);
+            }
+            if let (Meeting::WavefrontBarrier, Some(checker)) =
+                (lanes::answer(lanes, active), self.checker)
+            {
+                checker
+                    .borrow_mut()
+                    .order
+                    .pass_wavefront_barrier(first, active);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Lets the block through the barrier that its threads wait at. False if they have all ended.
+    fn release_barrier(&mut self) -> Result<bool, Stop> {
+        let (mut first, mut arrived, mut votes) = (None, 0, 0);
+        for (number, state) in self.states.iter().enumerate() {
+            if let State::Waiting(pause) = state
+                && first.get_or_insert((number, pause.request)).1.line == pause.request.line
+            {
+                arrived += 1;
+                votes += pause.request.value;
+            }
+        }
+        let (Some((number, request)), threads) = (first, self.states.len()) else {
+            return Ok(false);
+        };
+        if arrived < threads {
+            // SAFETY: its thread still waits.
+            let place = unsafe { place_of(&request, self.entry) };
+            let place = place.map_or_else(
+                || format!("on line {}", request.line),
+                |it| format!("at {it}"),
+            );
+            return Err((
+                Cause::Barrier {
+                    place,
+                    arrived,
+                    threads,
+                },
+                Some(number),
+            ));
+        }
+        self.states.fill(State::Ready(votes));
+        if let Some(checker) = self.checker {
+            checker.borrow_mut().order.pass_barrier();
+        }
+        Ok(true)
+    }
 }
 
-/// Resumes each thread that is ready.
+/// A span for each thread of a block.
+fn threads_of(span: Span) -> impl Iterator<Item = Span> {
+    let [width, height, depth] = span.block_size;
+    let rows = (0..depth).flat_map(move |z| (0..height).map(move |y| (y, z)));
+    rows.flat_map(move |(y, z)| {
+        (0..width).map(move |x| Span {
+            first_thread: [x, y, z],
+            end_thread: [x + 1, y + 1, z + 1],
+            ..span
+        })
+    })
+}
+
+/// Resumes each thread that is ready. An error has the index of the thread.
 ///
 /// As the only place that does, it gets the switch inlined. With no call in between, each thread
 /// returns along the calls that the one before it made, and the processor predicts that.
 #[inline(never)]
-fn advance(fibers: &mut [Fiber], states: &mut [State]) -> Result<(), Problem> {
-    for (fiber, state) in fibers.iter_mut().zip(states) {
+fn advance(
+    fibers: &mut [Fiber],
+    states: &mut [State],
+    entry: &Entry,
+) -> Result<(), (Cause, usize)> {
+    for (index, (fiber, state)) in fibers.iter_mut().zip(states).enumerate() {
         if let State::Ready(reply) = *state {
-            *state = fiber
-                .resume(reply)
-                .map_err(Problem::Trap)?
-                .map_or(State::Ended, State::Waiting);
+            *state = match fiber.resume(reply).map_err(|trap| (trap.into(), index))? {
+                None => State::Ended,
+                Some(pause) if pause.request.kind == Meeting::Abort => {
+                    // SAFETY: the thread has just made the request.
+                    return Err((unsafe { abort(&pause.request, entry) }, index));
+                }
+                Some(pause) if pause.request.kind == Meeting::Spin => State::Ready(0),
+                Some(pause) => State::Waiting(pause),
+            };
         }
     }
     Ok(())
 }
 
-/// Answers one wavefront function or join. False if every lane has ended or is at a barrier.
-fn release_lanes(lanes: &mut [State]) -> bool {
-    fn request(state: &State) -> Option<&Request> {
-        match state {
-            State::Waiting(request) if request.kind != Meeting::Barrier => Some(request),
-            _ => None,
+/// # Safety
+/// A thread of `entry` waits with this request to abort.
+#[cold]
+unsafe fn abort(request: &Request, entry: &Entry) -> Cause {
+    let reason = ptr::with_exposed_provenance::<std::ffi::c_char>(request.value as usize);
+    // SAFETY: the prelude passes null or a literal, and the caller vouches for the rest.
+    unsafe {
+        Cause::Abort {
+            reason: (!reason.is_null())
+                .then(|| CStr::from_ptr(reason).to_string_lossy().into_owned()),
+            place: place_of(request, entry),
         }
     }
-    // The lanes deepest in branches go first, since the others may be waiting for them.
-    let order = |request: &&Request| {
-        (
-            Reverse(request.depth),
-            request.kind == Meeting::Join,
-            request.site,
-        )
-    };
-    let Some(&first) = lanes.iter().filter_map(request).min_by_key(order) else {
-        return false;
-    };
-    let with_first = |request: &&Request| {
-        (request.kind, request.site, request.path) == (first.kind, first.site, first.path)
-    };
-
-    // An inactive lane reads as zero, as on AMD's GPUs.
-    let mut values = [0; 64];
-    let (mut active, mut votes) = (0_u64, 0_u64);
-    for (lane, state) in lanes.iter().enumerate() {
-        if let Some(request) = request(state).filter(with_first) {
-            values[lane] = request.value;
-            active |= 1 << lane;
-            votes |= (request.value & 1) << lane;
-        }
-    }
-    for state in lanes {
-        if let Some(request) = request(state).filter(with_first) {
-            *state = State::Ready(match request.kind {
-                Meeting::Shuffle => values[request.source as usize % 64],
-                Meeting::Match => {
-                    active
-                        & (0..64)
-                            .map(|lane| u64::from(values[lane] == request.value) << lane)
-                            .sum::<u64>()
-                }
-                Meeting::Ballot | Meeting::Join | Meeting::Barrier => votes,
-            });
-        }
-    }
-    true
 }
 
-/// Lets the block through the barrier that its threads wait at. False if they have all ended.
-fn release_barrier(threads: &mut [State]) -> Result<bool, Problem> {
-    let (mut line, mut arrived, mut votes) = (None, 0, 0);
-    for state in &*threads {
-        if let State::Waiting(request) = state
-            && *line.get_or_insert(request.site) == request.site
-        {
-            arrived += 1;
-            votes += request.value;
-        }
-    }
-    match line {
-        None => Ok(false),
-        Some(line) if arrived < threads.len() => Err(Problem::Barrier {
-            line,
-            arrived,
-            threads: threads.len(),
-        }),
-        Some(_) => {
-            threads.fill(State::Ready(votes));
-            Ok(true)
-        }
-    }
+/// `file:line` of a request, which only checked code tells.
+///
+/// # Safety
+/// A thread of `entry` waits with this request.
+unsafe fn place_of(request: &Request, entry: &Entry) -> Option<String> {
+    // SAFETY: the frame is of traced code, and stays while its thread waits.
+    let marks =
+        (entry.code.build == Build::Checked).then(|| unsafe { Mark::callers_of(request.frame) });
+    marks?
+        .find(|mark| !mark.is_in_prelude())
+        .map(|mark| mark.to_string())
 }

@@ -1,6 +1,9 @@
 //! The structs of prelude/launch.h.
 
+use std::cell::RefCell;
 use std::ffi::c_void;
+
+use crate::checks::{Checker, Event};
 
 /// What a kernel thread waits for.
 #[repr(u32)]
@@ -8,23 +11,26 @@ use std::ffi::c_void;
 #[allow(dead_code, reason = "kernels make these")]
 pub(super) enum Meeting {
     Barrier,
-    /// The end of a branch or loop, where the lanes of a wavefront come together again.
+    /// The lanes of a wavefront only come together: to turn a loop, or for a volatile access.
     Join,
     Shuffle,
     Ballot,
     Match,
+    WavefrontBarrier,
+    /// It never goes on. The value is null or a C string with the reason.
+    Abort,
+    /// It has long been at one atomic, and can go on once the others have had a turn.
+    Spin,
 }
 
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub(super) struct Request {
     pub kind: Meeting,
-    /// The line of the call, or the number of the region that ends.
-    pub site: u32,
-    /// How many branches and loops the thread is in.
-    pub depth: u32,
-    /// A hash of which ones.
-    pub path: u32,
+    /// The line of a barrier. In format 1, the line of any call or the number of a region that ends.
+    pub line: u32,
+    /// The frame that waits. In format 1, a hash of the open regions, above their number.
+    pub frame: usize,
     /// The lane that a shuffle reads.
     pub source: u32,
     pub value: u64,
@@ -33,18 +39,40 @@ pub(super) struct Request {
 /// Some blocks of one row of the grid, and in each either all threads or just one.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub(crate) struct Span {
-    pub(super) arguments: *const usize,
-    pub(super) wait: Option<unsafe extern "C" fn(*const c_void, *const Request) -> u64>,
-    pub(super) coroutine: *const c_void,
-    pub(super) grid_size: [u32; 3],
-    pub(super) block_size: [u32; 3],
-    pub(super) first_block: [u32; 3],
-    pub(super) first_thread: [u32; 3],
-    pub(super) end_thread: [u32; 3],
-    pub(super) end_block_x: u32,
-    pub(super) wavefront_size: u32,
+pub(super) struct Span {
+    pub arguments: *const usize,
+    pub wait: Option<unsafe extern "C" fn(*const c_void, *const Request) -> u64>,
+    pub coroutine: *const c_void,
+    pub grid_size: [u32; 3],
+    pub block_size: [u32; 3],
+    pub first_block: [u32; 3],
+    pub first_thread: [u32; 3],
+    pub end_thread: [u32; 3],
+    pub end_block_x: u32,
+    pub wavefront_size: u32,
+    pub observe: Option<unsafe extern "C" fn(*const Span, *const Event) -> bool>,
+    pub checker: *const RefCell<Checker>,
 }
 
 /// Runs a kernel for each thread of a span.
-pub(crate) type Runner = unsafe extern "C" fn(*const Span);
+pub(super) type Runner = unsafe extern "C" fn(*const Span);
+
+/// Shows the checks what a kernel is about to do. False ends the kernel.
+///
+/// # Safety
+/// Both come from the running kernel, and the span has a checker.
+pub(super) unsafe extern "C" fn observe(span: *const Span, event: *const Event) -> bool {
+    // SAFETY: as the caller promises. The span lies on the thread's stack, above the kernel's frames.
+    unsafe {
+        let Span {
+            checker,
+            first_thread: [x, y, z],
+            block_size: [width, height, _],
+            ..
+        } = *span;
+        let (thread, stack_top) = (x + width * (y + height * z), span.add(1).addr());
+        (*checker)
+            .try_borrow_mut()
+            .is_ok_and(|mut it| it.observe(thread as usize, stack_top, &*event))
+    }
+}

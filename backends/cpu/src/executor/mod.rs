@@ -3,131 +3,53 @@
 mod block;
 mod fiber;
 mod interface;
+mod lanes;
+mod library;
+mod problem;
 mod trap;
 
+use std::cell::RefCell;
 use std::ops::Range;
+use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
-use std::{fmt, io, ptr};
 
-use hip_sys::hipError_t;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
+use crate::checks::{Areas, Checker};
 use crate::compiler::image::Place;
-use crate::runtime::module::Function;
-use crate::runtime::{canary, memory};
 use crate::settings::Settings;
-use crate::{POISON, lock};
+use crate::{POISON, canary, lock};
 use block::Scheduler;
-pub(crate) use interface::Runner;
 use interface::Span;
-use trap::Trap;
+pub(crate) use library::{Entry, Library};
+use problem::Cause;
+pub(crate) use problem::Problem;
 
 /// Each stack takes two of the 65,530 mappings that Linux gives a process.
 const MAX_STACKS_PER_LAUNCH: usize = 8192;
 
-/// Why a kernel stopped.
-enum Problem {
-    Trap(Trap),
-    Barrier {
-        line: u32,
-        arrived: usize,
-        threads: usize,
-    },
-    SharedOverrun {
-        bytes: usize,
-    },
-    UnexpectedWait,
-    NoStack(io::Error),
-}
-
-impl Problem {
-    fn code(&self) -> hipError_t {
-        match self {
-            Self::Trap(Trap {
-                signal: libc::SIGSEGV | libc::SIGBUS,
-                ..
-            })
-            | Self::SharedOverrun { .. } => hipError_t::hipErrorIllegalAddress,
-            Self::NoStack(_) => hipError_t::hipErrorLaunchOutOfResources,
-            _ => hipError_t::hipErrorLaunchFailure,
-        }
-    }
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Trap(Trap {
-                signal: libc::SIGFPE,
-                ..
-            }) => f.write_str("divided an integer by zero"),
-            Self::Trap(Trap {
-                signal: libc::SIGILL | libc::SIGTRAP,
-                ..
-            }) => f.write_str("aborted"),
-            Self::Trap(Trap { address: 0, .. }) => {
-                f.write_str("used a null, invalid or misaligned pointer")
-            }
-            Self::Trap(Trap { address, .. }) => match memory::locate(*address) {
-                Some(place) => write!(f, "touched {address:#x}, which would be {place}"),
-                None => write!(f, "touched {address:#x}, which is near no allocation"),
-            },
-            Self::Barrier {
-                line,
-                arrived,
-                threads,
-            } => {
-                write!(
-                    f,
-                    "cannot pass the barrier on line {line}: only {arrived} of a block's {threads} threads reach it"
-                )
-            }
-            Self::SharedOverrun { bytes } => {
-                write!(f, "wrote past a shared array of {bytes} bytes")
-            }
-            Self::UnexpectedWait => f.write_str(
-                "reached a barrier or shuffle through another kernel's function pointer",
-            ),
-            Self::NoStack(error) => write!(f, "cannot get a stack for each thread: {error}"),
-        }
-    }
-}
-
-/// A piece of a kernel's arguments, aligned for any type.
-#[repr(align(256))]
-#[derive(Clone)]
-pub(crate) struct ArgumentBlock(pub [u8; 256]);
-
-pub(crate) struct Launch {
-    pub function: Arc<Function>,
-    pub grid: [u32; 3],
+/// A kernel, and the threads that are to run it.
+pub(crate) struct Grid {
+    pub entry: Arc<Entry>,
+    pub size: [u32; 3],
     pub block: [u32; 3],
     pub dynamic_shared_bytes: usize,
-    /// Laid out as the function's `Arg`s say.
-    pub arguments: Vec<ArgumentBlock>,
+    /// The address of each argument.
+    pub arguments: Vec<usize>,
     pub settings: &'static Settings,
 }
 
-impl Launch {
-    /// Runs every block, and returns the first fault's code and what the kernel did.
-    pub fn run(self: &Arc<Self>) -> Result<(), (hipError_t, String)> {
-        trap::install();
-        let blocks = self
-            .grid
-            .iter()
-            .map(|&size| u64::from(size))
-            .product::<u64>();
-        let workers = self
-            .settings
-            .cores
-            .min(MAX_STACKS_PER_LAUNCH / self.stacks_per_worker()) as u64;
-        let arguments = self.function.kernel.args().iter();
+impl Grid {
+    /// Runs every block, until the first fault.
+    ///
+    /// # Safety
+    /// The arguments are those of the kernel, and stay until this returns.
+    pub unsafe fn run(self) -> Result<(), Problem> {
+        let (blocks, settings) = (self.blocks(), self.settings);
+        let workers = (settings.cores).min(MAX_STACKS_PER_LAUNCH / self.stacks_per_worker()) as u64;
         let job = Arc::new(Job {
-            launch: Arc::clone(self),
-            arguments: arguments
-                .map(|arg| self.arguments.as_ptr().expose_provenance() + arg.offset() as usize)
-                .collect(),
+            grid: self,
             blocks,
             chunk: blocks.div_ceil(workers * 16),
             next_block: AtomicU64::new(0),
@@ -137,7 +59,7 @@ impl Launch {
         // This thread works too and waits only for helpers that have begun. So a launch ends even
         // while another stream's kernel holds the whole pool.
         for _ in 1..workers.min(blocks) {
-            if let Some(pool) = pool(self.settings) {
+            if let Some(pool) = pool(settings) {
                 let job = Arc::clone(&job);
                 pool.spawn(move || job.work());
             }
@@ -150,15 +72,121 @@ impl Launch {
             .unwrap_or_else(PoisonError::into_inner)
             .problem
             .take();
-        problem.map_or(Ok(()), |problem| Err((problem.code(), problem.to_string())))
+        problem.map_or(Ok(()), Err)
+    }
+
+    /// Runs the blocks of a checked kernel one by one, on this thread.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run).
+    pub unsafe fn run_checked(self, mut areas: Areas) -> Result<(), Problem> {
+        trap::install();
+        let Entry { code, library, .. } = &*self.entry;
+        for (start, bytes) in self.shared_arrays() {
+            areas.add_shared(start.addr()..start.addr() + bytes);
+        }
+        for place in &code.state {
+            let start = library.shared_memory().wrapping_offset(place.offset).addr();
+            areas.add_private(start..start + place.bytes);
+        }
+        library.constants().for_each(|it| areas.add_constants(it));
+        let wavefront = self.settings.wavefront as usize;
+        let checker = RefCell::new(Checker::new(areas, self.size, self.block, wavefront));
+
+        let mut scheduler = Scheduler::new(&self.entry, Some(&checker), self.stacks_per_worker());
+        (0..self.blocks()).try_for_each(|block| {
+            checker.borrow_mut().start_block();
+            // SAFETY: as the caller promises.
+            let outcome =
+                unsafe { self.run_blocks(&mut scheduler, Some(&checker), block..block + 1) };
+            // A signal inside the checks leaves them borrowed, and is then the cause itself.
+            match checker
+                .try_borrow_mut()
+                .ok()
+                .and_then(|mut it| it.end_block())
+            {
+                Some((thread, finding)) => Err(Problem {
+                    cause: Cause::Finding(finding),
+                    thread: Some(thread),
+                }),
+                None => outcome,
+            }
+        })
+    }
+
+    fn blocks(&self) -> u64 {
+        self.size.iter().map(|&size| u64::from(size)).product()
     }
 
     fn stacks_per_worker(&self) -> usize {
-        if self.function.code.waits {
+        if self.entry.code.waits {
             self.block.iter().product::<u32>() as usize
         } else {
             1
         }
+    }
+
+    /// The start and size of each, for a block that the calling thread runs.
+    fn shared_arrays(&self) -> impl Iterator<Item = (*mut u8, usize)> + Clone {
+        let Entry { code, library, .. } = &*self.entry;
+        let origin = library.shared_memory();
+        let dynamic = code.uses_dynamic_shared.then_some(Place {
+            offset: 0,
+            bytes: self.dynamic_shared_bytes,
+        });
+        let places = code.shared.iter().copied().chain(dynamic);
+        places.map(move |place| (origin.wrapping_offset(place.offset), place.bytes))
+    }
+
+    /// # Safety
+    /// As for [`run`](Self::run).
+    unsafe fn run_blocks(
+        &self,
+        scheduler: &mut Scheduler<'_>,
+        checker: Option<&RefCell<Checker>>,
+        mut blocks: Range<u64>,
+    ) -> Result<(), Problem> {
+        let (code, shared) = (&self.entry.code, self.shared_arrays());
+        let one_at_a_time = code.waits || code.build.is_traced() || shared.clone().next().is_some();
+        let (width, height) = (u64::from(self.size[0]), u64::from(self.size[1]));
+        while !blocks.is_empty() {
+            let (x, row) = (blocks.start % width, blocks.start / width);
+            let count = if one_at_a_time {
+                1
+            } else {
+                (width - x).min(blocks.end - blocks.start)
+            };
+            blocks.start += count;
+            let span = Span {
+                arguments: self.arguments.as_ptr(),
+                wait: None,
+                coroutine: ptr::null(),
+                grid_size: self.size,
+                block_size: self.block,
+                first_block: [x as u32, (row % height) as u32, (row / height) as u32],
+                first_thread: [0; 3],
+                end_thread: self.block,
+                end_block_x: (x + count) as u32,
+                wavefront_size: self.settings.wavefront,
+                observe: checker.and(Some(interface::observe)),
+                checker: checker.map_or(ptr::null(), ptr::from_ref),
+            };
+            // SAFETY: shared arrays are this thread's, and a gap follows each. The arguments are
+            // for this runner, whose library the entry keeps loaded.
+            unsafe {
+                for (array, bytes) in shared.clone() {
+                    array.write_bytes(POISON, bytes);
+                    canary::place(array.add(bytes), canary::MAX_BYTES);
+                }
+                scheduler.run(span)?;
+                if let Some((_, bytes)) = (shared.clone())
+                    .find(|&(array, bytes)| !canary::is_intact(array.add(bytes), canary::MAX_BYTES))
+                {
+                    return Err(Cause::SharedOverrun { bytes }.into());
+                }
+            }
+        }
+        Ok(())
     }
 }
 
@@ -174,9 +202,7 @@ fn pool(settings: &Settings) -> Option<&'static ThreadPool> {
 }
 
 struct Job {
-    launch: Arc<Launch>,
-    /// The address of each argument.
-    arguments: Vec<usize>,
+    grid: Grid,
     blocks: u64,
     chunk: u64,
     next_block: AtomicU64,
@@ -192,6 +218,7 @@ struct Progress {
 
 impl Job {
     fn work(&self) {
+        trap::install();
         lock(&self.progress).workers += 1;
         let outcome = self.run_chunks();
         let mut progress = lock(&self.progress);
@@ -210,75 +237,11 @@ impl Job {
             if first >= self.blocks {
                 return Ok(());
             }
-            let scheduler =
-                scheduler.get_or_insert_with(|| Scheduler::new(self.launch.stacks_per_worker()));
-            self.run_blocks(scheduler, first..self.blocks.min(first + self.chunk))?;
+            let (grid, blocks) = (&self.grid, first..self.blocks.min(first + self.chunk));
+            let scheduler = scheduler
+                .get_or_insert_with(|| Scheduler::new(&grid.entry, None, grid.stacks_per_worker()));
+            // SAFETY: `Grid::run` waits for each worker that has got some blocks.
+            unsafe { grid.run_blocks(scheduler, None, blocks) }?;
         }
-    }
-
-    fn run_blocks(&self, scheduler: &mut Scheduler, mut blocks: Range<u64>) -> Result<(), Problem> {
-        let Launch {
-            function,
-            grid,
-            block,
-            dynamic_shared_bytes,
-            settings,
-            ..
-        } = &*self.launch;
-        let origin = function.library.shared_memory();
-        let dynamic = function.code.uses_dynamic_shared.then_some(Place {
-            offset: 0,
-            bytes: *dynamic_shared_bytes,
-        });
-        let shared = || {
-            function
-                .code
-                .shared
-                .iter()
-                .chain(&dynamic)
-                .map(|place| (origin.wrapping_offset(place.offset), place.bytes))
-        };
-        let one_at_a_time = function.code.waits || shared().next().is_some();
-        let (width, height) = (u64::from(grid[0]), u64::from(grid[1]));
-        while !blocks.is_empty() {
-            let (x, row) = (blocks.start % width, blocks.start / width);
-            let count = if one_at_a_time {
-                1
-            } else {
-                (width - x).min(blocks.end - blocks.start)
-            };
-            blocks.start += count;
-            let span = Span {
-                arguments: self.arguments.as_ptr(),
-                wait: None,
-                coroutine: ptr::null(),
-                grid_size: *grid,
-                block_size: *block,
-                first_block: [x as u32, (row % height) as u32, (row / height) as u32],
-                first_thread: [0; 3],
-                end_thread: *block,
-                end_block_x: (x + count) as u32,
-                wavefront_size: settings.wavefront,
-            };
-            // SAFETY: shared arrays are this thread's, and a gap follows each. The arguments were laid
-            // out for this runner, whose library the launch keeps loaded.
-            unsafe {
-                for (array, bytes) in shared() {
-                    array.write_bytes(POISON, bytes);
-                    canary::place(array.add(bytes), canary::MAX_BYTES);
-                }
-                if function.code.waits {
-                    scheduler.run_block(function.runner, span)?;
-                } else {
-                    scheduler.run_plain(function.runner, span)?;
-                }
-                if let Some((_, bytes)) = shared()
-                    .find(|&(array, bytes)| !canary::is_intact(array.add(bytes), canary::MAX_BYTES))
-                {
-                    return Err(Problem::SharedOverrun { bytes });
-                }
-            }
-        }
-        Ok(())
     }
 }

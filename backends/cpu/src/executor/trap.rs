@@ -7,6 +7,8 @@ use std::{mem, ptr};
 
 use corosensei::trap::CoroutineTrapHandler;
 
+use crate::compiler::mark::Mark;
+
 const SIGNALS: [c_int; 5] = [
     libc::SIGSEGV,
     libc::SIGBUS,
@@ -19,6 +21,9 @@ const SIGNALS: [c_int; 5] = [
 pub(super) struct Trap {
     pub signal: c_int,
     pub address: usize,
+    pub is_stack_overflow: bool,
+    /// The user's line, which only checked code tells.
+    pub mark: Option<Mark>,
 }
 
 type Handler = CoroutineTrapHandler<Option<Trap>>;
@@ -27,6 +32,50 @@ static EARLIER: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
 
 thread_local! {
     static RUNNING: Cell<Option<Handler>> = const { Cell::new(None) };
+    static SIGNAL_STACK: Option<SignalStack> = SignalStack::unless_present();
+}
+
+/// Where the handler runs after a kernel's stack has overflowed. Rust gives its threads one only under
+/// a Rust `main`, and so not in a shared library.
+struct SignalStack {
+    _memory: Vec<u8>,
+}
+
+impl SignalStack {
+    const BYTES: usize = 64 << 10;
+    const NONE: libc::stack_t = libc::stack_t {
+        ss_sp: ptr::null_mut(),
+        ss_flags: libc::SS_DISABLE,
+        ss_size: 0,
+    };
+
+    fn is_present() -> bool {
+        let mut current = Self::NONE;
+        // SAFETY: this only asks, into a local.
+        unsafe { libc::sigaltstack(ptr::null(), &mut current) };
+        current.ss_flags & libc::SS_DISABLE == 0
+    }
+
+    fn unless_present() -> Option<Self> {
+        (!Self::is_present()).then(|| {
+            let mut memory = Vec::<u8>::with_capacity(Self::BYTES);
+            let stack = libc::stack_t {
+                ss_sp: memory.as_mut_ptr().cast(),
+                ss_flags: 0,
+                ss_size: Self::BYTES,
+            };
+            // SAFETY: the memory stays until `drop` has taken it back from this thread.
+            unsafe { libc::sigaltstack(&stack, ptr::null_mut()) };
+            Self { _memory: memory }
+        })
+    }
+}
+
+impl Drop for SignalStack {
+    fn drop(&mut self) {
+        // SAFETY: the thread is ending, and is in no handler.
+        unsafe { libc::sigaltstack(&Self::NONE, ptr::null_mut()) };
+    }
 }
 
 /// Runs `resume`, during which a signal ends the coroutine of `handler`.
@@ -38,13 +87,14 @@ pub(super) fn catching<R>(handler: Handler, resume: impl FnOnce() -> R) -> R {
     result
 }
 
+/// Prepares the process and this thread.
 pub(super) fn install() {
+    SIGNAL_STACK.with(|_| ());
     EARLIER.get_or_init(|| {
         // SAFETY: all zeros is a valid sigaction, and `on_signal` has the form for SA_SIGINFO.
         SIGNALS.map(|signal| unsafe {
             let (mut action, mut earlier): (libc::sigaction, libc::sigaction) = mem::zeroed();
             action.sa_sigaction = on_signal as *const () as usize;
-            // Rust gives its threads an alternate stack, which a kernel's stack overflow needs.
             action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
             libc::sigaction(signal, &action, &mut earlier);
             earlier
@@ -61,6 +111,8 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, contex
             let trap = Trap {
                 signal,
                 address: (*info).si_addr() as usize,
+                is_stack_overflow: false,
+                mark: None,
             };
             if redirect(
                 &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext,
@@ -78,13 +130,22 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, contex
 ///
 /// # Safety
 /// `handler`'s coroutine is alive, and `context` is where this thread was interrupted.
-unsafe fn redirect(context: &mut libc::mcontext_t, handler: Handler, trap: Trap) -> bool {
+unsafe fn redirect(context: &mut libc::mcontext_t, handler: Handler, mut trap: Trap) -> bool {
     #[cfg(target_arch = "x86_64")]
-    let stack_pointer = context.gregs[libc::REG_RSP as usize];
+    let [stack_pointer, frame, instruction] =
+        [libc::REG_RSP, libc::REG_RBP, libc::REG_RIP].map(|it| context.gregs[it as usize]);
     #[cfg(target_arch = "aarch64")]
-    let stack_pointer = context.sp;
+    let [stack_pointer, frame, instruction] = [context.sp, context.regs[29], context.pc];
     if !handler.stack_ptr_in_bounds(stack_pointer as usize) {
         return false;
+    }
+    // Frames are probed a page at a time, so the guard page is met near the stack pointer.
+    trap.is_stack_overflow =
+        trap.signal == libc::SIGSEGV && trap.address.abs_diff(stack_pointer as usize) <= 4096;
+    if !matches!(trap.signal, libc::SIGSEGV | libc::SIGBUS) {
+        // SAFETY: these are the registers of a kernel at an instruction that it could fetch.
+        let mut marks = unsafe { Mark::around_trap(instruction as usize, frame as usize) };
+        trap.mark = marks.find(|mark| !mark.is_in_prelude());
     }
     // SAFETY: the stack is that coroutine's, it holds nothing to drop, and the registers are set below.
     let new = unsafe { handler.setup_trap_handler(move || Some(trap)) };
@@ -134,5 +195,22 @@ unsafe fn pass_on(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_voi
                 signal, info, context,
             );
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_with_no_signal_stack_gets_one() {
+        let thread = std::thread::spawn(|| {
+            // SAFETY: the thread is in no handler.
+            unsafe { libc::sigaltstack(&SignalStack::NONE, ptr::null_mut()) };
+            let before = SignalStack::is_present();
+            install();
+            (before, SignalStack::is_present())
+        });
+        assert_eq!(thread.join().unwrap(), (false, true));
     }
 }

@@ -91,6 +91,10 @@ impl Capture {
         lock(&self.state).active_ends(stream).map(|ends| look(ends))
     }
 
+    pub fn nodes(&self) -> Vec<Node> {
+        lock(&self.state).graph.nodes().to_vec()
+    }
+
     pub(super) fn invalidate(&self) {
         lock(&self.state).is_invalid = true;
     }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
-use std::ffi::c_int;
+use std::ffi::{c_int, c_uint};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -21,6 +21,8 @@ pub(crate) struct Device {
     pub ordinal: c_int,
     pub settings: &'static Settings,
     pub peers: Mutex<BTreeSet<c_int>>,
+    /// How the host is to wait. It is only remembered.
+    pub schedule: Mutex<c_uint>,
     pub faults: Unreported,
     used_bytes: AtomicUsize,
     null_stream: OnceLock<Arc<Stream>>,
@@ -39,6 +41,7 @@ impl Device {
             ordinal,
             settings,
             peers: Mutex::default(),
+            schedule: Mutex::new(hip_sys::hipDeviceScheduleSpin),
             faults: Unreported::default(),
             used_bytes: AtomicUsize::new(0),
             null_stream: OnceLock::new(),

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
+use hip_backend_common::arguments::require_or;
 use hip_sys::hipError_t;
 
 use super::capture::Capture;
@@ -39,13 +40,15 @@ struct State {
 }
 
 pub(crate) struct Event {
+    device: &'static Device,
     is_timed: bool,
     state: Mutex<State>,
 }
 
 impl Event {
-    pub fn new(is_timed: bool) -> Self {
+    pub fn new(device: &'static Device, is_timed: bool) -> Self {
         Self {
+            device,
             is_timed,
             state: Mutex::default(),
         }
@@ -57,6 +60,7 @@ impl Event {
             lock(&self.state).captured = Some((capture, nodes.unwrap_or_default()));
             return Ok(());
         }
+        self.require_on(stream.device)?;
         let arrival = Arc::default();
         let record = Record {
             marker: stream.enqueue(Operation::Record(Arc::clone(&arrival)))?,
@@ -68,6 +72,13 @@ impl Event {
             captured: None,
         };
         Ok(())
+    }
+
+    fn require_on(&self, device: &Device) -> Result<()> {
+        require_or(
+            self.device.ordinal == device.ordinal,
+            hipError_t::hipErrorInvalidHandle,
+        )
     }
 
     fn state(&self) -> State {
@@ -116,6 +127,7 @@ impl Event {
     }
 
     pub fn milliseconds_since(&self, start: &Self) -> Result<f32> {
+        self.require_on(start.device)?;
         let timed = |event: &Self| {
             let State { record, captured } = event.state();
             record

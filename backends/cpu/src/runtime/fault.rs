@@ -4,12 +4,42 @@
 //! lives, so tests in other threads go on. Calls that wait for the whole device, or use the null
 //! stream, report a fault once, and only to the thread that launched the kernel.
 
+use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hip_sys::hipError_t;
 
-use crate::{Result, lock};
+use crate::{Result, explain, lock};
+
+thread_local! {
+    /// The last fault that this thread met or was told of.
+    static LATEST: Cell<Option<(hipError_t, &'static str)>> = const { Cell::new(None) };
+}
+
+/// Prints what went wrong, and makes it the calling thread's text for `code`.
+pub(crate) fn announce(code: hipError_t, text: &str) -> hipError_t {
+    // `hipGetErrorString` gives text that stays valid for good.
+    static TEXTS: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    explain(text);
+    let mut texts = lock(&TEXTS);
+    let text = texts
+        .get(text)
+        .copied()
+        .unwrap_or_else(|| text.to_owned().leak());
+    texts.insert(text);
+    LATEST.set(Some((code, text)));
+    code
+}
+
+/// What lay behind the last `code` that the calling thread got.
+pub(crate) fn text_of(code: hipError_t) -> Option<&'static str> {
+    LATEST
+        .get()
+        .filter(|latest| latest.0 == code)
+        .map(|latest| latest.1)
+}
 
 /// A host thread. Unlike `thread::current`, it works while the thread's locals are being dropped.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,8 +58,17 @@ impl Caller {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Fault {
     pub code: hipError_t,
+    text: Option<&'static str>,
     launcher: Caller,
     serial: u64,
+}
+
+impl Fault {
+    /// Its code, for the calling thread to return.
+    pub(super) fn tell(self) -> hipError_t {
+        LATEST.set(self.text.map(|text| (self.code, text)));
+        self.code
+    }
 }
 
 /// A device's faults that no call has returned yet.
@@ -41,6 +80,7 @@ impl Unreported {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let fault = Fault {
             code,
+            text: text_of(code),
             launcher,
             serial: COUNT.fetch_add(1, Ordering::Relaxed),
         };
@@ -51,7 +91,7 @@ impl Unreported {
     pub(super) fn report(&self, fault: Option<Fault>) -> Result<()> {
         let Some(fault) = fault else { return Ok(()) };
         lock(&self.0).retain(|&other| other != fault);
-        Err(fault.code)
+        Err(fault.tell())
     }
 
     pub(super) fn first_of(&self, launcher: Caller) -> Option<Fault> {
@@ -66,6 +106,6 @@ impl Unreported {
         let own: Vec<_> = lock(&self.0)
             .extract_if(.., |fault| fault.launcher == Caller::current())
             .collect();
-        own.first().map_or(Ok(()), |fault| Err(fault.code))
+        own.first().map_or(Ok(()), |fault| Err(fault.tell()))
     }
 }

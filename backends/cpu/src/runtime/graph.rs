@@ -1,18 +1,41 @@
 //! Graphs. A graph is the captured operations in the order of their submission.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
-use hip_sys::hipError_t;
+use hip_sys::{hipError_t, hipGraphNodeType};
 
+use super::launch::Launch;
 use super::operation::Operation;
-use crate::executor::Launch;
 use crate::{Result, lock};
 
 /// A captured operation's number, which is never reused and serves as its `hipGraphNode_t`.
 #[repr(transparent)]
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Node(pub usize);
+
+/// The nodes of all graphs that exist, as a node's handle does not name its graph.
+static KINDS: Mutex<BTreeMap<Node, hipGraphNodeType>> = Mutex::new(BTreeMap::new());
+
+impl Node {
+    pub fn kind(self) -> Result<hipGraphNodeType> {
+        let kind = lock(&KINDS).get(&self).copied();
+        kind.ok_or(hipError_t::hipErrorInvalidValue)
+    }
+}
+
+fn kind_of(operation: &Operation) -> hipGraphNodeType {
+    match operation {
+        Operation::Launch { .. } => hipGraphNodeType::hipGraphNodeTypeKernel,
+        Operation::Copy { .. } => hipGraphNodeType::hipGraphNodeTypeMemcpy,
+        Operation::Fill { .. } => hipGraphNodeType::hipGraphNodeTypeMemset,
+        Operation::Callback { .. } => hipGraphNodeType::hipGraphNodeTypeHost,
+        Operation::Graph { .. } => hipGraphNodeType::hipGraphNodeTypeGraph,
+        // Nothing else is ever captured.
+        _ => hipGraphNodeType::hipGraphNodeTypeEmpty,
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Graph {
@@ -26,8 +49,22 @@ impl Graph {
         static NEXT: AtomicUsize = AtomicUsize::new(1);
         let node = Node(NEXT.fetch_add(1, Ordering::Relaxed));
         self.nodes.push(node);
+        lock(&KINDS).insert(node, kind_of(&operation));
         self.operations.push(operation);
         node
+    }
+
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        let mut kinds = lock(&KINDS);
+        for node in &self.nodes {
+            kinds.remove(node);
+        }
     }
 }
 

@@ -9,9 +9,9 @@ use std::ffi::c_int;
 use std::ptr;
 use std::sync::Mutex;
 
-use super::canary;
+use crate::map_limit::Permit;
 use crate::settings::page_size;
-use crate::{POISON, lock};
+use crate::{POISON, canary, lock};
 
 pub(super) const ALIGNMENT: usize = 256;
 const GUARD_BYTES: usize = 64 * 1024;
@@ -25,6 +25,7 @@ pub(super) struct Mapping {
     length: usize,
     pub start: usize,
     bytes: usize,
+    _permit: Permit,
 }
 
 impl Mapping {
@@ -34,6 +35,7 @@ impl Mapping {
             .checked_add(canary::MAX_BYTES)?
             .checked_next_multiple_of(page_size())?;
         let length = open.checked_add(2 * GUARD_BYTES)?;
+        let permit = Permit::take()?;
         // SAFETY: with no fixed address it replaces nothing.
         let base = unsafe { reserve(0, length, 0) }?;
         let mapping = Self {
@@ -41,6 +43,7 @@ impl Mapping {
             length,
             start: base + GUARD_BYTES + open - padded,
             bytes,
+            _permit: permit,
         };
         // SAFETY: all of it lies in the new mapping, and the writes in the part just opened.
         unsafe {

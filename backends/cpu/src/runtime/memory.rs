@@ -7,9 +7,11 @@ use std::sync::{Arc, Mutex};
 use hip_sys::hipError_t;
 
 use super::device::Device;
+use super::fault;
 use super::mapping::{ALIGNMENT, Mapping};
-use super::module::Library;
-use crate::{Result, explain, lock};
+use crate::checks::{Allocation, Written};
+use crate::executor::Library;
+use crate::{Result, lock};
 
 static REGIONS: Mutex<BTreeMap<usize, Arc<Region>>> = Mutex::new(BTreeMap::new());
 
@@ -35,6 +37,8 @@ pub(crate) struct Region {
     pub flags: u32,
     backing: Backing,
     is_claimed: AtomicBool,
+    /// Kept under the checks, for memory that the host cannot write unseen.
+    written: Option<Arc<Written>>,
 }
 
 enum Backing {
@@ -49,33 +53,41 @@ impl Region {
         matches!(&self.backing, Backing::Mapping(mapping) if mapping.take_overrun())
     }
 
+    pub fn note_written(&self, address: usize, bytes: usize) {
+        if let Some(written) = &self.written {
+            written.add(address - self.start..address - self.start + bytes);
+        }
+    }
+
     /// Takes the region out of the table. A write beside it that no launch found is an error.
     pub fn release(&self) -> Result<()> {
         if lock(&REGIONS).remove(&self.start).is_some() {
             self.device.refund(cost(self.kind, self.bytes));
         }
         if self.take_overrun() {
-            explain(format_args!(
-                "something wrote just outside the {} bytes at {:#x}",
-                self.bytes, self.start
-            ));
-            return Err(hipError_t::hipErrorIllegalAddress);
+            let Self { bytes, start, .. } = self;
+            let text = format!("something wrote just outside the {bytes} bytes at {start:#x}");
+            return Err(fault::announce(hipError_t::hipErrorIllegalAddress, &text));
         }
         Ok(())
+    }
+}
+
+impl Region {
+    pub fn is_writable(&self) -> bool {
+        self.kind != Kind::Variable { is_writable: false }
     }
 }
 
 /// What counts against the device's memory.
 fn cost(kind: Kind, bytes: usize) -> usize {
     if matches!(kind, Kind::Device | Kind::Managed) {
-        pitch(bytes).unwrap_or(usize::MAX)
+        bytes
+            .checked_next_multiple_of(ALIGNMENT)
+            .unwrap_or(usize::MAX)
     } else {
         0
     }
-}
-
-pub(crate) fn pitch(width: usize) -> Option<usize> {
-    width.checked_next_multiple_of(ALIGNMENT)
 }
 
 /// Returns the address, which is 0 for no bytes.
@@ -106,6 +118,8 @@ pub(crate) fn allocate(
         flags,
         backing,
         is_claimed: false.into(),
+        written: (kind == Kind::Device && device.settings.is_checking)
+            .then(|| Arc::new(Written::new(bytes))),
     });
     Ok(start)
 }
@@ -129,6 +143,7 @@ pub(super) fn add_variable(
         flags: 0,
         backing,
         is_claimed: false.into(),
+        written: None,
     })
 }
 
@@ -154,6 +169,7 @@ pub(crate) fn register(
         flags,
         backing: Backing::Host,
         is_claimed: false.into(),
+        written: None,
     };
     regions.insert(start, Arc::new(region));
     Ok(())
@@ -179,6 +195,15 @@ pub(crate) fn holding(address: usize) -> Option<Arc<Region>> {
     find(address).filter(|region| address - region.start < region.bytes)
 }
 
+/// What the checks need to know of the region that holds `address`.
+pub(super) fn allocation_at(address: usize) -> Option<Allocation> {
+    holding(address).map(|region| Allocation {
+        addresses: region.start..region.start + region.bytes,
+        is_writable: region.is_writable(),
+        written: region.written.clone(),
+    })
+}
+
 /// Where a stray address lies relative to the nearest region, if one is near enough to be meant.
 pub(crate) fn locate(address: usize) -> Option<String> {
     const NEAR_BYTES: usize = 1 << 20;
@@ -188,12 +213,7 @@ pub(crate) fn locate(address: usize) -> Option<String> {
         .next_back()
         .into_iter()
         .chain(regions.range(address..).next());
-    let distance = |region: &Region| {
-        region
-            .start
-            .abs_diff(address)
-            .min((region.start + region.bytes).abs_diff(address))
-    };
+    let distance = |it: &Region| crate::checks::distance(&(it.start..it.start + it.bytes), address);
     let region = near
         .map(|(_, region)| region)
         .min_by_key(|region| distance(region))?;

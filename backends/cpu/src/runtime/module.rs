@@ -1,70 +1,40 @@
-//! Loaded code.
+//! Modules, and the kernels and variables in them.
 
 use std::collections::BTreeMap;
-use std::error::Error;
-use std::io::Write;
-use std::mem;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use amdgpu_abi::{Envelope, Kernel};
 use hip_sys::hipError_t;
 
 use super::device::Device;
 use super::memory::{self, Region};
-use crate::compiler::image::{self, KernelCode, Place};
+use crate::compiler::image::{self, Build};
 use crate::compiler::load_time;
-use crate::executor::Runner;
+use crate::executor::{Entry, Library};
 use crate::{MAX_BLOCK_THREADS, MAX_SHARED_BYTES, Result, TARGET, explain};
-
-/// A shared library, which stays loaded while a module or pending work holds it.
-pub(crate) struct Library {
-    anchor: unsafe extern "C" fn() -> *mut u8,
-    _handle: libloading::Library,
-}
-
-impl Library {
-    /// # Safety
-    /// `bytes` are a library that this crate's compiler linked.
-    unsafe fn load(bytes: &[u8]) -> Result<Self, Box<dyn Error>> {
-        if cfg!(target_feature = "crt-static") {
-            return Err(crate::NO_LOADER.into());
-        }
-        // The dynamic loader would take a name that it has seen for the same library.
-        static COUNT: AtomicU64 = AtomicU64::new(0);
-        let prefix = format!("hip-cpu-{}-", COUNT.fetch_add(1, Ordering::Relaxed));
-        let mut file = tempfile::NamedTempFile::with_prefix(prefix)?;
-        file.write_all(bytes)?;
-        // SAFETY: such a library exports the anchor, with this type.
-        unsafe {
-            let handle = libloading::Library::new(file.path())?;
-            Ok(Self {
-                anchor: *handle.get(image::ANCHOR)?,
-                _handle: handle,
-            })
-        }
-    }
-
-    /// The calling thread's dynamic shared memory, relative to which the static arrays lie.
-    pub fn shared_memory(&self) -> *mut u8 {
-        // SAFETY: the library is loaded, and the function only takes an address.
-        unsafe { (self.anchor)() }
-    }
-
-    fn address(&self, place: Place) -> usize {
-        (self.anchor as usize).wrapping_add_signed(place.offset)
-    }
-}
 
 pub(crate) struct Function {
     pub kernel: Kernel,
-    pub code: KernelCode,
-    pub runner: Runner,
-    pub library: Arc<Library>,
+    pub entry: Arc<Entry>,
     pub device: &'static Device,
 }
 
 impl Function {
+    /// Its name as the source has it.
+    pub fn readable_name(&self) -> String {
+        let name = self.kernel.name();
+        let symbol = name
+            .starts_with("_Z")
+            .then(|| cpp_demangle::Symbol::new(name).ok());
+        let options = cpp_demangle::DemangleOptions::new()
+            .no_params()
+            .no_return_type();
+        let readable = symbol
+            .flatten()
+            .and_then(|it| it.demangle_with_options(&options).ok());
+        readable.unwrap_or_else(|| name.to_owned())
+    }
+
     pub fn max_threads(&self) -> u32 {
         self.kernel
             .max_block_size()
@@ -95,30 +65,31 @@ impl Module {
             explain(format_args!("cannot load a module: {message}"));
             hipError_t::hipErrorInvalidImage
         })?;
+        let mut builds = description.kernels.iter().map(|code| code.build);
+        if device.settings.is_checking && builds.any(|build| build != Build::Checked) {
+            explain("a module was compiled without HIP_CPU_CHECK=1, so it runs without the checks");
+        }
         // SAFETY: as the caller promises.
-        let library = Arc::new(unsafe { Library::load(bytes) }.map_err(|error| {
-            let cause = error
-                .source()
-                .map_or_else(|| error.to_string(), ToString::to_string);
-            explain(format_args!(
-                "cannot load a module (TMPDIR must be writable and allow programs): {cause}"
-            ));
-            hipError_t::hipErrorSharedObjectInitFailed
-        })?);
+        let library = Arc::new(
+            unsafe { Library::load(bytes, description.constants) }.map_err(|error| {
+                let cause = error
+                    .source()
+                    .map_or_else(|| error.to_string(), ToString::to_string);
+                explain(format_args!(
+                    "cannot load a module (TMPDIR must be writable and allow programs): {cause}"
+                ));
+                hipError_t::hipErrorSharedObjectInitFailed
+            })?,
+        );
         let functions = envelope
             .kernels()
             .iter()
             .zip(description.kernels)
             .map(|(kernel, code)| {
-                // SAFETY: the compiler found a runner at this place.
-                let runner = unsafe {
-                    mem::transmute::<*const (), Runner>(library.address(code.runner) as _)
-                };
                 Arc::new(Function {
                     kernel: kernel.clone(),
-                    code,
-                    runner,
-                    library: Arc::clone(&library),
+                    // SAFETY: both are of one payload.
+                    entry: Arc::new(unsafe { Entry::new(Arc::clone(&library), code) }),
                     device,
                 })
             });

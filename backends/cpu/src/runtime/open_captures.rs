@@ -23,6 +23,10 @@ fn all() -> Vec<Arc<Capture>> {
     lock(&OPEN).clone()
 }
 
+pub(crate) fn with_id(id: usize) -> Option<Arc<Capture>> {
+    lock(&OPEN).iter().find(|capture| capture.id == id).cloned()
+}
+
 /// Spoils the captures that `select` picks, and fails if there are any.
 fn refuse(status: hipError_t, select: impl Fn(&Capture) -> bool) -> Result<()> {
     let mut outcome = Ok(());
@@ -49,6 +53,6 @@ pub(crate) fn refuse_if_strict() -> Result<()> {
 }
 
 /// Whether a stream that the null stream would wait for is capturing.
-pub(crate) fn block_null_stream() -> bool {
+pub(crate) fn null_stream_is_blocked() -> bool {
     all().iter().any(|capture| capture.blocks_null_stream())
 }

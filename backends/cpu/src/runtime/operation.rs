@@ -7,11 +7,11 @@ use std::time::Instant;
 use hip_sys::hipError_t;
 
 use super::event::{Arrival, Record};
-use super::fault::{Caller, Fault};
-use super::memory::{self, Kind, Region};
+use super::fault::{self, Caller, Fault};
+use super::launch::Launch;
+use super::memory::{self, Region};
 use super::stream::{Role, Stream};
-use crate::executor::Launch;
-use crate::{Result, explain};
+use crate::Result;
 
 #[derive(Clone)]
 pub(crate) enum Operation {
@@ -77,15 +77,23 @@ impl Rows {
 
     pub fn writable(self) -> Result<Self> {
         match &self.region {
-            Some(region) if region.kind == (Kind::Variable { is_writable: false }) => {
-                Err(hipError_t::hipErrorInvalidValue)
-            }
+            Some(region) if !region.is_writable() => Err(hipError_t::hipErrorInvalidValue),
             _ => Ok(self),
         }
     }
 
     pub fn is_pageable(&self) -> bool {
         self.region.is_none()
+    }
+
+    fn note_written(&self) {
+        if let Some(region) = self
+            .region
+            .as_ref()
+            .filter(|it| it.device.settings.is_checking)
+        {
+            (self.starts()).for_each(|row| region.note_written(row.addr(), self.width));
+        }
     }
 
     fn starts(&self) -> impl Iterator<Item = *mut u8> {
@@ -100,16 +108,18 @@ impl Operation {
             Self::Launch(launch) => {
                 // A stream keeps its first fault, and later kernels would only trip over its results.
                 if stream.role == Role::Null || stream.fault(caller).is_none() {
-                    run_kernel(launch).map_err(raise)?;
+                    (launch.run()).map_err(|(code, text)| raise(fault::announce(code, &text)))?;
                 }
             }
             Self::Copy { to, from } => {
+                to.note_written();
                 for (target, source) in to.starts().zip(from.starts()) {
                     // SAFETY: each side is in a region that it holds, or its maker vouched for it.
                     unsafe { ptr::copy(source, target, to.width) };
                 }
             }
             Self::Fill { to, value } => {
+                to.note_written();
                 // SAFETY: as for a copy.
                 to.starts()
                     .for_each(|row| unsafe { row.write_bytes(*value, to.width) });
@@ -118,7 +128,7 @@ impl Operation {
             Self::Callback(callback) => callback(
                 stream
                     .fault(caller)
-                    .map_or(hipError_t::hipSuccess, |fault| fault.code),
+                    .map_or(hipError_t::hipSuccess, Fault::tell),
             ),
             Self::Record(arrival) => drop(arrival.set((Instant::now(), stream.fault(caller)))),
             Self::Wait(record) => {
@@ -133,31 +143,4 @@ impl Operation {
         }
         Ok(())
     }
-}
-
-fn run_kernel(launch: &Arc<Launch>) -> Result<()> {
-    let mut outcome = launch.run();
-    // Any word of the arguments may be a pointer, also inside a struct. Checking only what they
-    // point to keeps one thread's overrun from failing another's launch.
-    let words = launch
-        .arguments
-        .iter()
-        .flat_map(|block| block.0.as_chunks().0)
-        .map(|&word| usize::from_ne_bytes(word));
-    for region in words.filter(|&word| word != 0).filter_map(memory::find) {
-        if region.take_overrun() && outcome.is_ok() {
-            let deed = format!(
-                "wrote just outside the {} bytes at {:#x}",
-                region.bytes, region.start
-            );
-            outcome = Err((hipError_t::hipErrorIllegalAddress, deed));
-        }
-    }
-    outcome.map_err(|(code, deed)| {
-        explain(format_args!(
-            "kernel {} {deed}",
-            launch.function.kernel.name()
-        ));
-        code
-    })
 }

@@ -15,9 +15,23 @@ fn errors_name_the_line_and_the_cause() {
     for (body, expected) in [
         ("missing(1);", "test.hip:3:"),
         (
-            "__builtin_amdgcn_s_barrier();",
-            "test.hip:3: error: __builtin_amdgcn_s_barrier is a GPU builtin",
+            "__builtin_amdgcn_s_barrier(); __builtin_amdgcn_mfma_f32_4x4x1f32();",
+            "test.hip:3: error: __builtin_amdgcn_mfma_f32_4x4x1f32 is a GPU builtin",
         ),
+        (
+            "tex2D<float>(0, 0, 0);",
+            "test.hip:3: error: the CPU device has no textures",
+        ),
+        ("asm(\"\" \"nop\");", "cannot run a GPU's inline assembly"),
+        (
+            "cooperative_groups::this_grid().sync();",
+            "no cooperative launch",
+        ),
+        (
+            "__builtin_amdgcn_ds_swizzle(1, 0xc020);",
+            "no rotating or FFT mode",
+        ),
+        ("__hgt2(half2(0), half2(1)); missing(1);", "missing"),
         (
             "asm volatile(\"s_nop 0\");",
             "test.hip:3: error: the CPU device cannot run a GPU's inline assembly",
@@ -27,6 +41,10 @@ fn errors_name_the_line_and_the_cause() {
             "65537 bytes of shared memory",
         ),
         ("void undefined(); undefined();", "undefined()"),
+        (
+            "void undefined(); if (__any(1)) undefined();",
+            "undefined()",
+        ),
         ("#include <stdint.h>", "stdint.h"),
     ] {
         let source = format!("\n__global__ void k() {{\n{body}\n}}");
@@ -51,6 +69,53 @@ fn broken_source_is_the_compilers_error() {
     ] {
         assert_refused(source, &[], hiprtcResult::HIPRTC_ERROR_COMPILATION, "error");
     }
+}
+
+#[test]
+fn a_source_may_define_what_an_addition_has() {
+    for own in [
+        "struct hipComplex { int re; }; __device__ int f(hipComplex z) { return z.re; }",
+        "__device__ half2 __hgt2(half2 a, half2) { return a; }",
+        "namespace cooperative_groups { struct thread_block {}; }",
+        "constexpr float HIP_PI_F = 3; __device__ float erfinvf(float x) { return x; }",
+    ] {
+        let (code, log) = compile(&format!("{own} __global__ void k() {{}}"), &["--std=c++17"]);
+        assert_eq!((code.err(), &*log), (None, ""), "{own}");
+    }
+}
+
+#[test]
+fn an_extreme_of_two_types_is_an_index_with_a_warning() {
+    for own in ["", "struct hipComplex {};"] {
+        let source = format!(
+            "{own} extern \"C\" __global__ void k(unsigned* out, long n) {{
+                out[min(threadIdx.x, 3)] = max(threadIdx.x, 2) / 2 * 2; }}"
+        );
+        let (code, log) = compile(&source, &[]);
+        assert!(
+            log.contains("does not compile there") && !log.contains("error"),
+            "{log}"
+        );
+        let bench = Bench::new(&code.unwrap(), 16);
+        ok(bench.run("k", 4, 0));
+        assert_eq!(bench.words(), [2; 4]);
+    }
+    let broken = "__global__ void k() { min(1, 2u); missing(); }";
+    assert_eq!(compile(broken, &[]).1.matches("error:").count(), 1);
+}
+
+#[test]
+fn the_checks_refuse_atomics_that_amd_lacks() {
+    let checked = ["-Wp,-D__HIPCPU_CHECK"];
+    let source = |call| format!("__global__ void k(long long* p) {{ {call}(p, 1); }}");
+    assert!(compile(&source("atomicAdd"), &[]).0.is_ok());
+    assert!(compile(&source("atomicMax"), &checked).0.is_ok());
+    assert_refused(
+        &source("atomicAdd"),
+        &checked,
+        hiprtcResult::HIPRTC_ERROR_COMPILATION,
+        "AMD has no atomicAdd for this type",
+    );
 }
 
 #[test]
@@ -161,4 +226,10 @@ fn every_level_of_optimisation_gives_the_same_result() {
         ok(bench.run("swap", 4, 0));
         assert_eq!(bench.words(), [1003, 1002, 1001, 1000], "{level}");
     }
+}
+
+#[test]
+fn a_macro_of_several_lines_is_whole_and_gets_a_warning() {
+    let (code, log) = compile("static_assert(SUM == 3);", &["-DSUM=1\n+2"]);
+    assert!(code.is_ok() && log.contains("only the first"), "{log}");
 }

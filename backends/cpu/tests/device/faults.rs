@@ -64,6 +64,11 @@ fn wild_accesses_do_not_end_the_process() {
 fn a_stack_overflow_is_illegal() {
     assert_eq!(bench(4).run("recurse", 1, 10), SUCCESS);
     assert_eq!(bench(4).run("recurse", 1, 1000), ILLEGAL);
+    let text = unsafe { std::ffi::CStr::from_ptr(hipGetErrorString(ILLEGAL)) };
+    assert!(
+        text.to_string_lossy().ends_with("overflowed its stack"),
+        "{text:?}"
+    );
 }
 
 #[test]
@@ -150,7 +155,7 @@ fn stale_handles_are_errors() {
             hipStreamSynchronize(stream),
             hipError_t::hipErrorInvalidHandle
         );
-        assert_eq!(hipModuleUnload(module), hipError_t::hipErrorInvalidHandle);
+        assert_eq!(hipModuleUnload(module), hipError_t::hipErrorNotFound);
         assert_eq!(hipEventQuery(null_mut()), hipError_t::hipErrorInvalidHandle);
     }
 }

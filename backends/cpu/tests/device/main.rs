@@ -12,3 +12,5 @@ mod load_time;
 mod scheduling;
 mod settings;
 mod support;
+#[cfg(hip_at_least = "5.3")]
+mod tracing;

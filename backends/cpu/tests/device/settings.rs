@@ -154,3 +154,54 @@ fn a_crash_of_the_host_is_still_a_crash() {
         Some(libc::SIGSEGV)
     );
 }
+
+/// The variable only gives it a process of its own.
+#[test]
+fn too_many_allocations_are_an_error_and_no_abort() {
+    with(&[("HIP_CPU_MEMORY", "1G")], || {
+        let source = "extern \"C\" __global__ void k(int* p, long) { __syncthreads(); }";
+        let bench = Bench::new(&code(source), 4);
+        // Fewer than the limit on a system that allows more mappings than Linux's usual 65,530.
+        let allocate = |_| {
+            let mut memory = null_mut();
+            let status = unsafe { hipMalloc(&mut memory, 1) };
+            assert!(matches!(
+                status,
+                hipError_t::hipSuccess | hipError_t::hipErrorOutOfMemory
+            ));
+            status.result().ok().map(|()| memory)
+        };
+        let mut buffers: Vec<_> = (0..40_000).map_while(allocate).collect();
+        let is_full = buffers.len() < 40_000;
+        assert!(buffers.len() > 30_000);
+        buffers
+            .drain(..4)
+            .for_each(|memory| ok(unsafe { hipFree(memory) }));
+        let status = bench.run("k", 1024, 0);
+        assert_eq!(
+            status == hipError_t::hipErrorLaunchOutOfResources,
+            is_full,
+            "{status}"
+        );
+        ok(Bench::new(&code(source), 4).run("k", 1, 0));
+    });
+}
+
+#[test]
+fn the_checks_warn_once_of_a_cast_that_overflows() {
+    let source = r#"extern "C" __global__ void k(unsigned* out, long n) {
+        out[threadIdx.x] = (int)(threadIdx.x * 1e8f) + __float2int_rz(1e20f * threadIdx.x);
+        out[threadIdx.x] = (int)(threadIdx.x * 1e20f) ? 1 : 0;
+    }"#;
+    let output = in_child(&[("HIP_CPU_CHECK", "1")], || {
+        let bench = Bench::new(&code(source), 16);
+        ok(bench.run("k", 4, 0));
+        assert_eq!(bench.words(), [0, 1, 1, 1]);
+    });
+    if let Some(output) = output {
+        let printed = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{printed}");
+        assert_eq!(printed.matches("warning").count(), 1, "{printed}");
+        assert!(printed.contains("test.hip:3 casts a float"), "{printed}");
+    }
+}

@@ -16,6 +16,8 @@ pub fn install() {
 /// The code or the status, and the log.
 pub fn compile(source: &str, options: &[&str]) -> (Result<Vec<u8>, hiprtcResult>, String) {
     install();
+    #[cfg(hip_at_least = "5.3")]
+    let is_relocatable = options.contains(&"-fgpu-rdc");
     let source = CString::new(source).unwrap();
     let options: Vec<_> = options
         .iter()
@@ -43,6 +45,15 @@ pub fn compile(source: &str, options: &[&str]) -> (Result<Vec<u8>, hiprtcResult>
             .result()
             .unwrap();
         let code = status.result().map(|()| {
+            #[cfg(hip_at_least = "5.3")]
+            if is_relocatable {
+                hiprtcGetBitcodeSize(program, &mut size).result().unwrap();
+                let mut bitcode = vec![0_u8; size];
+                hiprtcGetBitcode(program, bitcode.as_mut_ptr().cast())
+                    .result()
+                    .unwrap();
+                return bitcode;
+            }
             hiprtcGetCodeSize(program, &mut size).result().unwrap();
             let mut code = vec![0_u8; size];
             hiprtcGetCode(program, code.as_mut_ptr().cast())
@@ -58,6 +69,38 @@ pub fn compile(source: &str, options: &[&str]) -> (Result<Vec<u8>, hiprtcResult>
 pub fn code(source: &str) -> Vec<u8> {
     let (code, log) = compile(source, &[]);
     code.expect(&log)
+}
+
+#[cfg(hip_at_least = "5.3")]
+pub fn bitcode(source: &str) -> Vec<u8> {
+    let (bitcode, log) = compile(source, &["-fgpu-rdc"]);
+    bitcode.expect(&log)
+}
+
+#[cfg(hip_at_least = "5.3")]
+pub fn link(inputs: &[&[u8]]) -> Result<Vec<u8>, hiprtcResult> {
+    let (mut state, mut image, mut size) = (null_mut(), null_mut(), 0);
+    let kind = hiprtcJITInputType::HIPRTC_JIT_INPUT_LLVM_BITCODE;
+    unsafe {
+        hiprtcLinkCreate(0, null_mut(), null_mut(), &mut state).result()?;
+        for input in inputs {
+            let (bytes, name) = (input.as_ptr().cast_mut().cast(), c"input".as_ptr());
+            hiprtcLinkAddData(
+                state,
+                kind,
+                bytes,
+                input.len(),
+                name,
+                0,
+                null_mut(),
+                null_mut(),
+            )
+            .result()?;
+        }
+        let linked = hiprtcLinkComplete(state, &mut image, &mut size).result();
+        let code = linked.map(|()| std::slice::from_raw_parts(image.cast(), size).to_vec());
+        hiprtcLinkDestroy(state).result().and(code)
+    }
 }
 
 /// A module, a stream and one allocation. The kernels take that allocation and a number.

@@ -9,12 +9,8 @@ use super::nvrtc::File;
 
 const MARK: &[u8] = "\u{feff}".as_bytes();
 
-pub(super) fn strip(text: &CString) -> CString {
-    c_string(
-        text.as_bytes()
-            .strip_prefix(MARK)
-            .unwrap_or(text.as_bytes()),
-    )
+pub(super) fn strip(text: &[u8]) -> CString {
+    c_string(text.strip_prefix(MARK).unwrap_or(text))
 }
 
 /// A header on disk that NVRTC refused for its mark.

@@ -6,12 +6,13 @@ use std::thread;
 
 use amdgpu_abi::{Arg, ArgKind, Envelope, Kernel};
 use hip_backend_common::Deadline;
+use hip_backend_common::rtc::{self, Compiled, Outcome, Program};
 use hiprtc_sys::hiprtcResult;
 
 use super::nvrtc::{File, Nvrtc, Run};
 use super::options::Options;
 use super::ptx::{self, Entry};
-use super::{Outcome, byte_order_mark, c_string, prelude};
+use super::{byte_order_mark, c_string, prelude};
 use crate::driver::Cuda;
 
 /// Compilers recurse deeply.
@@ -19,35 +20,49 @@ const STACK_BYTES: usize = 16 << 20;
 const FAILED: hiprtcResult = hiprtcResult::HIPRTC_ERROR_COMPILATION;
 const INVALID_OPTION: hiprtcResult = hiprtcResult::HIPRTC_ERROR_INVALID_OPTION;
 
-/// What a program holds before it is compiled.
-#[derive(Clone)]
-pub(super) struct Input {
-    pub source: File,
-    pub headers: Vec<File>,
-    pub name_expressions: Vec<CString>,
+/// A program as NVRTC takes it.
+struct Input {
+    source: File,
+    headers: Vec<File>,
+    name_expressions: Vec<CString>,
 }
 
-pub(super) struct Output {
-    pub envelope: Vec<u8>,
-    pub relocatable: bool,
-    /// One for each name expression.
-    pub lowered_names: Vec<CString>,
+impl Input {
+    fn of(program: &Program) -> Self {
+        let file = |name: &str, text| File {
+            name: c_string(name),
+            text: byte_order_mark::strip(text),
+        };
+        let name = Some(&*program.name).filter(|name| !name.is_empty());
+        Self {
+            source: file(name.unwrap_or("source.hip"), &program.source),
+            headers: (program.headers.iter())
+                .map(|(name, text)| file(name, text))
+                .collect(),
+            name_expressions: (program.name_expressions.iter())
+                .map(|text| c_string(&**text))
+                .collect(),
+        }
+    }
 }
 
-/// Compiles `input`, and leaves warnings or the cause of a failure in `log`.
-pub(super) fn compile(input: &Input, options: &[String], log: &mut String) -> Outcome<Output> {
+/// Compiles `program`, and leaves warnings or the cause of a failure in `log`.
+pub(super) fn compile(
+    program: &Program,
+    options: rtc::Options,
+    deadline: Deadline,
+    log: &mut String,
+) -> Outcome<Compiled> {
     let mut refuse = |code, reason: &str| {
         *log = format!("error: {reason}\n");
         code
     };
-    let (deadline, options) = Deadline::from_options(options)
-        .and_then(|(deadline, rest)| Ok((deadline, Options::translate(&rest)?)))
-        .map_err(|reason| refuse(INVALID_OPTION, &reason))?;
+    let options = Options::translate(options);
     let target = choose_target(&options).map_err(|reason| refuse(INVALID_OPTION, &reason))?;
     let nvrtc = Nvrtc::get().map_err(|reason| refuse(FAILED, reason))?;
 
     // NVRTC cannot be stopped, so at the deadline its thread is left to finish alone.
-    let (input, (sender, receiver)) = (input.clone(), mpsc::channel());
+    let (input, (sender, receiver)) = (Input::of(program), mpsc::channel());
     let builder = thread::Builder::new().name("nvrtc".into());
     let worker = builder.stack_size(STACK_BYTES).spawn(move || {
         let mut log = String::new();
@@ -70,7 +85,7 @@ fn run_nvrtc(
     options: &Options,
     target: &str,
     log: &mut String,
-) -> Outcome<Output> {
+) -> Outcome<Compiled> {
     let mut compiler = Compiler::new(nvrtc, input, options, target);
     let run = compiler.run(&options.include_dirs)?;
     *log = run
@@ -104,9 +119,9 @@ fn run_nvrtc(
         Kernel::new(entry.name, entry.args).with_max_block_size(entry.max_block_size)
     };
     let kernels: Vec<_> = entries.into_iter().map(kernel).collect();
-    Ok(Output {
+    Ok(Compiled {
         envelope: Envelope::write(target, &kernels, &run.cubin()?),
-        relocatable: options.relocatable,
+        is_relocatable: options.relocatable,
         lowered_names,
     })
 }

@@ -1,21 +1,27 @@
 //! Finds and loads NVRTC, and runs it.
 
-use std::error::Error;
 use std::ffi::{CStr, CString, c_char, c_int};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::OnceLock;
-use std::{env, fs, mem, ptr};
+use std::{mem, ptr};
 
+use hip_backend_common::arguments::c_text;
+use hip_backend_common::rtc::Outcome;
 use libloading::Library;
 
-use super::{Outcome, c_string};
-use crate::driver::Cuda;
+use super::c_string;
+use crate::search::{self, OLDEST_MAJOR, Wanted};
 use crate::sys::nvrtc::{Functions, nvrtcProgram};
 
-const PATH_VARIABLE: &str = "HIP_CUDA_NVRTC";
-const OLDEST_MAJOR: c_int = 12;
-/// Where the search starts if there is no driver to name a version.
-const NEWEST_KNOWN_MAJOR: c_int = 13;
+const WANTED: Wanted = Wanted {
+    name: "NVRTC",
+    variable: "HIP_CUDA_NVRTC",
+    package: "nvidia-cuda-nvrtc",
+    file: |major| match cfg!(windows) {
+        true => format!("nvrtc64_{major}0_0.dll"),
+        false => format!("libnvrtc.so.{major}"),
+    },
+};
 
 pub(super) struct Nvrtc {
     functions: Functions,
@@ -42,44 +48,14 @@ impl Nvrtc {
     pub fn get() -> Result<&'static Self, &'static str> {
         static NVRTC: OnceLock<Result<Nvrtc, String>> = OnceLock::new();
         NVRTC
-            .get_or_init(Self::find)
+            .get_or_init(|| WANTED.find(Self::open))
             .as_ref()
             .map_err(String::as_str)
     }
 
-    fn find() -> Result<Self, String> {
-        if let Some(path) = env::var_os(PATH_VARIABLE).filter(|path| !path.is_empty()) {
-            return Self::open(path.as_ref())
-                .map_err(|error| format!("{PATH_VARIABLE} does not name a usable NVRTC: {error}"));
-        }
-        // A driver cannot load what a newer major version compiles.
-        let newest = Cuda::get().map_or(NEWEST_KNOWN_MAJOR, |cuda| cuda.version / 1000);
-        let mut tried = String::new();
-        for path in (OLDEST_MAJOR..=newest).rev().flat_map(candidates) {
-            match Self::open(&path) {
-                Ok(nvrtc) => return Ok(nvrtc),
-                Err(error) => tried += &format!("\n  {error}"),
-            }
-        }
-        Err(format!(
-            "NVRTC was not found. Install the CUDA toolkit or NVIDIA's nvidia-cuda-nvrtc package, \
-             or set {PATH_VARIABLE} to the library's path. Tried:{tried}"
-        ))
-    }
-
     fn open(path: &Path) -> Result<Self, String> {
-        if cfg!(all(unix, target_feature = "crt-static")) {
-            return Err("a statically linked program (+crt-static) cannot load it".into());
-        }
-        // SAFETY: loading NVRTC only runs its initialisers.
-        let library = unsafe { Library::new(path) }.map_err(|error| match error.source() {
-            Some(cause) => cause.to_string(),
-            None => format!("{}: {error}", path.display()),
-        })?;
-        // SAFETY: a library with these names is NVRTC, and it is forgotten below.
-        let functions = unsafe { Functions::resolve(&library) }
-            .map_err(|name| format!("{} lacks {name}", path.display()))?;
-        mem::forget(library);
+        // SAFETY: a library with these names is NVRTC, and it stays loaded.
+        let functions = unsafe { search::open(path, |library| Functions::resolve(library)) }?;
         let (mut major, mut minor) = (0, 0);
         // SAFETY: the outputs are locals.
         if unsafe { functions.nvrtcVersion(&mut major, &mut minor) }.is_err()
@@ -198,7 +174,7 @@ impl Run<'_> {
         unsafe {
             self.functions
                 .nvrtcGetLoweredName(self.program, expression.as_ptr(), &mut name)?;
-            super::string(name)
+            c_text(name).map(CStr::to_owned)
         }
     }
 
@@ -238,38 +214,4 @@ fn load_builtins_beside(path: &Path, major: c_int, minor: c_int) {
     };
     // SAFETY: the library holds only data. If it is absent, NVRTC says so itself.
     mem::forget(unsafe { Library::new(path.with_file_name(name)) });
-}
-
-/// The bare name for the system's loader, then toolkits, then Python environments.
-fn candidates(major: c_int) -> Vec<PathBuf> {
-    let name = if cfg!(windows) {
-        format!("nvrtc64_{major}0_0.dll")
-    } else {
-        format!("libnvrtc.so.{major}")
-    };
-    let variables = ["CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX", "VIRTUAL_ENV"];
-    let roots = variables
-        .into_iter()
-        .filter_map(env::var_os)
-        .map(PathBuf::from);
-    let mut folders = Vec::new();
-    for root in roots.chain(["/usr/local/cuda".into(), "/opt/cuda".into()]) {
-        folders.extend(["lib64", "lib", "bin", "bin/x64"].map(|folder| root.join(folder)));
-        for python in fs::read_dir(root.join("lib"))
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            let wheels = python.path().join("site-packages/nvidia");
-            folders.extend([
-                wheels.join(format!("cu{major}/lib")),
-                wheels.join("cuda_nvrtc/lib"),
-            ]);
-        }
-    }
-    let files = folders
-        .iter()
-        .map(|folder| folder.join(&name))
-        .filter(|file| file.exists());
-    [PathBuf::from(&name)].into_iter().chain(files).collect()
 }

@@ -1,6 +1,8 @@
 //! Turns the clang options that hiprtc takes into NVRTC's.
 
-#[derive(Debug, Default, PartialEq)]
+use hip_backend_common::rtc;
+
+#[derive(Debug, PartialEq)]
 pub(super) struct Options {
     pub target: Option<String>,
     pub relocatable: bool,
@@ -14,55 +16,32 @@ pub(super) struct Options {
 
 impl Options {
     /// An option that is not known here goes to NVRTC, which takes it or names it in the log.
-    pub fn translate(given: &[String]) -> Result<Self, String> {
-        let mut options = Self::default();
-        let mut standard = "17";
-        let mut given = given.iter().map(String::as_str);
-        while let Some(option) = given.next() {
-            let with_value = ["-D", "-U", "-I", "-isystem", "-include"];
-            if let Some(flag) = with_value.into_iter().find(|flag| option.starts_with(flag)) {
-                let value = match &option[flag.len()..] {
-                    "" => given
-                        .next()
-                        .ok_or_else(|| format!("{flag} needs a value"))?,
-                    attached => attached,
-                };
-                options.add_preprocessor_option(flag, value);
-                continue;
-            }
-            match option.split_once('=') {
-                Some(("--offload-arch" | "--gpu-architecture", target)) => {
-                    options.target = Some(target.to_owned());
-                }
-                Some(("-std" | "--std", name)) => {
-                    standard = name.trim_start_matches("c++").trim_start_matches("gnu++");
-                }
-                _ => options.add_flag(option),
-            }
-        }
-        options.nvrtc.push(format!("--std=c++{standard}"));
-        Ok(options)
-    }
-
-    fn add_preprocessor_option(&mut self, flag: &str, value: &str) {
-        let (name, definition) = value.split_once('=').unwrap_or((value, "1"));
-        let bare_name = name.split('(').next().unwrap_or(name);
-        // As in clang, a definition ends at its first line break.
-        let definition = definition.lines().next().unwrap_or_default();
-        match flag {
-            "-D" => {
-                self.directives += &format!("#undef {bare_name}\n#define {name} {definition}\n")
-            }
-            "-U" => self.directives += &format!("#undef {value}\n"),
-            "-include" => self.directives += &format!("#include \"{value}\"\n"),
-            _ => self.include_dirs.push(value.to_owned()),
-        }
+    pub fn translate(given: rtc::Options) -> Self {
+        let includes = (given.forced_includes.iter()).map(|file| format!("#include \"{file}\"\n"));
+        let directives = given.directives() + &includes.collect::<String>();
+        let mut options = Self {
+            target: given.target,
+            relocatable: given.is_relocatable,
+            warnings_are_errors: false,
+            directives,
+            include_dirs: given
+                .search_paths
+                .into_iter()
+                .map(|path| path.folder)
+                .collect(),
+            nvrtc: Vec::new(),
+        };
+        given.others.iter().for_each(|flag| options.add_flag(flag));
+        let standard = given.standard.as_deref().unwrap_or("c++17");
+        let year = standard
+            .trim_start_matches("c++")
+            .trim_start_matches("gnu++");
+        options.nvrtc.push(format!("--std=c++{year}"));
+        options
     }
 
     fn add_flag(&mut self, flag: &str) {
         let translated = match flag {
-            "-fgpu-rdc" => return self.relocatable = true,
-            "-fno-gpu-rdc" => return self.relocatable = false,
             "-Werror" => return self.warnings_are_errors = true,
             // NVRTC always optimises, has one set of warnings and uses hardware atomics.
             "-O" | "-O0" | "-O1" | "-O2" | "-O3" | "-Os" | "-Oz" => return,
@@ -83,28 +62,23 @@ impl Options {
 mod tests {
     use super::*;
 
-    fn translate(line: &str) -> Result<Options, String> {
-        Options::translate(&line.split(' ').map(String::from).collect::<Vec<_>>())
-    }
-
     #[test]
     fn clang_options_become_nvrtc_options() {
-        let line = "--offload-arch=sm_90 -O3 -DA -D F(x)=x==1 -UB -I inc -std=gnu++20 -fgpu-rdc -Wall -ffast-math --odd";
+        let line = "--offload-arch=sm_90 -O3 -include a.h -UB -I inc -std=gnu++20 -fgpu-rdc -Wall -ffast-math --odd";
+        let words: Vec<_> = line.split(' ').map(String::from).collect();
         let expected = Options {
             target: Some("sm_90".into()),
             relocatable: true,
             warnings_are_errors: false,
-            directives: "#undef A\n#define A 1\n#undef F\n#define F(x) x==1\n#undef B\n".into(),
+            directives: "#undef B\n#include \"a.h\"\n".into(),
             include_dirs: vec!["inc".into()],
             nvrtc: ["--use_fast_math", "--odd", "--std=c++20"]
                 .map(String::from)
                 .into(),
         };
-        assert_eq!(translate(line), Ok(expected));
-    }
-
-    #[test]
-    fn a_flag_without_its_value_is_named() {
-        assert_eq!(translate("-O3 -I").unwrap_err(), "-I needs a value");
+        assert_eq!(
+            Options::translate(rtc::Options::parse(&words).unwrap()),
+            expected
+        );
     }
 }

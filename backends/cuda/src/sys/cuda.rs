@@ -8,8 +8,8 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 
 use hip_sys::hipError_t;
 
+use super::codes::from_cuda;
 use super::declare::declare;
-use crate::status::from_cuda;
 
 pub(crate) type CUdevice = c_int;
 pub(crate) type CUdeviceptr = u64;
@@ -94,7 +94,21 @@ declare! {
             CU_STREAM_CAPTURE_MODE_THREAD_LOCAL = 1,
             CU_STREAM_CAPTURE_MODE_RELAXED = 2,
         }
-        CUstreamCaptureStatus {}
+        CUstreamCaptureStatus {
+            CU_STREAM_CAPTURE_STATUS_NONE = 0,
+        }
+        CUgraphNodeType {
+            CU_GRAPH_NODE_TYPE_KERNEL = 0,
+            CU_GRAPH_NODE_TYPE_MEMCPY = 1,
+            CU_GRAPH_NODE_TYPE_MEMSET = 2,
+            CU_GRAPH_NODE_TYPE_HOST = 3,
+            CU_GRAPH_NODE_TYPE_GRAPH = 4,
+            CU_GRAPH_NODE_TYPE_EMPTY = 5,
+            CU_GRAPH_NODE_TYPE_WAIT_EVENT = 6,
+            CU_GRAPH_NODE_TYPE_EVENT_RECORD = 7,
+            CU_GRAPH_NODE_TYPE_MEM_ALLOC = 10,
+            CU_GRAPH_NODE_TYPE_MEM_FREE = 11,
+        }
         CUmemLocationType {
             CU_MEM_LOCATION_TYPE_DEVICE = 1,
         }
@@ -118,6 +132,8 @@ declare! {
         CU_MEMHOSTREGISTER_PORTABLE: c_uint = 1;
         CU_MEMHOSTREGISTER_DEVICEMAP: c_uint = 2;
         CU_MEMHOSTREGISTER_IOMEMORY: c_uint = 4;
+        CU_CTX_SCHED_MASK: c_uint = 7;
+        CU_CTX_LMEM_RESIZE_TO_MAX: c_uint = 16;
         CU_DEVICE_CPU: CUdevice = -1;
     }
     structs {
@@ -171,8 +187,11 @@ declare! {
         fn cuDeviceGetAttribute(value: *mut c_int, attribute: CUdevice_attribute, device: CUdevice);
         fn cuDeviceTotalMem_v2(bytes: *mut usize, device: CUdevice);
         fn cuDeviceCanAccessPeer(can: *mut c_int, device: CUdevice, peer: CUdevice);
+        fn cuDeviceGetDefaultMemPool(pool: *mut CUmemoryPool, device: CUdevice);
         fn cuDeviceGetMemPool(pool: *mut CUmemoryPool, device: CUdevice);
         fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice);
+        fn cuDevicePrimaryCtxGetState(device: CUdevice, flags: *mut c_uint, is_active: *mut c_int);
+        fn cuDevicePrimaryCtxSetFlags_v2(device: CUdevice, flags: c_uint);
         fn cuCtxGetCurrent(context: *mut CUcontext);
         fn cuCtxSetCurrent(context: CUcontext);
         fn cuCtxSynchronize();
@@ -188,6 +207,7 @@ declare! {
         fn cuMemHostUnregister(host: *mut c_void);
         fn cuMemPrefetchAsync(address: CUdeviceptr, bytes: usize, to: CUdevice, stream: CUstream);
         fn cuMemPoolSetAccess(pool: CUmemoryPool, access: *const CUmemAccessDesc, count: usize);
+        fn cuMemPoolTrimTo(pool: CUmemoryPool, kept_bytes: usize);
         fn cuMemFree_v2(address: CUdeviceptr);
         fn cuMemFreeAsync(address: CUdeviceptr, stream: CUstream);
         fn cuMemFreeHost(address: *mut c_void);
@@ -238,6 +258,9 @@ declare! {
         fn cuGraphInstantiateWithFlags(exec: *mut CUgraphExec, graph: CUgraph, flags: u64);
         fn cuGraphExecKernelNodeSetParams_v2(exec: CUgraphExec, node: CUgraphNode,
             parameters: *const CUDA_KERNEL_NODE_PARAMS_v2);
+        fn cuGraphGetNodes(graph: CUgraph, nodes: *mut CUgraphNode, count: *mut usize);
+        fn cuGraphNodeGetType(node: CUgraphNode, kind: *mut CUgraphNodeType);
+        fn cuGraphUpload(exec: CUgraphExec, stream: CUstream);
         fn cuGraphLaunch(exec: CUgraphExec, stream: CUstream);
         fn cuGraphExecDestroy(exec: CUgraphExec);
         fn cuGraphDestroy(graph: CUgraph);

@@ -1,7 +1,9 @@
 //! A C++ compiler compares our declarations with NVIDIA's headers.
 //!
 //! ```sh
-//! CUDA_HEADERS=$(scripts/fetch-rocm cuda-headers) cargo test -p hip-backend-cuda --lib -- --ignored
+//! export CUDA_HEADERS=$(scripts/fetch-rocm cuda-headers)
+//! export CUDA_LIBRARY_HEADERS=$(scripts/fetch-rocm cuda-library-headers)
+//! cargo test -p hip-backend-cuda --all-features --lib -- --ignored
 //! ```
 
 use std::ffi::c_int;
@@ -11,22 +13,27 @@ use std::{env, fs};
 
 use hip_sys::hipError_t;
 
+use super::codes::from_cuda;
 use super::cuda::{self, CUDA_MEMCPY2D, CUdevice_attribute, CUresult};
 use super::nvrtc;
 use super::spelling::{Claims, PRELUDE, Spell, function};
-use crate::status::from_cuda;
 
-/// The folder of some headers, and a flag to read them with.
-type Headers = (&'static str, &'static str);
+/// The folder of some headers (within `CUDA_HEADERS`, unless it is absolute), a flag to read them
+/// with, and their names.
+type Headers<'a> = (&'a str, &'static str, [&'static str; 2]);
 
-const OLDEST: Headers = ("12.0", "-U__CUDA_API_VERSION_INTERNAL");
+const OLDEST: Headers = (
+    "12.0",
+    "-U__CUDA_API_VERSION_INTERNAL",
+    ["cuda.h", "nvrtc.h"],
+);
 /// As the driver itself sees it, with every version of a function under its symbol's name.
-const NEWEST: Headers = ("13", "-D__CUDA_API_VERSION_INTERNAL");
+const NEWEST: Headers = ("13", "-D__CUDA_API_VERSION_INTERNAL", ["cuda.h", "nvrtc.h"]);
 
 /// Fails with the compiler's messages unless all the conditions hold.
-fn judge((version, flag): Headers, conditions: &[String]) -> Result<(), String> {
+fn judge((version, flag, [first, second]): Headers, conditions: &[String]) -> Result<(), String> {
     let root = env::var_os("CUDA_HEADERS").expect("CUDA_HEADERS is not set");
-    let mut source = format!("#include \"cuda.h\"\n#include \"nvrtc.h\"\n{PRELUDE}");
+    let mut source = format!("#include <{first}>\n#include <{second}>\n{PRELUDE}");
     for condition in conditions {
         source += &format!("static_assert({condition}, {condition:?});\n");
     }
@@ -140,5 +147,35 @@ fn wrong_declarations_are_refused() {
         let refused =
             |line: &str| line.contains("static assertion failed") && line.contains(condition);
         assert!(messages.lines().any(refused), "{condition}:\n{messages}");
+    }
+}
+
+#[test]
+#[cfg(all(feature = "blas", feature = "fft"))]
+#[ignore = "needs NVIDIA's headers in CUDA_LIBRARY_HEADERS"]
+fn the_libraries_declarations_match_the_headers() {
+    use hipfft_sys::{hipfftResult, hipfftType};
+
+    let mut shared = Claims::default();
+    for (name, value) in [
+        ("R2C", hipfftType::HIPFFT_R2C.0),
+        ("C2R", hipfftType::HIPFFT_C2R.0),
+        ("C2C", hipfftType::HIPFFT_C2C.0),
+        ("D2Z", hipfftType::HIPFFT_D2Z.0),
+        ("Z2D", hipfftType::HIPFFT_Z2D.0),
+        ("Z2Z", hipfftType::HIPFFT_Z2Z.0),
+        ("ALLOC_FAILED", hipfftResult::HIPFFT_ALLOC_FAILED.0),
+        ("INVALID_SIZE", hipfftResult::HIPFFT_INVALID_SIZE.0),
+        ("NOT_SUPPORTED", hipfftResult::HIPFFT_NOT_SUPPORTED.0),
+        ("INVERSE", hipfft_sys::HIPFFT_BACKWARD),
+    ] {
+        shared.value(&format!("CUFFT_{name}"), value);
+    }
+    shared.value("CUFFT_FORWARD", hipfft_sys::HIPFFT_FORWARD);
+    let all = [super::cublas::claims(), super::cufft::claims(), shared];
+    let folder = env::var("CUDA_LIBRARY_HEADERS").expect("CUDA_LIBRARY_HEADERS is not set");
+    let headers = (folder.as_str(), "-w", ["cublas_v2.h", "cufft.h"]);
+    if let Err(messages) = judge(headers, &all.map(|it| it.conditions).concat()) {
+        panic!("cuBLAS or cuFFT disagrees:\n{messages}");
     }
 }

@@ -1,7 +1,12 @@
 //! The parts of NVIDIA's C interfaces that the back end uses.
 #![allow(non_camel_case_types)]
 
+pub(crate) mod codes;
+#[cfg(feature = "blas")]
+pub(crate) mod cublas;
 pub(crate) mod cuda;
+#[cfg(feature = "fft")]
+pub(crate) mod cufft;
 mod declare;
 #[cfg(test)]
 mod header_check;

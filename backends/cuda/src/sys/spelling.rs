@@ -21,6 +21,7 @@ template <class... T> struct Function;
 template <class R, class... A> struct Abi<R(A...)> { using type = Function<abi<R>, abi<A>...>; };
 template <class T> using pointer = T*;
 template <class A, class B> constexpr bool same = std::is_same_v<abi<A>, abi<B>>;
+template <class F> constexpr bool exists(F) { return true; }
 #define TEXT(name) std::string_view(#name)
 #define SYMBOL(name) TEXT(name)
 ";
@@ -47,6 +48,7 @@ macro_rules! by_name {
 pub(super) use {by_name, spell};
 
 spell!(i8 => "int8_t", u8 => "uint8_t", i32 => "int32_t", u32 => "uint32_t", u64 => "uint64_t");
+spell!(i64 => "long long", f64 => "double", hip_sys::float2 => "float2", hip_sys::double2 => "double2");
 spell!(usize => "size_t", f32 => "float", c_void => "void", () => "void");
 
 impl<T: Spell> Spell for *mut T {
@@ -110,8 +112,12 @@ impl Claims {
     }
 
     pub fn function(&mut self, symbol: &'static str, pointer: &str) {
+        // cuBLAS overloads its matrix products for C++.
         self.conditions
-            .push(format!("same<decltype(&{symbol}), {pointer}>"));
+            .push(match symbol.starts_with("cublasGemm") {
+                true => format!("exists<{pointer}>(&{symbol})"),
+                false => format!("same<decltype(&{symbol}), {pointer}>"),
+            });
         self.symbols.push(symbol);
     }
 }

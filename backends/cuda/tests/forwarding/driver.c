@@ -64,6 +64,12 @@ int cuCtxGetCurrent(void **context) { return 0; }
 int cuCtxSetCurrent(void *context) { return 0; }
 int cuCtxSynchronize(void) { return LOG("CtxSynchronize\n"); }
 
+static _Thread_local unsigned context_flags = 24;
+int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active) { return *flags = context_flags, 0; }
+int cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags) {
+    return context_flags = flags, LOG("DevicePrimaryCtxSetFlags %d flags %u\n", device, flags);
+}
+
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
     enum { CONCURRENT_MANAGED_ACCESS = 89, COOPERATIVE_LAUNCH = 95 };
     *value = attribute == CONCURRENT_MANAGED_ACCESS ? !(without_concurrent_access >> (device - 10) & 1)
@@ -96,6 +102,10 @@ int cuMemPrefetchAsync(void *start, size_t bytes, int device, size_t stream) {
     return LOG("MemPrefetchAsync %zu to %d on %zu\n", bytes, device, stream);
 }
 
+int cuMemcpyAsync(void *to, void *from, size_t bytes, size_t stream) {
+    return LOG("MemcpyAsync %zu on %zu\n", bytes, stream);
+}
+
 int cuPointerGetAttributes(unsigned count, int *which, void **values, char *address) {
     enum { MEMORY_TYPE = 2, DEVICE_POINTER = 3, HOST_POINTER = 4, IS_MANAGED = 8, MEMPOOL_HANDLE = 17 };
     enum Kind kind = kind_of(address);
@@ -110,6 +120,8 @@ int cuPointerGetAttributes(unsigned count, int *which, void **values, char *addr
 }
 
 int cuDeviceGetMemPool(size_t *pool, int device) { return *pool = 100 + device, 0; }
+int cuDeviceGetDefaultMemPool(size_t *pool, int device) { return *pool = 200 + device, 0; }
+int cuMemPoolTrimTo(size_t pool, size_t bytes) { return LOG("MemPoolTrimTo %zu keep %zu\n", pool, bytes); }
 int cuMemPoolSetAccess(size_t pool, const int (*access)[3], size_t count) {
     for (size_t i = 0; i < count; i++)
         LOG("MemPoolSetAccess %zu kind %d id %d flags %d\n", pool, access[i][0], access[i][1], access[i][2]);
@@ -121,12 +133,28 @@ int cuStreamCreateWithPriority(size_t *stream, unsigned flags, int priority) {
 }
 int cuStreamGetPriority(size_t stream, int *priority) { return *priority = -(int)stream, 0; }
 int cuCtxGetStreamPriorityRange(int *least, int *greatest) { return *least = 0, *greatest = -5, 0; }
-int cuStreamIsCapturing(size_t stream, int *status) { return *status = 2, 0; }
+int cuStreamIsCapturing(size_t stream, int *status) { return *status = stream ? 2 : 0, 0; }
+int cuStreamWaitEvent(size_t stream, size_t event, unsigned flags) { return LOG("StreamWaitEvent flags %u\n", flags); }
+int cuStreamSynchronize(size_t stream) { return LOG("StreamSynchronize %zu\n", stream); }
 int cuStreamGetCaptureInfo_v2(size_t stream, int *status, uint64_t *id, size_t *graph, const size_t **nodes,
                               size_t *count) {
     static const size_t last[] = {31, 32};
     return *status = 1, *id = 20, *graph = 30, *nodes = last, *count = 2, 0;
 }
+
+int cuGraphGetNodes(size_t graph, size_t *nodes, size_t *count) {
+    if (nodes && *count != 2) return INVALID_VALUE;
+    if (nodes) nodes[0] = graph + 1, nodes[1] = graph + 2;
+    return *count = 2, 0;
+}
+int cuGraphNodeGetType(size_t node, int *type) { return *type = node - 100, 0; }
+int cuGraphUpload(size_t graph, size_t stream) { return LOG("GraphUpload %zu on %zu\n", graph, stream); }
+
+int cuModuleLoadData(size_t *module, const void *image) { return *module = 8, 0; }
+int cuModuleUnload(size_t module) { return 0; }
+int cuModuleGetFunction(size_t *function, size_t module, const char *name) { return *function = 9, 0; }
+int cuFuncGetAttribute(int *value, int attribute, size_t function) { return *value = 0, 0; }
+int cuFuncSetAttribute(size_t function, int attribute, int value) { return 0; }
 
 struct Launch { size_t function; unsigned grid[3], block[3], shared_bytes; int **arguments; void *unused[3]; };
 
@@ -134,6 +162,11 @@ static int log_launch(const struct Launch *l) {
     if (l->unused[0] || l->unused[1] || l->unused[2]) return INVALID_VALUE;
     return LOG("kernel %zu grid %u %u %u block %u %u %u shared %u argument %d\n", l->function, l->grid[0],
                l->grid[1], l->grid[2], l->block[0], l->block[1], l->block[2], l->shared_bytes, **l->arguments);
+}
+int cuLaunchKernel(size_t function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
+                   unsigned shared_bytes, size_t stream, int **arguments, void *extra) {
+    LOG("LaunchKernel on %zu with second argument %d\n", stream, *arguments[1]);
+    return log_launch(&(struct Launch){function, {gx, gy, gz}, {bx, by, bz}, shared_bytes, arguments, {extra}});
 }
 int cuLaunchCooperativeKernel(size_t function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
                               unsigned bz, unsigned shared_bytes, size_t stream, int **arguments) {

@@ -14,7 +14,10 @@ macro_rules! answers {
     }};
 }
 
+mod copies;
+mod devices;
 mod fake;
+mod graphs;
 mod launches;
 mod managed;
 mod memory;

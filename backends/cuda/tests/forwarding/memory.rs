@@ -55,7 +55,7 @@ fn freeing_pool_memory_never_synchronises_the_context() {
 fn access_to_a_pool_is_checked_and_passed_on() {
     let (fake, mut pool) = (Fake::install(), null_mut());
     answers!(hipDeviceGetMemPool(null_mut(), 1), hipErrorInvalidValue);
-    answers!(hipDeviceGetMemPool(&mut pool, 2), hipErrorInvalidDevice);
+    answers!(hipDeviceGetMemPool(&mut pool, 2), hipErrorInvalidValue);
     answers!(hipDeviceGetMemPool(&mut pool, 1));
     let access = |kind, id, flags| hipMemAccessDesc {
         location: hipMemLocation {
@@ -95,4 +95,23 @@ fn access_to_a_pool_is_checked_and_passed_on() {
             "MemPoolSetAccess 111 kind 1 id 1 flags 3"
         ]
     );
+}
+
+#[test]
+fn the_default_pool_can_be_trimmed() {
+    let (fake, mut pool) = (Fake::install(), null_mut());
+    answers!(hipDeviceGetDefaultMemPool(&mut pool, 1));
+    answers!(hipMemPoolTrimTo(null_mut(), 64), hipErrorInvalidValue);
+    answers!(hipMemPoolTrimTo(pool, 64));
+    assert_eq!(fake.calls(), ["MemPoolTrimTo 211 keep 64"]);
+}
+
+#[test]
+fn either_free_takes_pinned_memory() {
+    let (fake, mut first, mut second) = (Fake::install(), null_mut(), null_mut());
+    answers!(hipHostMalloc(&mut first, 64, 0));
+    answers!(hipHostMalloc(&mut second, 64, 0));
+    answers!(hipFree(first));
+    answers!(hipFreeHost(second));
+    assert_eq!(fake.live_blocks(), 0);
 }

@@ -73,3 +73,15 @@ fn the_state_of_a_capture_comes_back() {
         hipErrorInvalidValue
     );
 }
+
+#[test]
+fn a_wait_is_external_only_in_a_capture() {
+    // To this driver, every stream but the null one is capturing.
+    let fake = Fake::install();
+    answers!(
+        hipStreamWaitEvent(null_mut(), handle(8), 1),
+        hipErrorInvalidHandle
+    );
+    answers!(hipStreamWaitEvent(handle(16), handle(8), 1));
+    assert_eq!(fake.calls(), ["StreamWaitEvent flags 1"]);
+}

@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use clap::Parser;
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+use benchmarks::Result;
 
 /// Times fills and comparisons
 #[derive(Parser)]

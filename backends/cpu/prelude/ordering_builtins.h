@@ -1,0 +1,83 @@
+// AMD's builtins that order work: barriers, fences, atomics with a scope, and hints for its scheduler.
+
+#define __builtin_amdgcn_s_barrier() __syncthreads()
+
+namespace __hipcpu {
+// The scopes up to a block are "singlethread", "wavefront" and "workgroup".
+inline void fence(int, const char* scope, const char* = "", const char* = "") {
+    if (*scope == 's' || *scope == 'w') __threadfence_block();
+    else __threadfence();
+}
+}  // namespace __hipcpu
+#define __builtin_amdgcn_fence(...) __hipcpu::fence(__VA_ARGS__)
+
+// A thread's accesses end in order here, and these change no result.
+#define __builtin_amdgcn_s_waitcnt(...) ((void)0)
+#define __builtin_amdgcn_s_sleep(...) ((void)0)
+#define __builtin_amdgcn_s_setprio(...) ((void)0)
+#define __builtin_amdgcn_sched_barrier(...) ((void)0)
+#define __builtin_amdgcn_sched_group_barrier(...) ((void)0)
+#define __builtin_amdgcn_iglp_opt(...) ((void)0)
+
+#ifndef __HIP_MEMORY_SCOPE_SYSTEM
+#define __HIP_MEMORY_SCOPE_SINGLETHREAD 1
+#define __HIP_MEMORY_SCOPE_WAVEFRONT 2
+#define __HIP_MEMORY_SCOPE_WORKGROUP 3
+#define __HIP_MEMORY_SCOPE_AGENT 4
+#define __HIP_MEMORY_SCOPE_SYSTEM 5
+#endif
+
+// Each acts for the whole system, whatever its scope.
+namespace __hipcpu::scoped {
+template <class T> struct Unqualified { typedef T type; };
+template <class T> struct Unqualified<const T> { typedef T type; };
+template <class T> struct Unqualified<volatile T> { typedef T type; };
+template <class T> struct Unqualified<const volatile T> { typedef T type; };
+template <class T> using Value = typename Unqualified<T>::type;
+
+template <class T> Value<T> load(T* address, int order, int) {
+    Value<T> value;
+    __hipcpu_before_atomic(address);
+    __atomic_load(address, &value, order);
+    return value;
+}
+template <class T> void store(T* address, Value<T> value, int order, int) { __atomic_store(address, &value, order); }
+template <class T> Value<T> exchange(T* address, Value<T> value, int order, int) {
+    Value<T> old;
+    __hipcpu_before_atomic(address);
+    __atomic_exchange(address, &value, &old, order);
+    return old;
+}
+template <class T> bool swap_if(T* address, Value<T>* expected, Value<T> value, int success, int failure, int) {
+    __hipcpu_before_atomic(address);
+    return __atomic_compare_exchange(address, expected, &value, false, success, failure);
+}
+
+#define __HIPCPU_FETCH(name, ...)                                                                  \
+    template <class T> Value<T> fetch_##name(T* address, Value<T> value, int order, int scope) {   \
+        Value<T> old = load(address, __ATOMIC_RELAXED, scope);                                     \
+        while (!swap_if(address, &old, __VA_ARGS__, order, __ATOMIC_RELAXED, scope)) {}            \
+        return old;                                                                                \
+    }
+// Signed integers must wrap too.
+template <class T> auto wrapping(T value) {
+    if constexpr (is_integer<T>) return (u64)value;
+    else return value;
+}
+__HIPCPU_FETCH(add, wrapping(old) + value) __HIPCPU_FETCH(sub, wrapping(old) - value)
+__HIPCPU_FETCH(min, min(old, value)) __HIPCPU_FETCH(max, max(old, value))
+__HIPCPU_FETCH(and, old & value) __HIPCPU_FETCH(or, old | value) __HIPCPU_FETCH(xor, old ^ value)
+}  // namespace __hipcpu::scoped
+
+#define __hip_atomic_load __hipcpu::scoped::load
+#define __hip_atomic_store __hipcpu::scoped::store
+#define __hip_atomic_exchange __hipcpu::scoped::exchange
+#define __hip_atomic_compare_exchange_strong __hipcpu::scoped::swap_if
+#define __hip_atomic_compare_exchange_weak __hipcpu::scoped::swap_if
+#define __hip_atomic_fetch_add __hipcpu::scoped::fetch_add
+#define __hip_atomic_fetch_sub __hipcpu::scoped::fetch_sub
+#define __hip_atomic_fetch_min __hipcpu::scoped::fetch_min
+#define __hip_atomic_fetch_max __hipcpu::scoped::fetch_max
+#define __hip_atomic_fetch_and __hipcpu::scoped::fetch_and
+#define __hip_atomic_fetch_or __hipcpu::scoped::fetch_or
+#define __hip_atomic_fetch_xor __hipcpu::scoped::fetch_xor

@@ -1,0 +1,68 @@
+// How a kernel thread lets the others of its block run. The compiler driver tells what a kernel
+// needs by which of these it reaches; one that reaches none runs as a plain loop.
+#pragma GCC system_header
+
+namespace __hipcpu {
+__HIPCPU_UNWATCHED __HIPCPU_ALWAYS_INLINE u64 suspend(const Request& request) {
+    // Field by field, as the checks would see a copy of a struct, and they need the span.
+    Lane& own = lane;
+    Index& thread = threadIdx;
+    const Span* const span = own.span;
+    const u64 regions = own.regions;
+    const unsigned x = thread.x, y = thread.y, z = thread.z;
+    const u64 reply = span->wait(span->coroutine, &request);
+    own.span = span, own.regions = regions;
+    thread.x = x, thread.y = y, thread.z = z;
+    return reply;
+}
+}  // namespace __hipcpu
+
+#define __HIPCPU_GATE extern "C" __HIPCPU_UNWATCHED __attribute__((weak, noinline))
+
+__HIPCPU_GATE __hipcpu::u64 __hipcpu_barrier(unsigned line, bool vote) {
+    return __hipcpu::suspend({__hipcpu::Barrier, line, __builtin_frame_address(0), 0, vote});
+}
+// A wavefront function.
+__HIPCPU_GATE __hipcpu::u64 __hipcpu_meet(__hipcpu::Meeting kind, __hipcpu::u64 value, unsigned source) {
+    return __hipcpu::suspend({kind, 0, __builtin_frame_address(0), source, value});
+}
+// The start of each turn of a loop that holds one; see src/compiler/tracing.rs.
+__HIPCPU_GATE void __hipcpu_turn() {
+    __hipcpu::suspend({__hipcpu::Join, 0, __builtin_frame_address(0), 0, 0});
+}
+// A volatile access, which the lanes of a wavefront make in step.
+__HIPCPU_GATE void __hipcpu_step(void* frame) { __hipcpu::suspend({__hipcpu::Join, 0, frame, 0, 0}); }
+
+#ifdef __HIPCPU_TRACED
+// A thread that keeps at one atomic may be waiting for another of its block, so now and then it gives way.
+namespace __hipcpu {
+struct Streak {
+    const volatile void* address;
+    const Span* thread;
+    unsigned length;
+};
+__HIPCPU_STATE Streak streak __asm__("__hipcpu_streak");
+}  // namespace __hipcpu
+__HIPCPU_GATE void __hipcpu_before_atomic(const volatile void* address) {
+    using __hipcpu::lane, __hipcpu::streak;
+    if (streak.address != address || streak.thread != lane.span) streak.length = 0;
+    streak.address = address, streak.thread = lane.span;
+    if (++streak.length % 256 == 0) __hipcpu::suspend({__hipcpu::Spin, 0, __builtin_frame_address(0), 0, 0});
+}
+#else
+#define __hipcpu_before_atomic(address)
+#endif
+
+#define __HIPCPU_QUOTE(text) #text
+#define __HIPCPU_QUOTE_VALUE(macro) __HIPCPU_QUOTE(macro)
+#define __HIPCPU_HERE __FILE__ ":" __HIPCPU_QUOTE_VALUE(__LINE__) ": "
+
+// Ends the launch. The reason is null, or text that the error quotes.
+__HIPCPU_GATE __attribute__((noreturn)) void __hipcpu_abort(const char* reason) {
+    __hipcpu::suspend({__hipcpu::Abort, 0, __builtin_frame_address(0), 0, (__hipcpu::u64)reason});
+    __builtin_trap();
+}
+[[noreturn]] __HIPCPU_INLINE void abort() { __hipcpu_abort(nullptr); }
+
+// It stands in an abstract class's table, and for undefined functions on paths that cannot run.
+extern "C" __attribute__((weak)) void __cxa_pure_virtual() { __hipcpu_abort("a function with no definition was called"); }

@@ -1,0 +1,339 @@
+//! What `HIP_CPU_CHECK=1` looks for at each access of a kernel.
+//!
+//! Blocks run one after another and threads in turn, so a race is not seen happening. It is two
+//! accesses to one byte that no barrier, fence or atomic puts in order.
+
+mod areas;
+mod event;
+mod finding;
+mod order;
+mod race;
+mod shadow;
+mod touch;
+mod types;
+mod written;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::{ptr, slice};
+
+use crate::compiler::mark::Mark;
+use crate::{POISON, TRACED_STACK_BYTES};
+use areas::Space;
+pub(crate) use areas::{Allocation, Areas};
+use event::Action;
+pub(crate) use event::Event;
+use finding::place_in;
+pub(crate) use finding::{Finding, Thread};
+use order::{Order, Scope};
+use shadow::{Access, Kind};
+use touch::{Touch, check_bounds, out_of_bounds};
+pub(crate) use types::other_type;
+pub(crate) use written::Written;
+
+/// The checks run on the kernel's stack, and must not be what overflows it.
+const OWN_STACK_BYTES: usize = 32 * 1024;
+
+/// A write that races, unless it leaves the bytes as they were.
+struct Suspect {
+    touch: Touch,
+    other: Access,
+    before: Vec<u8>,
+}
+
+pub(crate) struct Checker {
+    pub order: Order,
+    areas: Areas,
+    grid: [u32; 3],
+    block: [u32; 3],
+    suspect: Option<Suspect>,
+    /// The sites whose reads have been first guesses for a compare-and-swap.
+    guesses: BTreeSet<u32>,
+    /// By site, races that stand unless it turns out to be one of those before the block ends.
+    doubts: BTreeMap<u32, (Touch, Access)>,
+    /// The thread and address of the last event, if that was an atomic read.
+    last_atomic_read: Option<(usize, usize)>,
+    finding: Option<(usize, Finding)>,
+}
+
+impl Checker {
+    pub fn new(areas: Areas, grid: [u32; 3], block: [u32; 3], wavefront: usize) -> Self {
+        Self {
+            order: Order::new(block.iter().product::<u32>() as usize, wavefront),
+            areas,
+            grid,
+            block,
+            suspect: None,
+            guesses: BTreeSet::new(),
+            doubts: BTreeMap::new(),
+            last_atomic_read: None,
+            finding: None,
+        }
+    }
+
+    pub fn start_block(&mut self) {
+        self.order.start_block();
+        self.areas.forget_shared();
+    }
+
+    pub fn end_block(&mut self) -> Option<(Thread, Finding)> {
+        let (thread, finding) = (self.finding.take())
+            .or_else(|| self.settle().err())
+            .or_else(|| {
+                let mut doubts = std::mem::take(&mut self.doubts).into_iter();
+                let (_, (touch, other)) = doubts.find(|(site, _)| !self.guesses.contains(site))?;
+                Some((touch.thread, self.race(&touch, other)))
+            })?;
+        Some((self.thread_at(self.order.now, thread), finding))
+    }
+
+    /// False if the kernel must end.
+    ///
+    /// # Safety
+    /// The event is from a hook that is running, on a stack that ends at `stack_top`.
+    #[inline]
+    pub unsafe fn observe(&mut self, thread: usize, stack_top: usize, event: &Event) -> bool {
+        let stack = event.frame..stack_top;
+        let outcome = if stack.len() > TRACED_STACK_BYTES - OWN_STACK_BYTES {
+            Err((thread, Finding::illegal("overflowed its stack".into())))
+        } else if stack.contains(&event.address) && event.bytes <= stack.end - event.address {
+            return true;
+        } else {
+            // SAFETY: as the caller promises. The launch keeps the library loaded.
+            let mut marks = unsafe { Mark::callers_of(event.frame) };
+            let Some(first) = marks.next() else {
+                return true;
+            };
+            let mut own = || marks.find(|mark| !mark.is_in_prelude());
+            let mark = if first.is_in_prelude() {
+                own().unwrap_or(first)
+            } else {
+                first
+            };
+            self.follow(thread, event, mark)
+        };
+        outcome
+            .map_err(|finding| self.finding = Some(finding))
+            .is_ok()
+    }
+
+    #[inline]
+    fn follow(&mut self, thread: usize, event: &Event, mark: Mark) -> Result<(), (usize, Finding)> {
+        let Event {
+            action,
+            address,
+            bytes,
+            ..
+        } = *event;
+        // A copy announces its write before its read, and is made after both.
+        if self.suspect.is_some() && action != Action::Read {
+            self.settle()?;
+        }
+        // The prelude's atomics on floats are an atomic read and then an exchange.
+        let is_update = self.last_atomic_read == Some((thread, address));
+        if action != Action::Read {
+            self.last_atomic_read = (action == Action::AtomicRead).then_some((thread, address));
+        }
+        let (kind, reads) = match action {
+            Action::Read => (Kind::Read, true),
+            Action::Write => (Kind::Write, false),
+            Action::AtomicRead => (Kind::AtomicRead, true),
+            Action::AtomicWrite => (Kind::AtomicWrite, false),
+            Action::Exchange if !is_update => (Kind::Exchange, true),
+            Action::AtomicUpdate | Action::Exchange => (Kind::AtomicWrite, true),
+            _ => {
+                return self
+                    .follow_other(thread, event, mark)
+                    .map_err(|it| (thread, it));
+            }
+        };
+        if reads && kind != Kind::Read {
+            self.order.acquire(thread, address);
+        }
+        if bytes == 0 {
+            return Ok(());
+        }
+        let addresses = address..address.saturating_add(bytes);
+        let touch = Touch {
+            thread,
+            kind,
+            addresses,
+            mark,
+        };
+        self.touch(&touch, reads)
+            .map_err(|finding| (thread, finding))
+    }
+
+    fn follow_other(&mut self, thread: usize, event: &Event, mark: Mark) -> Result<(), Finding> {
+        match event.action {
+            Action::BlockFence => self.order.fence(thread, Scope::Block),
+            Action::DeviceFence => self.order.fence(thread, Scope::Device),
+            Action::Allocate => self.areas.allocate(event.address, event.bytes),
+            Action::Cast => finding::warn_of_cast(mark),
+            _ if self.areas.free(event.address) => {}
+            _ => {
+                return Err(Finding::illegal(format!(
+                    "freed at {mark} what it has not got from malloc"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn touch(&mut self, touch: &Touch, reads: bool) -> Result<(), Finding> {
+        let Touch {
+            thread,
+            kind,
+            ref addresses,
+            mark,
+        } = *touch;
+        let Some(area) = self.areas.holding(addresses.start, mark.address()) else {
+            return Err(self.stray(touch));
+        };
+        check_bounds(area, touch)?;
+        let reach = match area.space {
+            Space::Private | Space::Constant => return Ok(()),
+            Space::Shared => Scope::Block,
+            Space::Global => Scope::Device,
+        };
+        let offsets = addresses.start - area.addresses.start..addresses.end - area.addresses.start;
+        // SAFETY: the bytes lie in an area, and the kernel is about to touch them itself.
+        let contents = || unsafe { contents(addresses) };
+        if let Some(written) = &area.written {
+            // Poison too, as the compiler leaves a few writes unannounced.
+            if reads
+                && !written.has_any(offsets.clone())
+                && contents().iter().all(|&it| it == POISON)
+            {
+                let place = place_in(area, addresses.start);
+                let read = Touch {
+                    kind: Kind::Read,
+                    ..touch.clone()
+                };
+                return Err(Finding::failure(format!(
+                    "{read} that nothing has written, at {place}"
+                )));
+            }
+            if kind.writes() {
+                written.add(offsets.clone());
+            }
+        }
+
+        let order = &mut self.order;
+        if order.now == u32::MAX {
+            return Err(Finding::failure(
+                "passed more barriers than the checks can count".into(),
+            ));
+        }
+        let access = Access {
+            time: order.now,
+            site: mark.address() as u32,
+            thread: thread as u16,
+            kind,
+        };
+        let oldest = if area.space == Space::Shared {
+            order.block_start
+        } else {
+            1
+        };
+        let mut rival = None;
+        (area.shadow).visit(offsets, |cell| {
+            rival = rival.or(race::record(
+                cell,
+                access,
+                addresses.start,
+                oldest,
+                order,
+                &mut self.guesses,
+            ))
+        });
+        match rival {
+            None => {}
+            Some(other) if let Some(site) = race::possible_guess(other, access) => {
+                self.doubts.entry(site).or_insert((touch.clone(), other));
+            }
+            Some(other) if kind == Kind::Write || kind == Kind::AtomicWrite => {
+                let (touch, before) = (touch.clone(), contents().to_vec());
+                self.suspect = Some(Suspect {
+                    touch,
+                    other,
+                    before,
+                });
+            }
+            Some(other) => return Err(self.race(touch, other)),
+        }
+        if kind.writes() && kind != Kind::Write {
+            self.order.release(thread, addresses.start, reach);
+        } else if reads && addresses.len() % 8 == 0 {
+            let words = contents().as_chunks().0.iter();
+            words.for_each(|&word| self.areas.note_pointer(usize::from_ne_bytes(word)));
+        }
+        Ok(())
+    }
+
+    /// Judges the suspect write, which has been made by now.
+    fn settle(&mut self) -> Result<(), (usize, Finding)> {
+        match self.suspect.take() {
+            // SAFETY: the kernel has just written there, and has freed nothing since.
+            Some(it) if unsafe { contents(&it.touch.addresses) } != it.before => {
+                Err((it.touch.thread, self.race(&it.touch, it.other)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn race(&mut self, touch: &Touch, other: Access) -> Finding {
+        let near = touch.mark.address();
+        let distance = other.site.wrapping_sub(near as u32).cast_signed();
+        // SAFETY: the site is that of a mark in the same library, which is smaller than 2 GiB.
+        let mark = unsafe { Mark::at(near.wrapping_add_signed(distance as isize)) };
+        let area = self.areas.holding(touch.addresses.start, near);
+        let place = area
+            .map(|it| place_in(it, touch.addresses.start))
+            .unwrap_or_default();
+        let thread = self.thread_at(other.time, other.thread.into());
+        Finding::failure(format!(
+            "{touch} in a data race with the {} at {mark} in {thread}, at {place}",
+            finding::noun(other.kind)
+        ))
+    }
+
+    #[cold]
+    fn stray(&self, touch: &Touch) -> Finding {
+        let address = touch.addresses.start;
+        if self.areas.was_freed(address) {
+            return Finding::illegal(format!("{touch} of a block that has been freed"));
+        }
+        match self.areas.shared_near(address) {
+            Some(array) => out_of_bounds(array, touch),
+            None => Finding {
+                stray_address: Some(address),
+                ..Finding::illegal(format!("{touch} out of bounds, at {address:#x}"))
+            },
+        }
+    }
+
+    fn thread_at(&self, time: u32, number: usize) -> Thread {
+        let block = finding::index_of(self.order.block_at(time), self.grid);
+        Thread::new(block, number, self.block)
+    }
+}
+
+/// # Safety
+/// The addresses are readable, and nothing writes them while the result is in use.
+unsafe fn contents<'a>(addresses: &Range<usize>) -> &'a [u8] {
+    // SAFETY: as the caller promises.
+    unsafe {
+        slice::from_raw_parts(
+            ptr::with_exposed_provenance(addresses.start),
+            addresses.len(),
+        )
+    }
+}
+
+/// From a stray address to the nearer end of a range.
+pub(crate) fn distance(range: &std::ops::Range<usize>, address: usize) -> usize {
+    (range.start.abs_diff(address)).min(range.end.abs_diff(address))
+}

@@ -1,0 +1,68 @@
+//! One access, and whether it keeps within bounds.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::areas::{Area, Space};
+use super::finding::{self, Finding, count, place_in};
+use super::shadow::Kind;
+use crate::compiler::mark::Mark;
+
+/// An access that is about to happen.
+#[derive(Clone)]
+pub(super) struct Touch {
+    pub thread: usize,
+    pub kind: Kind,
+    pub addresses: Range<usize>,
+    pub mark: Mark,
+}
+
+impl fmt::Display for Touch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} {} at {}",
+            finding::verb(self.kind),
+            count(self.addresses.len()),
+            self.mark
+        )
+    }
+}
+
+#[cold]
+pub(super) fn out_of_bounds(area: &Area, touch: &Touch) -> Finding {
+    Finding::illegal(format!(
+        "{touch} out of bounds, at {}",
+        place_in(area, touch.addresses.start)
+    ))
+}
+
+#[inline]
+pub(super) fn check_bounds(area: &Area, touch: &Touch) -> Result<(), Finding> {
+    let (Range { start, end }, writes) = (touch.addresses.clone(), touch.kind.writes());
+    if end > area.addresses.end {
+        return Err(out_of_bounds(area, touch));
+    }
+    if writes && area.space == Space::Constant {
+        return Err(Finding::illegal(format!("{touch} to a constant")));
+    }
+    let mut around =
+        (area.views.iter()).filter(|it| it.addresses.start <= start && end <= it.addresses.end);
+    if around.clone().any(|view| view.is_writable || !writes) {
+        return Ok(());
+    }
+    let nearest = area
+        .views
+        .iter()
+        .min_by_key(|it| super::distance(&it.addresses, start));
+    let (view, what) = match (around.next(), nearest) {
+        (_, None) => return Ok(()),
+        (Some(view), _) => (view, "through an `In`"),
+        (None, Some(view)) => (view, "out of bounds"),
+    };
+    let offset = start.wrapping_sub(view.addresses.start).cast_signed();
+    let size = count(view.addresses.len());
+    Err(Finding::illegal(format!(
+        "{touch} {what}, at offset {offset} of an argument of {size}"
+    )))
+}

@@ -1,0 +1,144 @@
+//! Links units into one library, and picks for each kernel the build that runs it.
+
+use amdgpu_abi::Envelope;
+
+use super::assembly::Assembly;
+use super::calls::Calls;
+use super::object_file::Contents;
+use super::tracing::{self, Tracer};
+use super::unit::Unit;
+use super::workshop::Workshop;
+use super::{image, load_time, symbols};
+use crate::TARGET;
+
+const MISMATCH: &str = "error: some of this bitcode was saved by an earlier release, and cannot be \
+                        linked with wavefront functions or with HIP_CPU_CHECK; compile it again";
+
+/// An object file, and what is in it.
+struct Part {
+    object: Vec<u8>,
+    contents: Contents,
+}
+
+/// Returns the envelope, and what is in it.
+pub(super) fn link(
+    workshop: &mut Workshop<'_>,
+    units: &[Unit],
+) -> Result<(Vec<u8>, Contents), String> {
+    let (objects, contents) = choose(workshop, units)?;
+    contents.check_shared_memory()?;
+    let mut command = workshop.toolchain.command();
+    command.args([
+        "-shared",
+        "-nostdlib",
+        // What is linked must be the object that was checked.
+        "-fno-lto",
+        "-Wl,-z,defs,-z,noexecstack,-Bsymbolic",
+    ]);
+    for (number, object) in objects.iter().enumerate() {
+        command.arg(workshop.write(format!("program{number}.o"), object)?);
+    }
+    command.args(["-lm", "-lc", "-lgcc"]);
+    let arrays = (contents.dynamic_shared_arrays.iter()).map(|it| (it, symbols::DYNAMIC_SHARED));
+    let stubs = (contents.never_called.iter()).map(|it| (it, symbols::NEVER_CALLED));
+    for (name, target) in arrays.chain(stubs) {
+        // A comma in the name would start another option of the linker.
+        if name.contains(|it: char| it.is_ascii_punctuation() && !"_$".contains(it)) {
+            return Err(format!(
+                "error: {name:?} is no name for a shared array or a function"
+            ));
+        }
+        command.arg(format!("-Wl,--defsym,{name}={target}"));
+    }
+    let library = workshop.run(command, "program.so")?;
+    load_time::check_library(&library)?;
+    let (kernels, payload) = image::pack(&contents, &library)?;
+    Ok((Envelope::write(TARGET, &kernels, &payload), contents))
+}
+
+/// The object files that make the library, and their kernels.
+pub(super) fn choose(
+    workshop: &mut Workshop<'_>,
+    units: &[Unit],
+) -> Result<(Vec<Vec<u8>>, Contents), String> {
+    let optimised: Option<Vec<_>> = units.iter().map(|it| it.optimised.clone()).collect();
+    let traced = units
+        .iter()
+        .map(|it| it.traced.as_deref().map(Assembly::read));
+    let Some(traced) = traced.collect::<Option<Vec<_>>>() else {
+        let only = merge(workshop, optimised.ok_or(MISMATCH)?)?;
+        if only.contents.has_wavefront_functions() {
+            return Err(MISMATCH.into());
+        }
+        return Ok((vec![only.object], only.contents));
+    };
+
+    let calls = Calls::of(&traced);
+    let optimised = optimised.map(|it| merge(workshop, it)).transpose()?;
+    let is_dead = |name: &&&str| {
+        optimised
+            .as_ref()
+            .is_some_and(|it| !it.contents.undefined.contains(**name))
+    };
+    let never_called = calls
+        .undefined
+        .iter()
+        .filter(is_dead)
+        .map(|&it| it.into())
+        .collect();
+    let is_checked = units.iter().all(|unit| unit.is_checked);
+    let is_usable = !calls.has_meetings || tracing::can_be_beside_optimised(&traced, &calls);
+    let optimised = optimised.filter(|_| is_usable && !is_checked);
+    let tracer = Tracer {
+        units: &traced,
+        calls: &calls,
+        is_checked,
+        is_beside_optimised: optimised.is_some(),
+    };
+    let (objects, mut contents) = match optimised {
+        Some(only) if !calls.has_meetings => (vec![only.object], only.contents),
+        Some(mut first) => {
+            let second = assemble(workshop, &tracer)?;
+            first.contents.adopt(second.contents)?;
+            (vec![first.object, second.object], first.contents)
+        }
+        None => {
+            let only = assemble(workshop, &tracer)?;
+            (vec![only.object], only.contents)
+        }
+    };
+    contents.never_called = never_called;
+    Ok((objects, contents))
+}
+
+fn assemble(workshop: &mut Workshop<'_>, tracer: &Tracer<'_>) -> Result<Part, String> {
+    let mut objects = Vec::new();
+    for number in 0..tracer.units.len() {
+        let mut command = workshop.toolchain.command();
+        let edited = tracer.edit(number, workshop.log)?;
+        let edited = workshop.write("edited.s", edited.as_bytes())?;
+        // CXXFLAGS mean nothing to an assembler.
+        command.args(["-c", "-w", "-g0"]).arg(edited);
+        objects.push(workshop.run(command, "traced.o")?);
+    }
+    let mut part = merge(workshop, objects)?;
+    part.contents.set_traced(tracer.is_checked);
+    Ok(part)
+}
+
+fn merge(workshop: &mut Workshop<'_>, objects: Vec<Vec<u8>>) -> Result<Part, String> {
+    let mut object = match <[_; 1]>::try_from(objects) {
+        Ok([only]) => only,
+        Err(objects) => {
+            let mut command = workshop.toolchain.command();
+            command.args(["-r", "-nostdlib", "-fno-lto"]);
+            for (number, object) in objects.iter().enumerate() {
+                command.arg(workshop.write(format!("input{number}.o"), object)?);
+            }
+            workshop.run(command, "merged.o")?
+        }
+    };
+    let contents = Contents::read(&object)?;
+    contents.add_gaps(&mut object);
+    Ok(Part { object, contents })
+}

@@ -1,0 +1,79 @@
+//! Loaded code.
+
+use std::error::Error;
+use std::io::Write;
+use std::mem;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::interface::Runner;
+use crate::compiler::image::{self, KernelCode, Place};
+
+/// A shared library, which stays loaded while a module or pending work holds it.
+pub(crate) struct Library {
+    anchor: unsafe extern "C" fn() -> *mut u8,
+    constants: Vec<Place>,
+    _handle: libloading::Library,
+}
+
+impl Library {
+    /// # Safety
+    /// `bytes` are a library that this crate's compiler linked.
+    pub unsafe fn load(bytes: &[u8], constants: Vec<Place>) -> Result<Self, Box<dyn Error>> {
+        if cfg!(target_feature = "crt-static") {
+            return Err(crate::NO_LOADER.into());
+        }
+        // The dynamic loader would take a name that it has seen for the same library.
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let prefix = format!("hip-cpu-{}-", COUNT.fetch_add(1, Ordering::Relaxed));
+        let mut file = tempfile::NamedTempFile::with_prefix(prefix)?;
+        file.write_all(bytes)?;
+        // SAFETY: such a library exports the anchor, with this type.
+        unsafe {
+            let handle = libloading::Library::new(file.path())?;
+            Ok(Self {
+                anchor: *handle.get(image::ANCHOR)?,
+                constants,
+                _handle: handle,
+            })
+        }
+    }
+
+    /// The calling thread's dynamic shared memory, relative to which the static arrays lie.
+    pub(super) fn shared_memory(&self) -> *mut u8 {
+        // SAFETY: the library is loaded, and the function only takes an address.
+        unsafe { (self.anchor)() }
+    }
+
+    /// The addresses of its literals and other constants.
+    pub(super) fn constants(&self) -> impl Iterator<Item = Range<usize>> {
+        (self.constants.iter()).map(|&it| self.address(it)..self.address(it) + it.bytes)
+    }
+
+    pub fn address(&self, place: Place) -> usize {
+        (self.anchor as usize).wrapping_add_signed(place.offset)
+    }
+}
+
+/// The way into one kernel of a library.
+pub(crate) struct Entry {
+    pub code: KernelCode,
+    pub(super) runner: Runner,
+    pub(super) library: Arc<Library>,
+}
+
+impl Entry {
+    /// # Safety
+    /// The compiler described a kernel of `library` with `code`.
+    pub unsafe fn new(library: Arc<Library>, code: KernelCode) -> Self {
+        // SAFETY: the compiler found a runner at this place.
+        let runner =
+            unsafe { mem::transmute::<*const (), Runner>(library.address(code.runner) as _) };
+        Self {
+            code,
+            runner,
+            library,
+        }
+    }
+}

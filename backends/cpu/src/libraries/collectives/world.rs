@@ -1,0 +1,117 @@
+//! The ranks of one communicator, and the messages between them.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
+
+use rccl_sys::ncclResult_t;
+
+use super::Status;
+use super::exchange::Message;
+use crate::runtime::device::Device;
+use crate::{explain, lock};
+
+static WORLDS: Mutex<BTreeMap<u64, Weak<World>>> = Mutex::new(BTreeMap::new());
+
+struct World {
+    size: usize,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// The device of each rank that has joined.
+    members: BTreeMap<usize, &'static Device>,
+    /// By sender, receiver and whether it belongs to a collective. Each is in order, as in RCCL.
+    mail: BTreeMap<(usize, usize, bool), VecDeque<Message>>,
+}
+
+pub(super) struct Rank {
+    pub number: usize,
+    world: Arc<World>,
+    failure: Mutex<Status>,
+    is_aborted: AtomicBool,
+}
+
+impl Rank {
+    /// Joins the world that `key` names, on the current device.
+    pub fn join(key: u64, number: usize, size: usize) -> Status<Self> {
+        let device = Device::current().map_err(|_| ncclResult_t::ncclUnhandledCudaError)?;
+        let mut worlds = lock(&WORLDS);
+        worlds.retain(|_, world| world.strong_count() > 0);
+        let world = worlds.get(&key).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let (state, changed) = Default::default();
+            Arc::new(World {
+                size,
+                state,
+                changed,
+            })
+        });
+        worlds.insert(key, Arc::downgrade(&world));
+        let mut state = lock(&world.state);
+        let is_taken =
+            |(&rank, &other): (&usize, &&Device)| rank == number || std::ptr::eq(other, device);
+        if world.size != size || state.members.iter().any(is_taken) {
+            explain(
+                "the ranks of a communicator must agree on its size, and differ in number and device",
+            );
+            return Err(ncclResult_t::ncclInvalidUsage);
+        }
+        state.members.insert(number, device);
+        drop(state);
+        Ok(Self {
+            number,
+            world,
+            failure: Mutex::new(Ok(())),
+            is_aborted: false.into(),
+        })
+    }
+
+    pub fn size(&self) -> usize {
+        self.world.size
+    }
+
+    /// `ncclInProgress` until all have joined, and then the first failure.
+    pub fn status(&self) -> Status {
+        if lock(&self.world.state).members.len() < self.size() {
+            return Err(ncclResult_t::ncclInProgress);
+        }
+        *lock(&self.failure)
+    }
+
+    pub fn fail(&self, status: ncclResult_t) {
+        let mut failure = lock(&self.failure);
+        *failure = failure.and(Err(status));
+    }
+
+    /// Ends this rank's waits, now and later.
+    pub fn abort(&self) {
+        let _state = lock(&self.world.state);
+        self.is_aborted.store(true, Ordering::Relaxed);
+        self.world.changed.notify_all();
+    }
+
+    pub fn post(&self, to: usize, is_collective: bool, message: Message) {
+        let mut state = lock(&self.world.state);
+        state
+            .mail
+            .entry((self.number, to, is_collective))
+            .or_default()
+            .push_back(message);
+        self.world.changed.notify_all();
+    }
+
+    /// Waits for the next message. `None` once this rank is aborted.
+    pub fn take(&self, from: usize, is_collective: bool) -> Option<Message> {
+        let mut state = lock(&self.world.state);
+        while !self.is_aborted.load(Ordering::Relaxed) {
+            let queue = state.mail.get_mut(&(from, self.number, is_collective));
+            if let Some(message) = queue.and_then(VecDeque::pop_front) {
+                return Some(message);
+            }
+            state = (self.world.changed.wait(state)).unwrap_or_else(PoisonError::into_inner);
+        }
+        None
+    }
+}

@@ -1,0 +1,267 @@
+//! hipFFT's calls, for dense batches.
+#![allow(non_snake_case)]
+
+mod transform;
+
+use std::ffi::{c_int, c_void};
+use std::sync::{Arc, Mutex};
+
+use hip_backend_common::call::failure_of;
+use hip_backend_common::handles::Handles;
+use hip_sys::backend::Replacement;
+use hip_sys::{double2, float2, hipStream_t};
+use hipfft_sys::{HIPFFT_FORWARD, hipfftHandle, hipfftResult, hipfftType};
+use num_complex::Complex64;
+
+use self::transform::Transform;
+use super::memory::{self, Memory};
+use crate::lock;
+
+// SAFETY: each function keeps the contract of hipFFT's of its name, or refuses.
+pub(super) static REPLACEMENT: Replacement = unsafe {
+    Replacement::new(
+        "hipfft",
+        hipfft_sys::symbols![
+            hipfftCreate,
+            hipfftDestroy,
+            hipfftExecC2C,
+            hipfftExecC2R,
+            hipfftExecD2Z,
+            hipfftExecR2C,
+            hipfftExecZ2D,
+            hipfftExecZ2Z,
+            hipfftMakePlanMany64,
+            hipfftSetAutoAllocation,
+            hipfftSetStream,
+            hipfftSetWorkArea,
+        ],
+        || Ok("rustfft, on the processor".to_owned()),
+    )
+};
+
+static PLANS: Handles<Mutex<Plan>, hipfftResult> = Handles::new(hipfftResult::HIPFFT_INVALID_PLAN);
+
+/// About what rustfft and the copies here take for each element of a signal.
+const HOST_BYTES_PER_ELEMENT: usize = 64;
+
+#[derive(Clone, Default)]
+struct Plan {
+    stream: usize,
+    kind: hipfftType,
+    batch: usize,
+    transform: Option<Arc<Transform>>,
+}
+
+fn call(body: impl FnOnce() -> Result<(), hipfftResult>) -> hipfftResult {
+    failure_of(body, hipfftResult::HIPFFT_INTERNAL_ERROR).unwrap_or(hipfftResult::HIPFFT_SUCCESS)
+}
+
+unsafe extern "C" fn hipfftCreate(plan: *mut hipfftHandle) -> hipfftResult {
+    if plan.is_null() {
+        return hipfftResult::HIPFFT_INVALID_VALUE;
+    }
+    // SAFETY: the caller passes a place for the result.
+    unsafe { plan.write(PLANS.insert(Arc::default())) };
+    hipfftResult::HIPFFT_SUCCESS
+}
+
+extern "C" fn hipfftDestroy(plan: hipfftHandle) -> hipfftResult {
+    call(|| PLANS.remove(plan).map(drop))
+}
+
+extern "C" fn hipfftSetStream(plan: hipfftHandle, stream: hipStream_t) -> hipfftResult {
+    call(|| {
+        PLANS
+            .get(plan)
+            .map(|plan| lock(&plan).stream = stream.addr())
+    })
+}
+
+/// The work here takes its scratch memory from the host.
+extern "C" fn hipfftSetWorkArea(plan: hipfftHandle, _: *mut c_void) -> hipfftResult {
+    call(|| PLANS.get(plan).map(drop))
+}
+
+extern "C" fn hipfftSetAutoAllocation(plan: hipfftHandle, _: c_int) -> hipfftResult {
+    call(|| PLANS.get(plan).map(drop))
+}
+
+unsafe extern "C" fn hipfftMakePlanMany64(
+    plan: hipfftHandle,
+    rank: c_int,
+    lengths: *mut i64,
+    input_lengths: *mut i64,
+    _: i64,
+    _: i64,
+    output_lengths: *mut i64,
+    _: i64,
+    _: i64,
+    kind: hipfftType,
+    batch: i64,
+    work_bytes: *mut usize,
+) -> hipfftResult {
+    call(|| {
+        let plan = PLANS.get(plan)?;
+        if !(1..=3).contains(&rank) || lengths.is_null() || work_bytes.is_null() {
+            return Err(hipfftResult::HIPFFT_INVALID_VALUE);
+        }
+        if !input_lengths.is_null() || !output_lengths.is_null() {
+            return Err(hipfftResult::HIPFFT_NOT_IMPLEMENTED);
+        }
+        let positive = |&number: &i64| {
+            (usize::try_from(number).ok().filter(|&it| it > 0))
+                .ok_or(hipfftResult::HIPFFT_INVALID_SIZE)
+        };
+        // SAFETY: the caller passes a length for each axis.
+        let lengths = unsafe { std::slice::from_raw_parts(lengths, rank as usize) };
+        let lengths = lengths
+            .iter()
+            .map(positive)
+            .collect::<Result<Vec<_>, _>>()?;
+        let batch = positive(&batch)?;
+        // The host's allocator ends the process when it fails.
+        (lengths
+            .iter()
+            .try_fold(HOST_BYTES_PER_ELEMENT, |bytes, &it| bytes.checked_mul(it)))
+        .filter(|&bytes| {
+            bytes < crate::settings::physical_memory() && bytes.checked_mul(batch).is_some()
+        })
+        .ok_or(hipfftResult::HIPFFT_ALLOC_FAILED)?;
+        let transform = Some(Arc::new(Transform::new(&lengths)));
+        let mut plan = lock(&plan);
+        *plan = Plan {
+            kind,
+            batch,
+            transform,
+            ..*plan
+        };
+        // SAFETY: the caller passes a place for the result.
+        unsafe { work_bytes.write(0) };
+        Ok(())
+    })
+}
+
+/// An element in the device's memory.
+trait Element: bytemuck::Pod {
+    const IS_REAL: bool;
+    fn widen(self) -> Complex64;
+    fn narrow(value: Complex64) -> Self;
+}
+
+macro_rules! elements {
+    ($($real:ty),*) => {$(
+        impl Element for $real {
+            const IS_REAL: bool = true;
+            fn widen(self) -> Complex64 {
+                f64::from(self).into()
+            }
+            fn narrow(value: Complex64) -> Self {
+                value.re as _
+            }
+        }
+
+        impl Element for [$real; 2] {
+            const IS_REAL: bool = false;
+            fn widen(self) -> Complex64 {
+                Complex64::new(self[0].into(), self[1].into())
+            }
+            fn narrow(value: Complex64) -> Self {
+                [value.re as _, value.im as _]
+            }
+        }
+    )*};
+}
+
+elements!(f32, f64);
+
+fn execute<I: Element, O: Element>(
+    plan: hipfftHandle,
+    kind: hipfftType,
+    from: *mut I,
+    to: *mut O,
+    sign: c_int,
+) -> hipfftResult {
+    call(|| {
+        let plan = lock(&*PLANS.get(plan)?).clone();
+        let transform = (plan.transform.filter(|_| plan.kind == kind))
+            .ok_or(hipfftResult::HIPFFT_INVALID_PLAN)?;
+        let is_real = I::IS_REAL || O::IS_REAL;
+        if is_real && from.addr() == to.addr() {
+            return Err(hipfftResult::HIPFFT_NOT_IMPLEMENTED);
+        }
+        let len = |is_half| {
+            if is_half {
+                transform.half_len()
+            } else {
+                transform.len()
+            }
+        };
+        let (inputs, outputs) = (len(O::IS_REAL), len(I::IS_REAL));
+        let find = if is_real {
+            Memory::writable
+        } else {
+            Memory::new
+        };
+        let from = find(from, plan.batch * inputs * size_of::<I>());
+        let to = Memory::writable(to, plan.batch * outputs * size_of::<O>());
+        let (from, to) = from.zip(to).ok_or(hipfftResult::HIPFFT_INVALID_VALUE)?;
+        let work = move || {
+            for signal in 0..plan.batch {
+                let places = signal * inputs..(signal + 1) * inputs;
+                let values = places
+                    .clone()
+                    .map(|at| from.read::<I>(at).widen())
+                    .collect();
+                let results = match (I::IS_REAL, O::IS_REAL) {
+                    (true, _) => transform.real_to_half(values),
+                    (_, true) => transform.half_to_real(values),
+                    _ => transform.complex(values, sign != HIPFFT_FORWARD),
+                };
+                for (at, value) in (signal * outputs..).zip(results) {
+                    to.write(at, O::narrow(value));
+                }
+                // rocFFT may use a real transform's input as scratch, so nothing may rely on it.
+                if is_real {
+                    places.for_each(|at| {
+                        from.write(at, I::narrow(Complex64::new(f64::NAN, f64::NAN)))
+                    });
+                }
+            }
+        };
+        memory::submit(plan.stream, work).map_err(|_| hipfftResult::HIPFFT_EXEC_FAILED)
+    })
+}
+
+extern "C" fn hipfftExecC2C(
+    plan: hipfftHandle,
+    from: *mut float2,
+    to: *mut float2,
+    sign: c_int,
+) -> hipfftResult {
+    execute::<[f32; 2], [f32; 2]>(plan, hipfftType::HIPFFT_C2C, from.cast(), to.cast(), sign)
+}
+
+extern "C" fn hipfftExecR2C(plan: hipfftHandle, from: *mut f32, to: *mut float2) -> hipfftResult {
+    execute::<f32, [f32; 2]>(plan, hipfftType::HIPFFT_R2C, from, to.cast(), 0)
+}
+
+extern "C" fn hipfftExecC2R(plan: hipfftHandle, from: *mut float2, to: *mut f32) -> hipfftResult {
+    execute::<[f32; 2], f32>(plan, hipfftType::HIPFFT_C2R, from.cast(), to, 0)
+}
+
+extern "C" fn hipfftExecZ2Z(
+    plan: hipfftHandle,
+    from: *mut double2,
+    to: *mut double2,
+    sign: c_int,
+) -> hipfftResult {
+    execute::<[f64; 2], [f64; 2]>(plan, hipfftType::HIPFFT_Z2Z, from.cast(), to.cast(), sign)
+}
+
+extern "C" fn hipfftExecD2Z(plan: hipfftHandle, from: *mut f64, to: *mut double2) -> hipfftResult {
+    execute::<f64, [f64; 2]>(plan, hipfftType::HIPFFT_D2Z, from, to.cast(), 0)
+}
+
+extern "C" fn hipfftExecZ2D(plan: hipfftHandle, from: *mut double2, to: *mut f64) -> hipfftResult {
+    execute::<[f64; 2], f64>(plan, hipfftType::HIPFFT_Z2D, from.cast(), to, 0)
+}

@@ -1,0 +1,60 @@
+//! Device memory that a library's call uses, and the call's place in a stream.
+
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use hip_sys::hipStream_t;
+
+use crate::runtime::memory::{self, Region};
+use crate::runtime::operation::Operation;
+
+/// A range within one allocation, which stays mapped while this lives.
+pub(super) struct Memory {
+    start: usize,
+    bytes: usize,
+    region: Option<Arc<Region>>,
+}
+
+impl Memory {
+    /// `None` unless the device knows all of the range.
+    pub fn new<T>(start: *mut T, bytes: usize) -> Option<Self> {
+        let start = start as usize;
+        let end = start.checked_add(bytes)?;
+        let region = memory::holding(start).filter(|region| end <= region.start + region.bytes);
+        (bytes == 0 || region.is_some()).then_some(Self {
+            start,
+            bytes,
+            region,
+        })
+    }
+
+    /// As [`new`](Self::new), for memory that the call writes.
+    pub fn writable<T>(start: *mut T, bytes: usize) -> Option<Self> {
+        Self::new(start, bytes).filter(|it| it.region.as_ref().is_none_or(|it| it.is_writable()))
+    }
+
+    fn address<T>(&self, index: usize) -> *mut T {
+        assert!(index < self.bytes / size_of::<T>());
+        (self.start as *mut T).wrapping_add(index)
+    }
+
+    pub fn read<T: Pod>(&self, index: usize) -> T {
+        // SAFETY: the element is in the region, and the stream orders all work on it.
+        unsafe { self.address::<T>(index).read_unaligned() }
+    }
+
+    pub fn write<T: Pod>(&self, index: usize, value: T) {
+        let address = self.address::<T>(index);
+        // SAFETY: as for a read.
+        unsafe { address.write_unaligned(value) };
+        if let Some(region) = &self.region {
+            region.note_written(address.addr(), size_of::<T>());
+        }
+    }
+}
+
+/// Queues `work` on the stream, or adds it to the stream's capture.
+pub(super) fn submit(stream: usize, work: impl Fn() + Send + Sync + 'static) -> crate::Result<()> {
+    let stream = crate::api::stream::resolve(stream as hipStream_t)?;
+    stream.submit(Operation::Callback(Arc::new(move |_| work())))
+}

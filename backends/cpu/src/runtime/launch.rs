@@ -1,0 +1,96 @@
+//! A kernel with its arguments, and the words for what went wrong in it.
+
+use std::sync::Arc;
+
+use hip_sys::backend::View;
+use hip_sys::hipError_t;
+
+use super::memory::{self, Region};
+use super::module::Function;
+use crate::checks::Areas;
+use crate::compiler::image::Build;
+use crate::executor::{Grid, Problem};
+
+/// A piece of a kernel's arguments, aligned for any type.
+#[repr(align(256))]
+#[derive(Clone)]
+pub(crate) struct ArgumentBlock(pub [u8; 256]);
+
+pub(crate) struct Launch {
+    pub function: Arc<Function>,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub dynamic_shared_bytes: usize,
+    /// Laid out as the function's `Arg`s say.
+    pub arguments: Vec<ArgumentBlock>,
+    /// Under the checks, the memory that hip-safe passed by reference.
+    pub views: Vec<View>,
+}
+
+impl Launch {
+    /// Runs every block, and returns the first fault's code and what the kernel did.
+    pub(super) fn run(&self) -> Result<(), (hipError_t, String)> {
+        let mut outcome = self.execute().map_err(|it| (it.code(), describe(&it)));
+        // Checking only what the arguments point to keeps one thread's overrun from failing
+        // another's launch.
+        for region in self.regions() {
+            if region.take_overrun() && outcome.is_ok() {
+                let Region { bytes, start, .. } = *region;
+                let deed = format!(" wrote just outside the {bytes} bytes at {start:#x}");
+                outcome = Err((hipError_t::hipErrorIllegalAddress, deed));
+            }
+        }
+        outcome.map_err(|(code, deed)| {
+            (
+                code,
+                format!("kernel {}{deed}", self.function.readable_name()),
+            )
+        })
+    }
+
+    fn execute(&self) -> Result<(), Problem> {
+        let start = self.arguments.as_ptr().expose_provenance();
+        let args = self.function.kernel.args().iter();
+        let grid = Grid {
+            entry: Arc::clone(&self.function.entry),
+            size: self.grid,
+            block: self.block,
+            dynamic_shared_bytes: self.dynamic_shared_bytes,
+            arguments: args.map(|arg| start + arg.offset() as usize).collect(),
+            settings: self.function.device.settings,
+        };
+        if self.function.device.settings.is_checking && grid.entry.code.build == Build::Checked {
+            let mut areas = Areas::new(memory::allocation_at, &self.views, self.words().collect());
+            areas.add_private(start..start + size_of_val(&self.arguments[..]));
+            // SAFETY: the arguments were laid out for this kernel, and this launch holds them.
+            return unsafe { grid.run_checked(areas) };
+        }
+        if self.function.device.settings.is_checking {
+            // Nothing sees what this kernel writes.
+            self.regions()
+                .for_each(|it| it.note_written(it.start, it.bytes));
+        }
+        // SAFETY: as above.
+        unsafe { grid.run() }
+    }
+
+    /// Any word of the arguments may be a pointer, also inside a struct.
+    fn words(&self) -> impl Iterator<Item = usize> {
+        let words = self.arguments.iter().flat_map(|it| it.0.as_chunks().0);
+        words
+            .map(|&word| usize::from_ne_bytes(word))
+            .filter(|&word| word != 0)
+    }
+
+    fn regions(&self) -> impl Iterator<Item = Arc<Region>> {
+        self.words().filter_map(memory::find)
+    }
+}
+
+fn describe(problem: &Problem) -> String {
+    match problem.stray_address().map(memory::locate) {
+        None => problem.to_string(),
+        Some(Some(place)) => format!("{problem}, which would be {place}"),
+        Some(None) => format!("{problem}, which is near no allocation"),
+    }
+}

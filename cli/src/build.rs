@@ -1,0 +1,274 @@
+//! `hiprs build`.
+
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+
+use amdgpu_abi::{Bundle, CodeObject, Target};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::Parser;
+use hip_build_support::kernels;
+use hip_safe::rtc::Compiler;
+use hip_safe::{ErrorKind, hiprtc_sys};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::kernel::Description;
+use crate::output::{Findings, Status, save};
+
+/// Compiles a .hip file for AMD GPUs, and shows what each kernel uses. It needs ROCm, but no GPU
+#[derive(Parser)]
+#[command(
+    after_help = "Example:\n  hiprs build scale.hip --target gfx942,gfx1100 -D T=float -o scale.hipfb"
+)]
+pub struct Options {
+    /// The source
+    file: PathBuf,
+    /// The targets, with commas, semicolons or spaces between them
+    #[arg(
+        short,
+        long = "target",
+        visible_alias = "offload-arch",
+        alias = "targets",
+        value_name = "LIST"
+    )]
+    #[arg(default_value = "gfx90a,gfx942,gfx1100")]
+    targets: Vec<String>,
+    /// Write a bundle for hip-safe's Code::from_file, if every target compiles
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Search this folder for headers
+    #[arg(short = 'I', value_name = "FOLDER")]
+    includes: Vec<PathBuf>,
+    /// Instantiate a kernel template, such as `scale<float>`
+    #[arg(short, long = "kernel", value_name = "NAME")]
+    kernels: Vec<String>,
+    /// Count occupancy for blocks of this many threads [default: the most that each kernel takes]
+    #[arg(long, value_name = "THREADS", value_parser = clap::value_parser!(u32).range(1..=1024))]
+    block_size: Option<u32>,
+    /// Compile with hipcc in place of hiprtc, as a file with host code needs
+    #[arg(long, conflicts_with = "kernels")]
+    hipcc: bool,
+    /// Options for the compiler
+    #[arg(last = true, value_name = "OPTION")]
+    options: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Builds {
+    passed: bool,
+    targets: Vec<Build>,
+    /// The file that was written.
+    bundle: Option<String>,
+    advice: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Build {
+    target: String,
+    passed: bool,
+    /// The compiler's errors and warnings.
+    log: String,
+    kernels: Vec<Description>,
+    #[serde(skip)]
+    code: Vec<u8>,
+}
+
+/// The compiler's verdict on a source.
+struct Compiled {
+    code: Option<Vec<u8>>,
+    log: String,
+}
+
+pub fn run(options: &Options) -> Result<Builds> {
+    let file = &options.file;
+    let is_file = fs::metadata(file)
+        .with_context(|| file.display().to_string())?
+        .is_file();
+    ensure!(is_file, "{} is not a regular file", file.display());
+    let targets = Target::parse_list(&options.targets.join(","))?;
+    let names_a_target = |option: &&String| {
+        [
+            "--offload-arch",
+            "--cuda-gpu-arch",
+            "--amdgpu-target",
+            "-mcpu",
+        ]
+        .iter()
+        .any(|flag| option.starts_with(flag))
+    };
+    if let Some(option) = options.options.iter().find(names_a_target) {
+        bail!("name targets with --target, not with {option} after --");
+    }
+    if !options.hipcc {
+        hiprtc_sys::load().map_err(|error| anyhow!("{error}\n{}", error.remedy()))?;
+    }
+    let builds = targets.par_iter().map(|target| options.build(target));
+    let builds = builds.collect::<Result<Vec<_>>>()?;
+
+    let compiles = builds.iter().all(|build| build.passed);
+    // A template that nothing instantiates has not been checked.
+    let passed = compiles && builds.iter().any(|build| !build.kernels.is_empty());
+    let output = options.output.as_ref().filter(|_| passed);
+    if let Some(path) = output {
+        let ids: Vec<_> = targets.iter().map(Bundle::id_for).collect();
+        let entries = (ids.iter().zip(&builds)).map(|(id, build)| (&id[..], &build.code[..]));
+        save(path, &Bundle::write(&entries.collect::<Vec<_>>()), &[file])?;
+    }
+    let advice = match (compiles, options.hipcc) {
+        _ if passed => None,
+        (true, true) => Some("FAILED: there is no kernel. A template must be instantiated."),
+        (true, false) => Some(
+            "FAILED: there is no kernel. A template needs --kernel, as in --kernel 'scale<float>'.",
+        ),
+        (false, false) if seems_to_have_host_code(file) => {
+            Some("hiprtc takes device code alone. For a file with host code, pass --hipcc.")
+        }
+        (false, _) => None,
+    };
+    Ok(Builds {
+        passed,
+        targets: builds,
+        bundle: output.map(|path| path.display().to_string()),
+        advice,
+    })
+}
+
+/// Its own text has them already.
+fn without_causes(error: hip_safe::Error) -> anyhow::Error {
+    anyhow!("{error}")
+}
+
+fn seems_to_have_host_code(file: &Path) -> bool {
+    let signs = [
+        "<<<",
+        "main(",
+        "hipLaunch",
+        "hipMalloc",
+        "<iostream>",
+        "<vector>",
+    ];
+    fs::read_to_string(file).is_ok_and(|source| signs.iter().any(|sign| source.contains(sign)))
+}
+
+impl Options {
+    fn build(&self, target: &Target) -> Result<Build> {
+        let Compiled { code, log } = match self.hipcc {
+            true => self.with_hipcc(target)?,
+            false => self.with_hiprtc(target)?,
+        };
+        let object = code.as_deref().map(CodeObject::parse).transpose()?;
+        let kernels = object.iter().flat_map(CodeObject::kernels);
+        let describe = |kernel| Description::of(kernel, object.as_ref(), self.block_size);
+        Ok(Build {
+            target: target.to_string(),
+            passed: code.is_some(),
+            log: log.trim_end().to_owned(),
+            kernels: kernels.map(describe).collect(),
+            code: code.unwrap_or_default(),
+        })
+    }
+
+    fn macros(&self) -> impl Iterator<Item = (&str, &str)> {
+        (self.defines.iter()).map(|text| text.split_once('=').unwrap_or((text, "1")))
+    }
+
+    fn with_hiprtc(&self, target: &Target) -> Result<Compiled> {
+        let compiler = Compiler::from_file(&self.file)
+            .map_err(without_causes)?
+            .target(target);
+        let compiler = (self.macros()).fold(compiler, |it, (name, value)| it.define(name, value));
+        let compiler = self.includes.iter().fold(compiler, Compiler::include_path);
+        let compiler = self
+            .kernels
+            .iter()
+            .fold(compiler, Compiler::name_expression);
+        match self
+            .options
+            .iter()
+            .fold(compiler, Compiler::option)
+            .compile()
+        {
+            Ok(code) => Ok(Compiled {
+                code: Some(code.as_bytes().to_vec()),
+                log: code.log().to_owned(),
+            }),
+            Err(error) if error.kind() == ErrorKind::Compile && error.log().is_some() => {
+                Ok(Compiled {
+                    code: None,
+                    log: error.log().unwrap_or_default().to_owned(),
+                })
+            }
+            Err(error) => Err(without_causes(error)),
+        }
+    }
+
+    fn with_hipcc(&self, target: &Target) -> Result<Compiled> {
+        let folder = tempfile::tempdir()?;
+        let build = kernels::Build::new("kernels").out_dir(folder.path());
+        let build = build.file(&self.file).targets([target.to_string()]);
+        let build = self
+            .macros()
+            .fold(build, |it, (name, value)| it.define(name, value));
+        let build = self
+            .includes
+            .iter()
+            .fold(build, kernels::Build::include_dir);
+        match self
+            .options
+            .iter()
+            .fold(build, kernels::Build::option)
+            .compile()
+        {
+            Ok(built) => {
+                let bytes = fs::read(&built.path)?;
+                let bundle = Bundle::parse(&bytes)?;
+                Ok(Compiled {
+                    code: bundle.entries().first().map(|it| it.bytes().to_vec()),
+                    log: Vec::from_iter(built.warnings).join("\n"),
+                })
+            }
+            Err(kernels::Error::Compile { log, .. }) => Ok(Compiled { code: None, log }),
+            Err(kernels::Error::NoCompiler { .. }) => {
+                bail!("no HIP compiler was found. Install ROCm's hipcc, or name one in HIPCXX")
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+impl Findings for Builds {
+    fn status(&self) -> Status {
+        Status::of(self.passed)
+    }
+}
+
+impl fmt::Display for Builds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut previous: Option<&Build> = None;
+        for build in &self.targets {
+            let verdict = if build.passed { "compiles" } else { "FAILED" };
+            writeln!(f, "{}: {verdict}", build.target)?;
+            let words = |build: &Build| build.log.replace(&build.target, "");
+            match previous.replace(build) {
+                _ if build.log.is_empty() => {}
+                Some(before) if words(before) == words(build) => {
+                    writeln!(f, "  with the same messages")?
+                }
+                _ => writeln!(f, "{}", build.log)?,
+            }
+            for kernel in &build.kernels {
+                kernel.write_name(f)?;
+                kernel.write_resources(f)?;
+            }
+        }
+        self.bundle
+            .iter()
+            .try_for_each(|path| writeln!(f, "Wrote {path}"))?;
+        self.advice
+            .iter()
+            .try_for_each(|advice| writeln!(f, "{advice}"))
+    }
+}

@@ -1,0 +1,125 @@
+//! One tensor of each file, whose shapes and types fit.
+
+use anyhow::{Result, bail};
+use hiptensor_test_util::{Comparison, Complex, DataType, Element, Error, Pieces, Report};
+use indicatif::ProgressBar;
+
+use super::files::Tensor;
+use super::map::Picture;
+use super::walk::{Visitor, walk};
+use super::widen::{Wide, Widener, wide_type};
+
+pub(super) struct Pair<'a> {
+    tensors: [Tensor<'a>; 2],
+    nothing_seen: Pieces,
+    progress: &'a ProgressBar,
+}
+
+/// Calls a method with the wide types of the two sides.
+macro_rules! in_wide_types {
+    ($pair:ident.$method:ident()) => {{
+        let types = $pair.types();
+        in_wide_types!($pair.$method, types, f32, f64);
+        in_wide_types!($pair.$method, types, Complex<f32>, Complex<f64>);
+        in_wide_types!($pair.$method, types, i64, u64);
+        bail!("cannot compare {} with {}", types[0], types[1])
+    }};
+    ($pair:ident.$method:ident, $types:ident, $a:ty, $b:ty) => {
+        match $types.map(wide_type) {
+            [<$a>::DATA_TYPE, <$a>::DATA_TYPE] => return $pair.$method::<$a, $a>(),
+            [<$a>::DATA_TYPE, <$b>::DATA_TYPE] => return $pair.$method::<$a, $b>(),
+            [<$b>::DATA_TYPE, <$a>::DATA_TYPE] => return $pair.$method::<$b, $a>(),
+            [<$b>::DATA_TYPE, <$b>::DATA_TYPE] => return $pair.$method::<$b, $b>(),
+            _ => {}
+        }
+    };
+}
+
+impl<'a> Pair<'a> {
+    pub fn new(
+        tensors: [Tensor<'a>; 2],
+        comparison: Comparison<'_>,
+        progress: &'a ProgressBar,
+    ) -> Result<Self> {
+        let [result, reference] = tensors.each_ref().map(|tensor| &tensor.header);
+        if result.descriptor.lengths() != reference.descriptor.lengths() {
+            bail!(Error::ShapeMismatch {
+                result: result.descriptor.lengths().to_vec(),
+                reference: reference.descriptor.lengths().to_vec(),
+            });
+        }
+        let types = [result.data_type, reference.data_type];
+        Ok(Self {
+            nothing_seen: comparison.in_pieces(&result.descriptor, types)?,
+            tensors,
+            progress,
+        })
+    }
+
+    pub fn compare(self) -> Result<Report> {
+        in_wide_types!(self.compare_as())
+    }
+
+    pub fn draw(self) -> Result<Picture> {
+        in_wide_types!(self.draw_as())
+    }
+
+    pub fn types(&self) -> [DataType; 2] {
+        self.tensors.each_ref().map(|it| it.header.data_type)
+    }
+
+    fn compare_as<A: Wide, B: Wide>(self) -> Result<Report> {
+        let (types, is_fortran) = (self.types(), self.tensors[0].header.is_fortran);
+        let add = |seen: &mut Pieces, start, a: &[A], b: &[B]| seen.add(start, a, b);
+        let new = || Widening::new(types, self.nothing_seen.clone(), add);
+        let parts = walk(self.tensors, is_fortran, self.progress, new)?.into_iter();
+        let all = parts
+            .map(|part| part.state)
+            .fold(self.nothing_seen, Pieces::merge);
+        Ok(all.report::<A, B>())
+    }
+
+    fn draw_as<A: Wide, B: Wide>(self) -> Result<Picture> {
+        let (types, rule) = (self.types(), &self.nothing_seen);
+        let picture = Picture::new(
+            self.tensors[0].header.descriptor.lengths(),
+            rule.tolerance(),
+        );
+        let paint = |errors: &mut Vec<f64>, start, a: &[A], b: &[B]| {
+            errors.clear();
+            errors.extend(a.iter().zip(b).map(|(&a, &b)| rule.error(a, b)));
+            picture.paint(start, errors);
+        };
+        walk(self.tensors, false, self.progress, || {
+            Widening::new(types, Vec::new(), paint)
+        })?;
+        Ok(picture)
+    }
+}
+
+/// Gives `take` the elements in their wide types.
+struct Widening<A, B, S, F> {
+    sides: (Widener<A>, Widener<B>),
+    state: S,
+    take: F,
+}
+
+impl<A: Wide, B: Wide, S, F> Widening<A, B, S, F> {
+    fn new([a, b]: [DataType; 2], state: S, take: F) -> Self {
+        let sides = (Widener::new(a), Widener::new(b));
+        Self { sides, state, take }
+    }
+}
+
+impl<A: Wide, B: Wide, S: Send, F: Fn(&mut S, usize, &[A], &[B]) + Send> Visitor
+    for Widening<A, B, S, F>
+{
+    fn visit(&mut self, start: usize, [a, b]: [&[u8]; 2]) {
+        (self.take)(
+            &mut self.state,
+            start,
+            self.sides.0.widen(a),
+            self.sides.1.widen(b),
+        );
+    }
+}

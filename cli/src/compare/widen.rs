@@ -1,0 +1,71 @@
+//! Six types hold the values of all the others exactly, so few pairs need code of their own.
+
+use bytemuck::cast_slice;
+use hiptensor_test_util::convert::{from_complex, to_complex};
+use hiptensor_test_util::{
+    Complex, DataType, Element, bf16, f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16,
+};
+
+pub(super) trait Wide: Element {
+    /// Appends the values of `bytes`, which are elements of a narrower type.
+    fn extend(wide: &mut Vec<Self>, narrow: DataType, bytes: &[u8]);
+}
+
+macro_rules! wide_types {
+    ($($wide:ty: [$($narrow:ty),*] => $convert:expr;)*) => {
+        $(impl Wide for $wide {
+            #[allow(unused_variables, reason = "some stand only for themselves")]
+            fn extend(wide: &mut Vec<Self>, narrow: DataType, bytes: &[u8]) {
+                $(if narrow == <$narrow>::DATA_TYPE {
+                    wide.extend(cast_slice::<u8, $narrow>(bytes).iter().copied().map($convert));
+                })*
+            }
+        })*
+
+        /// The type in which elements of this one are compared.
+        pub(super) fn wide_type(stored: DataType) -> DataType {
+            $($(if stored == <$narrow>::DATA_TYPE {
+                return <$wide>::DATA_TYPE;
+            })*)*
+            stored
+        }
+    };
+}
+
+wide_types! {
+    f32: [f8e4m3fn, f8e5m2, f8e4m3fnuz, f8e5m2fnuz, f16, bf16] => same_value::<_, f32>;
+    f64: [] => ();
+    Complex<f32>: [Complex<f16>, Complex<bf16>] => same_value::<_, Complex<f32>>;
+    Complex<f64>: [] => ();
+    i64: [i8, u8, i16, u16, i32, u32] => i64::from;
+    u64: [hiptensor_test_util::Bool] => |mask| u64::from(bytemuck::cast::<_, u8>(mask));
+}
+
+#[inline]
+fn same_value<N: Element, W: Element>(narrow: N) -> W {
+    from_complex(to_complex(narrow))
+}
+
+/// One side's elements as `W`, which is their [`wide_type`].
+pub(super) struct Widener<W> {
+    stored: DataType,
+    buffer: Vec<W>,
+}
+
+impl<W: Wide> Widener<W> {
+    pub fn new(stored: DataType) -> Self {
+        Self {
+            stored,
+            buffer: Vec::new(),
+        }
+    }
+
+    pub fn widen<'a>(&'a mut self, bytes: &'a [u8]) -> &'a [W] {
+        if self.stored == W::DATA_TYPE {
+            return cast_slice(bytes);
+        }
+        self.buffer.clear();
+        W::extend(&mut self.buffer, self.stored, bytes);
+        &self.buffer
+    }
+}

@@ -1,0 +1,179 @@
+use hiptensor_test_util::{Comparison, TensorDescriptor, Tolerance, bf16};
+use serde_json::json;
+use zip::CompressionMethod::{Deflated, Stored};
+
+use crate::{SAMPLES, folder_with, hiprs, npy, npz};
+
+#[test]
+fn orders_byte_orders_and_precisions_do_not_matter() {
+    for files in [
+        "f16.npy f32.npy",
+        "f64_fortran_big.npy f32.npy",
+        "f32.npy f64_fortran_big.npy",
+        "bf16_as_int16.npy f32.npy --bf16",
+        "complex64_big.npy complex128_fortran.npy",
+        "int64_big.npy int64.npy",
+        "f32.npy every_type.safetensors --tensor bfloat16",
+    ] {
+        hiprs(SAMPLES, &format!("compare --exact {files}")).says(0, "passed: 0 of 6 elements");
+    }
+}
+
+#[test]
+fn every_type_has_the_values_that_numpy_gives_it() {
+    let against_widest = |arguments: &str| {
+        hiprs(
+            SAMPLES,
+            &format!("compare --exact {arguments} widest_fortran.npz"),
+        )
+    };
+    against_widest("--ignore-missing every_type.safetensors")
+        .says(0, "18 of 20 tensors agree, 2 in only one");
+    against_widest("--fp8 e4m3fn every_type.npz").says(1, "18 of 20 tensors agree, 2 different");
+    for form in ["e4m3fn", "e4m3fnuz", "e5m2fnuz"] {
+        let arguments = format!("--fp8 {form},e5m2 --tensor float8_{form} every_type.npz");
+        against_widest(&arguments).says(0, &format!("f8{form} against f64"));
+    }
+    let unnamed = against_widest("every_type.npz");
+    assert!(
+        unnamed
+            .says(2, "--fp8 e4m3fn")
+            .out
+            .contains("17 of 20 tensors agree, 3 not compared")
+    );
+}
+
+#[test]
+fn a_mismatch_has_numpys_coordinates() {
+    for result in ["f32.npy", "f64_fortran_big.npy"] {
+        let found = hiprs(SAMPLES, &format!("compare --json {result} f32_wrong.npy")).json(1);
+        assert_eq!(found["tensors"][0]["mismatches"], 1);
+        assert_eq!(found["tensors"][0]["worst"]["coordinates"], json!([0, 2]));
+    }
+    hiprs(SAMPLES, "compare f32.npy f32_wrong.npy --atol 1").says(0, "passed");
+}
+
+#[test]
+fn unlike_tensors_and_bad_options_are_named() {
+    for (arguments, cause) in [
+        ("int64.npy f32.npy", "cannot compare i64 with f32"),
+        (
+            "scalar.npy f32.npy",
+            "lengths [] but the reference has [2, 3]",
+        ),
+        ("absent.npy f32.npy", "absent.npy: "),
+        (". f32.npy", "not a regular file"),
+        ("f32.npy every_type.npz", "choose one with --tensor"),
+        (
+            "every_type.npz every_type.npz --tensor x",
+            "neither file has a tensor called \"x\"",
+        ),
+        ("f32.npy f32.npy --ulps -1", "not negative"),
+    ] {
+        hiprs(SAMPLES, &format!("compare {arguments}")).says(2, cause);
+    }
+    let found = hiprs(SAMPLES, "compare --json int64.npy f32.npy").json(2);
+    assert_eq!(found, json!({ "error": "cannot compare i64 with f32" }));
+    let found = hiprs(SAMPLES, "compare --json a b --atol inf").json(2);
+    assert!(found["error"].to_string().contains("--atol"));
+}
+
+#[test]
+fn integers_compare_by_value_whatever_their_bits() {
+    let folder = folder_with(&[
+        ("i8", &npy("i1", false, &[2], &[-1i8, 7])),
+        ("u8", &npy("u1", false, &[2], &[255u8, 7])),
+        ("i64", &npy("i8", false, &[2], &[-1i64, 7])),
+        ("u64", &npy("u8", false, &[2], &[u64::MAX, 7])),
+    ]);
+    hiprs(&folder, "compare i8 i64").says(0, "i8 against i64");
+    hiprs(&folder, "compare i8 u8").says(1, "is -1, expected 255");
+    hiprs(&folder, "compare i64 u64").says(1, "is -1, expected 18446744073709551615");
+    hiprs(&folder, "compare u64 i8 --ulps 1e19").says(1, "1 of 2 elements");
+}
+
+#[test]
+fn names_match_and_reach_the_terminal_escaped() {
+    let (one, odd) = (npy("f4", false, &[], &[1f32]), "\x1b[2J\u{9b}\n\u{202e}é");
+    let folder = folder_with(&[
+        (
+            "a",
+            &npz(Stored, &[("x.npy", &one), (&format!("{odd}.npy"), &one)]),
+        ),
+        (
+            "b",
+            &npz(
+                Deflated,
+                &[
+                    ("y.npy", &one),
+                    ("x.npy", &one),
+                    ("__MACOSX/._x.npy", b""),
+                    ("notes.json", b"{}"),
+                ],
+            ),
+        ),
+        ("none", &npz(Stored, &[])),
+    ]);
+    let text = hiprs(&folder, "compare a b");
+    text.says(1, "x: passed")
+        .says(1, "y: only in the reference");
+    text.says(1, r"\u{1b}[2J\u{9b}\n\u{202e}é: only in the result");
+    let json = hiprs(&folder, "compare a b --json --ignore-missing");
+    assert!(
+        json.out
+            .bytes()
+            .all(|byte| byte == b'\n' || (b' '..=b'~').contains(&byte))
+    );
+    assert_eq!(json.json(0)["only_in_result"], json!([odd]));
+    hiprs(&folder, "compare a none --ignore-missing").says(2, "no tensor in common");
+    hiprs(&folder, "compare none none").says(2, "no tensor in common");
+}
+
+/// Large enough for several blocks and threads.
+#[test]
+fn pieces_give_the_report_of_the_whole() {
+    let (shape, mut random) = ([1100, 3, 350], fastrand::Rng::with_seed(1));
+    let [c_order, fortran] = [
+        TensorDescriptor::row_major(&shape),
+        TensorDescriptor::new(&shape),
+    ]
+    .map(Result::unwrap);
+    let count = c_order.element_count();
+    let mut result: Vec<_> = (0..count)
+        .map(|_| bf16::from_f32(random.f32() * 8.0))
+        .collect();
+    let in_c: Vec<_> = result.iter().map(|it| it.to_f32()).collect();
+    let in_fortran: Vec<_> = (0..count)
+        .map(|at| in_c[at % 1100 * 1050 + at / 1100 % 3 * 350 + at / 3300])
+        .collect();
+    for _ in 0..20 {
+        result[random.usize(..count)] += bf16::from_f32(random.f32() * 9.0);
+    }
+    let whole = Comparison::new(Tolerance::Torch).tensors(&c_order, &fortran);
+    let whole = whole.on_host(&result, &in_fortran).unwrap();
+    assert!(whole.mismatches() > 10);
+
+    let result = npy("V2", false, &shape, &result);
+    let (in_c, in_fortran) = (
+        npy("f4", false, &shape, &in_c),
+        npy("f4", true, &shape, &in_fortran),
+    );
+    let folder = folder_with(&[
+        ("a", &result),
+        ("a.npz", &npz(Stored, &[("x.npy", &result)])),
+        ("c", &in_c),
+        ("c.npz", &npz(Stored, &[("x.npy", &in_c)])),
+        ("f", &in_fortran),
+        ("f.npz", &npz(Stored, &[("x.npy", &in_fortran)])),
+    ]);
+    for files in [
+        "a c",
+        "a f",
+        "a.npz c",
+        "a c.npz",
+        "a.npz c.npz",
+        "a.npz f.npz",
+    ] {
+        hiprs(&folder, &format!("compare --torch {files}")).says(1, &format!("{whole}\n"));
+    }
+}

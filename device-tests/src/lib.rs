@@ -1,1 +1,0 @@
-//! The `device-tests` crate.

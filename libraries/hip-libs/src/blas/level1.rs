@@ -1,0 +1,306 @@
+//! The operations on vectors alone.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use hip_safe::{DeviceSlice, Work};
+use rocblas_sys::{
+    rocblas_axpy_ex, rocblas_dot_ex, rocblas_dotc_ex, rocblas_handle, rocblas_nrm2_ex,
+    rocblas_pointer_mode, rocblas_scal_ex, rocblas_set_pointer_mode,
+};
+
+use super::products::Product;
+use super::scalar::Sealed;
+use super::vector::{Checked, Steps};
+use super::{Blas, Scalar, Vector, VectorMut};
+use crate::error::{check_place, checked};
+use crate::turn::take_turn;
+use crate::{Error, Result};
+
+type Parts<'a, T> = (&'a DeviceSlice<T>, Option<Steps>);
+
+impl Blas {
+    /// `y = alpha * x + y`. For `bf16`, rocBLAS may round `alpha` and the product to that type.
+    #[doc(alias("saxpy", "rocblas_axpy_ex"))]
+    pub fn axpy<T: Scalar>(
+        &self,
+        alpha: T::Compute,
+        x: impl Vector<T>,
+        mut y: impl VectorMut<T>,
+    ) -> Result<()> {
+        let (from, (to, steps)) = (x.parts(), y.parts_mut());
+        let (x, y) = self.pair("axpy", from, (to, steps))?;
+        let (alpha, compute) = (ptr::from_ref(&alpha).cast(), T::Compute::TYPE);
+        let work = self.stream.work("axpy").read(from.0).write(to);
+        // SAFETY: the vectors are of this type, and lie in the declared memory.
+        self.enqueue(work, |handle| unsafe {
+            checked!(rocblas_axpy_ex(
+                handle,
+                x.len,
+                alpha,
+                compute,
+                x.start,
+                T::TYPE,
+                x.stride,
+                y.start,
+                T::TYPE,
+                y.stride,
+                compute
+            ))
+        })?
+    }
+
+    /// `x = alpha * x`.
+    #[doc(alias("sscal", "rocblas_scal_ex"))]
+    pub fn scal<T: Scalar>(&self, alpha: T::Compute, mut x: impl VectorMut<T>) -> Result<()> {
+        let (memory, steps) = x.parts_mut();
+        let x = self.vector("scal", "x", (memory, steps))?;
+        let (alpha, compute) = (ptr::from_ref(&alpha).cast(), T::Compute::TYPE);
+        // SAFETY: the vector is of this type, and lies in the declared memory.
+        self.enqueue(self.stream.work("scal").write(memory), |handle| unsafe {
+            checked!(rocblas_scal_ex(
+                handle,
+                x.len,
+                alpha,
+                compute,
+                x.start,
+                T::TYPE,
+                x.stride,
+                compute
+            ))
+        })?
+    }
+
+    /// The sum of `x[i] * y[i]`, which is an `f32` for the 16-bit types. It waits for the stream;
+    /// [`dot_into`](Self::dot_into) does not.
+    #[doc(alias("sdot", "dotu", "rocblas_dot_ex"))]
+    pub fn dot<T: Scalar>(&self, x: impl Vector<T>, y: impl Vector<T>) -> Result<T::Compute> {
+        self.on_host(["dot", "dot_into"], |result| self.dot_into(x, y, result))
+    }
+
+    /// As [`dot`](Self::dot), with each `x[i]` conjugated.
+    #[doc(alias = "rocblas_dotc_ex")]
+    pub fn dotc<T: Scalar>(&self, x: impl Vector<T>, y: impl Vector<T>) -> Result<T::Compute> {
+        self.on_host(["dotc", "dotc_into"], |result| self.dotc_into(x, y, result))
+    }
+
+    /// The Euclidean norm. It waits for the stream; [`nrm2_into`](Self::nrm2_into) does not.
+    #[doc(alias("norm", "snrm2", "rocblas_nrm2_ex"))]
+    pub fn nrm2<T: Scalar>(&self, x: impl Vector<T>) -> Result<T::Real> {
+        if size_of::<T>() == size_of::<T::Compute>() {
+            return self.on_host(["nrm2", "nrm2_into"], |result| {
+                self.queue_norm(x.parts(), result)
+            });
+        }
+        // rocBLAS's own squares an f16 in f16, which overflows from 256 on.
+        let x = x.parts();
+        let squares = self.on_host(["nrm2", "dot_into"], |result| {
+            self.inner_product("nrm2", false, x, x, result)
+        })?;
+        Ok(bytemuck::cast(bytemuck::cast::<_, f32>(squares).sqrt()))
+    }
+
+    /// Queues a [`dot`](Self::dot) that leaves its result on the device, in a slice of one element.
+    pub fn dot_into<T: Scalar>(
+        &self,
+        x: impl Vector<T>,
+        y: impl Vector<T>,
+        result: &mut DeviceSlice<T::Compute>,
+    ) -> Result<()> {
+        self.inner_product("dot", false, x.parts(), y.parts(), result)
+    }
+
+    /// Queues a [`dotc`](Self::dotc) that leaves its result on the device, in a slice of one element.
+    pub fn dotc_into<T: Scalar>(
+        &self,
+        x: impl Vector<T>,
+        y: impl Vector<T>,
+        result: &mut DeviceSlice<T::Compute>,
+    ) -> Result<()> {
+        self.inner_product("dotc", T::IS_COMPLEX, x.parts(), y.parts(), result)
+    }
+
+    /// Queues an [`nrm2`](Self::nrm2) that leaves its result on the device, in a slice of one element.
+    /// The 16-bit types have none, since rocBLAS squares them in 16 bits.
+    pub fn nrm2_into<T: Scalar<Compute = T>>(
+        &self,
+        x: impl Vector<T>,
+        result: &mut DeviceSlice<T::Real>,
+    ) -> Result<()> {
+        self.queue_norm(x.parts(), result)
+    }
+
+    fn queue_norm<T: Scalar>(
+        &self,
+        parts: Parts<'_, T>,
+        result: &mut DeviceSlice<T::Real>,
+    ) -> Result<()> {
+        let x = self.vector("nrm2", "x", parts)?;
+        let compute = T::Real::TYPE;
+        // SAFETY: the vector and the result are of these types, and lie in the declared memory.
+        self.reduce(
+            "nrm2",
+            x,
+            |work| work.read(parts.0),
+            result,
+            |handle, result| unsafe {
+                checked!(rocblas_nrm2_ex(
+                    handle,
+                    x.len,
+                    x.start,
+                    T::TYPE,
+                    x.stride,
+                    result,
+                    T::Real::TYPE,
+                    compute
+                ))
+            },
+        )
+    }
+
+    fn inner_product<T: Scalar>(
+        &self,
+        call: &str,
+        conjugates: bool,
+        left: Parts<'_, T>,
+        right: Parts<'_, T>,
+        result: &mut DeviceSlice<T::Compute>,
+    ) -> Result<()> {
+        let (x, y) = self.pair(call, left, right)?;
+        // The libraries' dot would round the sum to 16 bits. Their gemm need not.
+        if size_of::<T>() < size_of::<T::Compute>() {
+            self.check_result(call, result)?;
+            let sum = self.vector(call, "result", (result, None))?;
+            let product = Product::new(x.as_row(), y.as_row().transposed(), sum.as_row(), 1)?;
+            let [one, zero] = [1f32, 0.0].map(bytemuck::cast);
+            let work = self
+                .stream
+                .work(call)
+                .read(left.0)
+                .read(right.0)
+                .write(result);
+            // SAFETY: the vectors and the result are of these types, and lie in the declared memory.
+            return self.enqueue(work, |handle| unsafe {
+                product.run::<T, T::Compute>(handle, &one, &zero)
+            })?;
+        }
+        let dot = if conjugates {
+            rocblas_dotc_ex
+        } else {
+            rocblas_dot_ex
+        };
+        let compute = T::Compute::TYPE;
+        // SAFETY: the vectors and the result are of this type, and lie in the declared memory.
+        self.reduce(
+            call,
+            x,
+            |work| work.read(left.0).read(right.0),
+            result,
+            |handle, result| unsafe {
+                dot(
+                    handle,
+                    x.len,
+                    x.start,
+                    T::TYPE,
+                    x.stride,
+                    y.start,
+                    T::TYPE,
+                    y.stride,
+                    result,
+                    T::TYPE,
+                    compute,
+                )
+                .result()
+                .map_err(|status| Error::library("rocBLAS's dot", status))
+            },
+        )
+    }
+
+    fn vector<T: Scalar>(
+        &self,
+        call: &str,
+        name: &'static str,
+        (memory, steps): Parts<'_, T>,
+    ) -> Result<Checked> {
+        Checked::new(name, memory, steps, &self.stream).map_err(|error| error.during(call))
+    }
+
+    fn pair<T: Scalar>(
+        &self,
+        call: &str,
+        x: Parts<'_, T>,
+        y: Parts<'_, T>,
+    ) -> Result<(Checked, Checked)> {
+        let (x, y) = (self.vector(call, "x", x)?, self.vector(call, "y", y)?);
+        y.require_len(x.len, format_args!("x has {}", x.len))
+            .map_err(|error| error.during(call))?;
+        Ok((x, y))
+    }
+
+    fn check_result<R>(&self, call: &str, result: &DeviceSlice<R>) -> Result<()> {
+        check_place("result", result, &self.stream, size_of::<R>())
+            .map_err(|error| error.during(call))?;
+        if result.len() != 1 {
+            return Err(Error::invalid_input(format_args!(
+                "{call}: result has {} elements, and must have 1",
+                result.len()
+            )));
+        }
+        Ok(())
+    }
+
+    /// Lets `sum` reduce `x` to the number at the device address that it is given.
+    fn reduce<'a, R: Scalar>(
+        &'a self,
+        call: &'a str,
+        x: Checked,
+        declare: impl FnOnce(Work<'a>) -> Work<'a>,
+        result: &'a mut DeviceSlice<R>,
+        sum: impl FnOnce(rocblas_handle, *mut c_void) -> Result<()>,
+    ) -> Result<()> {
+        self.check_result(call, result)?;
+        let (place, device) = (
+            result.as_mut_ptr().cast(),
+            rocblas_pointer_mode::rocblas_pointer_mode_device,
+        );
+        let work = declare(self.stream.work(call)).write(result);
+        // SAFETY: the handle is this thread's for now, and the result is in the declared memory.
+        self.enqueue(work, |handle| unsafe {
+            // What the libraries make of an empty sum differs.
+            if x.len == 0 {
+                use hip_safe::hip_sys::hipMemsetAsync;
+                return checked!(hipMemsetAsync(
+                    place,
+                    0,
+                    size_of::<R>(),
+                    self.stream.as_raw()
+                ));
+            }
+            checked!(rocblas_set_pointer_mode(handle, device))?;
+            let summed = sum(handle, place);
+            checked!(rocblas_set_pointer_mode(
+                handle,
+                rocblas_pointer_mode::rocblas_pointer_mode_host
+            ))
+            .and(summed)
+        })?
+    }
+
+    fn on_host<R: Scalar>(
+        &self,
+        [call, in_a_capture]: [&str; 2],
+        compute: impl FnOnce(&mut DeviceSlice<R>) -> Result<()>,
+    ) -> Result<R> {
+        if self.stream.is_capturing() {
+            return Err(
+                Error::not_in_capture(call).followed_by(format_args!("; use {in_a_capture}"))
+            );
+        }
+        let mut number = take_turn(&self.number, &self.stream)?;
+        let mut elements = number.cast_mut::<R>()?;
+        let (mut result, mut value) = (elements.slice_mut(..1)?, [R::zeroed()]);
+        compute(&mut result)?;
+        result.copy_to_host(&mut value)?;
+        Ok(value[0])
+    }
+}

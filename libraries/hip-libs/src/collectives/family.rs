@@ -1,0 +1,140 @@
+//! The ranks of one communicator that are in this process.
+//!
+//! They write straight into each other's buffers, so they fail together. And they meet on the host
+//! before any starts a kernel that waits for another: freeing memory may wait for every device, so a
+//! rank that frees on its way to the call would never get there.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, Weak};
+
+use super::Id;
+use super::rank::Rank;
+use crate::turn::lock;
+use crate::{Error, ErrorKind, Result};
+
+static FAMILIES: Mutex<Vec<(Id, Weak<Family>)>> = Mutex::new(Vec::new());
+
+#[derive(Default)]
+pub(super) struct Family {
+    members: Mutex<BTreeMap<usize, Weak<Rank>>>,
+    waiting: Mutex<Waiting>,
+}
+
+impl Family {
+    pub fn of(id: Id) -> Arc<Self> {
+        let mut families = lock(&FAMILIES);
+        families.retain(|(_, family)| family.strong_count() > 0);
+        let known = families
+            .iter()
+            .find(|it| it.0 == id)
+            .and_then(|it| it.1.upgrade());
+        known.unwrap_or_else(|| {
+            let family = Arc::default();
+            families.push((id, Arc::downgrade(&family)));
+            family
+        })
+    }
+
+    pub fn add(&self, number: usize, rank: &Arc<Rank>) -> Result<()> {
+        let mut members = lock(&self.members);
+        if members.contains_key(&number) {
+            return Err(Error::invalid_input(
+                "that rank has already joined with this id",
+            ));
+        }
+        members.insert(number, Arc::downgrade(rank));
+        Ok(())
+    }
+
+    pub fn members(&self) -> Vec<Arc<Rank>> {
+        lock(&self.members)
+            .values()
+            .filter_map(Weak::upgrade)
+            .collect()
+    }
+
+    /// Rank `number` begins to wait for the members that it `needs`.
+    pub fn arrive(&self, number: usize, needs: impl Fn(usize) -> bool) {
+        let partners = lock(&self.members)
+            .keys()
+            .copied()
+            .filter(|&it| needs(it))
+            .collect();
+        lock(&self.waiting).arrive(number, partners);
+    }
+
+    /// Whether rank `number` may go on. It is an error if it waits for one that has left.
+    pub fn has_met(&self, number: usize) -> Result<bool> {
+        let waiting = lock(&self.waiting);
+        let Some(partners) = waiting.0.get(&number) else {
+            return Ok(true);
+        };
+        let members = lock(&self.members);
+        match partners.iter().find(|it| members[it].strong_count() == 0) {
+            Some(gone) => Err(Error::new(
+                ErrorKind::InvalidState,
+                format_args!("rank {gone} has left the communicator"),
+            )),
+            None => Ok(false),
+        }
+    }
+}
+
+/// The ranks that wait, each with those that it waits for.
+#[derive(Default)]
+struct Waiting(BTreeMap<usize, BTreeSet<usize>>);
+
+impl Waiting {
+    /// Lets all go who are linked to the newcomer, if each of them has its partners waiting for it.
+    fn arrive(&mut self, newcomer: usize, partners: BTreeSet<usize>) {
+        self.0.insert(newcomer, partners);
+        let (mut linked, mut unchecked) = (BTreeSet::from([newcomer]), vec![newcomer]);
+        while let Some(rank) = unchecked.pop() {
+            for &partner in &self.0[&rank] {
+                if !self
+                    .0
+                    .get(&partner)
+                    .is_some_and(|theirs| theirs.contains(&rank))
+                {
+                    return;
+                }
+                if linked.insert(partner) {
+                    unchecked.push(partner);
+                }
+            }
+        }
+        self.0.retain(|rank, _| !linked.contains(rank));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Who still waits after each arrival.
+    fn waiting_after(arrivals: &[(usize, &[usize])]) -> Vec<Vec<usize>> {
+        let mut waiting = Waiting::default();
+        let arrive = |&(rank, partners): &(usize, &[usize])| {
+            waiting.arrive(rank, partners.iter().copied().collect());
+            waiting.0.keys().copied().collect()
+        };
+        arrivals.iter().map(arrive).collect()
+    }
+
+    #[test]
+    fn a_chain_starts_together() {
+        assert_eq!(
+            waiting_after(&[(0, &[1]), (1, &[0, 2]), (2, &[1])]),
+            [vec![0], vec![0, 1], vec![]]
+        );
+    }
+
+    #[test]
+    fn a_rank_may_serve_another_first() {
+        let arrivals: [(_, &[_]); 4] = [(0, &[1]), (1, &[2]), (2, &[1]), (1, &[0])];
+        assert_eq!(
+            waiting_after(&arrivals),
+            [vec![0], vec![0, 1], vec![0], vec![]]
+        );
+    }
+}

@@ -1,0 +1,7 @@
+// fault: in a data race with the write
+extern "C" __global__ void k(int* out) {
+    const int t = threadIdx.x;
+    __shared__ int sum;
+    if (t == 0) sum = 0; // and here
+    atomicAdd(&sum, 1); // here
+}

@@ -1,0 +1,44 @@
+//! hip-safe on whichever back end is chosen.
+
+mod cache;
+mod compiling;
+mod devices;
+mod dynamic;
+mod forks;
+mod futures;
+mod graph_updates;
+mod graphs;
+mod launches;
+mod lifetimes;
+mod memory;
+mod model;
+mod modules;
+mod pinned;
+mod raw;
+mod saved;
+mod streams;
+mod support;
+mod work;
+
+fn main() -> std::process::ExitCode {
+    device_tests::run_modules([
+        ("cache", cache::tests()),
+        ("compiling", compiling::tests()),
+        ("devices", devices::tests()),
+        ("dynamic", dynamic::tests()),
+        ("forks", forks::tests()),
+        ("futures", futures::tests()),
+        ("graph_updates", graph_updates::tests()),
+        ("graphs", graphs::tests()),
+        ("launches", launches::tests()),
+        ("lifetimes", lifetimes::tests()),
+        ("memory", memory::tests()),
+        ("model", model::tests()),
+        ("modules", modules::tests()),
+        ("pinned", pinned::tests()),
+        ("raw", raw::tests()),
+        ("saved", saved::tests()),
+        ("streams", streams::tests()),
+        ("work", work::tests()),
+    ])
+}
