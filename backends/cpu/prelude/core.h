@@ -18,6 +18,12 @@
 #define __managed__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
+// clang++ knows these, and wants them on an AMD kernel.
+#define amdgpu_flat_work_group_size(...) unused
+#define amdgpu_max_num_work_groups(...) unused
+#define amdgpu_num_sgpr(...) unused
+#define amdgpu_num_vgpr(...) unused
+#define amdgpu_waves_per_eu(...) unused
 #define NULL __null
 #define offsetof(type, member) __builtin_offsetof(type, member)
 
@@ -44,9 +50,9 @@
 #endif
 
 #ifdef __clang__
-#define __HIPCPU_UNWATCHED __attribute__((disable_sanitizer_instrumentation))
+#define __HIPCPU_UNWATCHED __attribute__((disable_sanitizer_instrumentation, no_sanitize("array-bounds")))
 #else
-#define __HIPCPU_UNWATCHED __attribute__((no_sanitize("thread")))
+#define __HIPCPU_UNWATCHED __attribute__((no_sanitize("thread", "bounds")))
 #endif
 
 // Private state cannot alias a kernel's pointers, so the compiler keeps it in registers.
@@ -140,6 +146,12 @@ inline void operator delete(void* memory) noexcept { free(memory); }
 inline void operator delete[](void* memory) noexcept { free(memory); }
 inline void operator delete(void* memory, size_t) noexcept { free(memory); }
 inline void operator delete[](void* memory, size_t) noexcept { free(memory); }
+
+// AMD allows only empty destructors for shared and static variables, so none need ever run.
+#define __HIPCPU_NEVER_AT_EXIT(name)                                                        \
+    extern "C" __attribute__((weak)) int __hipcpu_##name() __asm__("__cxa_" #name);         \
+    extern "C" int __hipcpu_##name() { return 0; }
+__HIPCPU_NEVER_AT_EXIT(atexit) __HIPCPU_NEVER_AT_EXIT(thread_atexit)
 
 // Unbuffered, so that the text is out when the launch ends and a fault leaves no lock held.
 __attribute__((format(printf, 1, 2))) inline int __hipcpu_printf(const char* format, ...) {

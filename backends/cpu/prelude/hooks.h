@@ -4,7 +4,8 @@
 
 namespace __hipcpu {
 enum Action : unsigned {
-    Read, Write, AtomicRead, AtomicWrite, AtomicUpdate, Exchange, BlockFence, DeviceFence, Allocate, Free, Cast
+    Read, Write, AtomicRead, AtomicWrite, AtomicUpdate, Exchange, BlockFence, DeviceFence, Allocate, Free,
+    Cast, Subscript
 };
 struct Event {
     Action action;
@@ -125,6 +126,7 @@ __HIPCPU_ATOMIC_HOOKS(8, unsigned char) __HIPCPU_ATOMIC_HOOKS(16, unsigned short
 __HIPCPU_ATOMIC_HOOKS(32, unsigned) __HIPCPU_ATOMIC_HOOKS(64, __hipcpu::u64)
 
 __HIPCPU_HOOK(void, float_cast_overflow)() __HIPCPU_TELL(Cast, nullptr, 0)
+__HIPCPU_HOOK(void, out_of_bounds)() __HIPCPU_TELL(Subscript, nullptr, 0)
 __HIPCPU_HOOK(void, atomic_signal_fence)() __HIPCPU_TELL(BlockFence, nullptr, 0)
 __HIPCPU_HOOK(void, atomic_thread_fence)() {
     __HIPCPU_TELL(DeviceFence, nullptr, 0)

@@ -110,7 +110,7 @@ template <class T> constexpr bool is_number_or_enum = is_number<T> || __is_enum(
 template <class A, class B>
 constexpr bool are_comparable = __is_same(A, B) || (is_number_or_enum<A> && is_number_or_enum<B>);
 
-// hiprtc compares numbers of two types as doubles, even integers. Unit::compile knows the exception.
+// hiprtc compares numbers of two types as doubles, even integers. attempts.rs knows the exception.
 template <class A, class B> auto common_value(A a, B b) {
 #ifdef __HIPCPU_USUAL_CONVERSIONS
     if constexpr (is_number<A> && is_number<B>) return a + b; else
@@ -119,6 +119,10 @@ template <class A, class B> auto common_value(A a, B b) {
     else if constexpr (__is_enum(A) || __is_enum(B)) return +a + +b;
     else return 0.0;
 }
+// A class such as `__half` converts to one of hiprtc's overloads.
+int overload_for(int, int);
+float overload_for(float, float);
+double overload_for(double, double);
 }  // namespace __hipcpu
 
 // With two type parameters they give way to a source's own template.
@@ -128,7 +132,10 @@ template <class A, class B> auto common_value(A a, B b) {
         using T = decltype(__hipcpu::common_value(a, b));                                      \
         if constexpr (__hipcpu::is_float<T>) return f##name((T)a, (T)b);                       \
         else return (T)a comparison (T)b ? (T)a : (T)b;                                        \
-    }
+    }                                                                                          \
+    template <class A, class B, __hipcpu::If<!__hipcpu::are_comparable<A, B>> = 0,             \
+              class T = decltype(__hipcpu::overload_for(*(A*)0, *(B*)0))>                      \
+    inline T name(A a, B b) { return name<T, T>(a, b); }
 __HIPCPU_EXTREME(min, <)
 __HIPCPU_EXTREME(max, >)
 
@@ -142,7 +149,7 @@ inline float __powf(float x, float y) { return powf(x, y); }
 inline void __sincosf(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
 inline float fdividef(float x, float y) { return x / y; }
 inline float __fdividef(float x, float y) { return x / y; }
-inline float __saturatef(float x) { return x > 1 ? 1 : x > 0 ? x : 0; }
+inline float __saturatef(float x) { return x < 0 ? 0 : x > 1 ? 1 : x; }
 inline float __frsqrt_rn(float x) { return rsqrt(x); }
 inline float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
 inline double __fma_rn(double x, double y, double z) { return fma(x, y, z); }

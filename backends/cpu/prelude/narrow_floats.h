@@ -51,6 +51,9 @@ template <int Fraction> struct Narrow {
     constexpr Narrow(T value) : Narrow((float)value) {}
     operator float() const { return widen<Fraction>(__x); }
     operator NarrowRaw<Fraction>() const { return bits_as<NarrowRaw<Fraction>>(__x); }
+    operator NarrowRaw<Fraction>() const volatile { return bits_as<NarrowRaw<Fraction>, unsigned short>(__x); }
+    // A template, so that the type stays trivial and a plain one is assigned as before.
+    template <class = void> void operator=(const NarrowRaw<Fraction>& raw) volatile { __x = raw.__bits(); }
 
     Narrow operator+() const { return *this; }
     Narrow operator-() const { return bits_as<Narrow, unsigned short>(__x ^ 0x8000); }

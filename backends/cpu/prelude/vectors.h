@@ -9,8 +9,15 @@ template <class T, unsigned N> struct HIP_vector_type;
     template <class U> explicit HIP_vector_type(const HIP_vector_type<U, N>& other) { \
         for (unsigned i = 0; i < N; ++i) (*this)[i] = (T)other[i];               \
     }                                                                            \
+    static HIP_vector_type __filled(T value) {                                   \
+        HIP_vector_type all;                                                     \
+        for (unsigned i = 0; i < N; ++i) all[i] = value;                         \
+        return all;                                                              \
+    }                                                                            \
     T& operator[](size_t i) { return ((T*)this)[i]; }                            \
     const T& operator[](size_t i) const { return ((const T*)this)[i]; }
+
+#define __HIPCPU_FILLS [[deprecated("this fills the vector, as in HIP 6, but HIP 7.2 sets only x")]]
 
 template <class T> struct HIP_vector_type<T, 1> {
     T x;
@@ -20,19 +27,19 @@ template <class T> struct HIP_vector_type<T, 1> {
 template <class T> struct alignas(2 * sizeof(T)) HIP_vector_type<T, 2> {
     T x, y;
     __HIPCPU_VECTOR_MEMBERS(2)
-    constexpr explicit HIP_vector_type(T all) : x(all), y(all) {}
+    __HIPCPU_FILLS constexpr explicit HIP_vector_type(T all) : x(all), y(all) {}
     template <class X, class Y> constexpr HIP_vector_type(X x, Y y) : x(x), y(y) {}
 };
 template <class T> struct HIP_vector_type<T, 3> {
     T x, y, z;
     __HIPCPU_VECTOR_MEMBERS(3)
-    constexpr explicit HIP_vector_type(T all) : x(all), y(all), z(all) {}
+    __HIPCPU_FILLS constexpr explicit HIP_vector_type(T all) : x(all), y(all), z(all) {}
     template <class X, class Y, class Z> constexpr HIP_vector_type(X x, Y y, Z z) : x(x), y(y), z(z) {}
 };
 template <class T> struct alignas(4 * sizeof(T)) HIP_vector_type<T, 4> {
     T x, y, z, w;
     __HIPCPU_VECTOR_MEMBERS(4)
-    constexpr explicit HIP_vector_type(T all) : x(all), y(all), z(all), w(all) {}
+    __HIPCPU_FILLS constexpr explicit HIP_vector_type(T all) : x(all), y(all), z(all), w(all) {}
     template <class X, class Y, class Z, class W>
     constexpr HIP_vector_type(X x, Y y, Z z, W w) : x(x), y(y), z(z), w(w) {}
 };
@@ -45,7 +52,7 @@ template <class T> struct alignas(4 * sizeof(T)) HIP_vector_type<T, 4> {
         return a;                                                                                  \
     }                                                                                              \
     __HIPCPU_FOR_VECTORS __HIPCPU_VECTOR& operator op##=(__HIPCPU_VECTOR& a, __hipcpu::Exactly<T> b) { \
-        return a op## = __HIPCPU_VECTOR(b);                                                        \
+        return a op## = __HIPCPU_VECTOR::__filled(b);                                              \
     }                                                                                              \
     __HIPCPU_FOR_VECTORS __HIPCPU_VECTOR operator op(__HIPCPU_VECTOR a, const __HIPCPU_VECTOR& b) { \
         return a op## = b;                                                                         \
@@ -54,7 +61,7 @@ template <class T> struct alignas(4 * sizeof(T)) HIP_vector_type<T, 4> {
         return a op## = b;                                                                         \
     }                                                                                              \
     __HIPCPU_FOR_VECTORS __HIPCPU_VECTOR operator op(__hipcpu::Exactly<T> a, const __HIPCPU_VECTOR& b) { \
-        return __HIPCPU_VECTOR(a) op b;                                                            \
+        return __HIPCPU_VECTOR::__filled(a) op b;                                                  \
     }
 __HIPCPU_LANEWISE(+) __HIPCPU_LANEWISE(-) __HIPCPU_LANEWISE(*) __HIPCPU_LANEWISE(/)
 __HIPCPU_LANEWISE(%) __HIPCPU_LANEWISE(&) __HIPCPU_LANEWISE(|) __HIPCPU_LANEWISE(^)
@@ -78,7 +85,7 @@ __HIPCPU_FOR_VECTORS bool operator==(const __HIPCPU_VECTOR& a, const __HIPCPU_VE
     return true;
 }
 __HIPCPU_FOR_VECTORS bool operator==(const __HIPCPU_VECTOR& a, __hipcpu::Exactly<T> b) {
-    return a == __HIPCPU_VECTOR(b);
+    return a == __HIPCPU_VECTOR::__filled(b);
 }
 __HIPCPU_FOR_VECTORS bool operator==(__hipcpu::Exactly<T> a, const __HIPCPU_VECTOR& b) { return b == a; }
 __HIPCPU_FOR_VECTORS bool operator!=(const __HIPCPU_VECTOR& a, const __HIPCPU_VECTOR& b) { return !(a == b); }

@@ -25,7 +25,7 @@ pub(super) enum Space {
     Global,
     Shared,
     Constant,
-    /// The arguments and the prelude's variables.
+    /// The arguments, and the variables of the prelude and the compiler.
     Private,
 }
 

@@ -18,6 +18,8 @@ pub(super) enum Action {
     Free,
     /// Of a float to an integer type that cannot hold it.
     Cast,
+    /// Of an array, past the size that it was declared with.
+    Subscript,
 }
 
 /// What a thread is about to do.

@@ -60,6 +60,14 @@ impl Finding {
         }
     }
 
+    /// Adds the kernel's own line, for an access in a helper.
+    pub(super) fn under(mut self, call: Option<Mark>) -> Self {
+        if let Some(call) = call {
+            self.text.insert_str(0, &format!("in its call at {call}, "));
+        }
+        self
+    }
+
     pub(super) fn failure(text: String) -> Self {
         Self {
             code: hipError_t::hipErrorLaunchFailure,
@@ -68,14 +76,17 @@ impl Finding {
     }
 }
 
-/// It is no fault, since a kernel may drop the result. Each line is named once.
-pub(super) fn warn_of_cast(mark: Mark) {
-    static NAMED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    if lock(&NAMED).insert(mark.to_string()) {
-        explain(format_args!(
-            "warning: {mark} casts a float to an integer type that cannot hold it. A GPU may \
-             give another value: clamp it first, or call __float2int_rz"
-        ));
+/// It is no fault, since a kernel may drop the result.
+pub(super) const WIDE_CAST: &str = "casts a float to an integer type that cannot hold it. A GPU may \
+                                    give another value: clamp it first, or call __float2int_rz";
+/// It is no fault, since kernels reach all rows of a table through the first.
+pub(super) const WIDE_SUBSCRIPT: &str = "indexes an array outside its declared size";
+
+/// Says each thing once of a line.
+pub(super) fn warn(mark: Mark, what: &'static str) {
+    static SAID: Mutex<BTreeSet<(String, &str)>> = Mutex::new(BTreeSet::new());
+    if lock(&SAID).insert((mark.to_string(), what)) {
+        explain(format_args!("warning: {mark} {what}"));
     }
 }
 

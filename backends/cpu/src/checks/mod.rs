@@ -37,6 +37,7 @@ const OWN_STACK_BYTES: usize = 32 * 1024;
 /// A write that races, unless it leaves the bytes as they were.
 struct Suspect {
     touch: Touch,
+    call: Option<Mark>,
     other: Access,
     before: Vec<u8>,
 }
@@ -110,15 +111,34 @@ impl Checker {
             } else {
                 first
             };
-            self.follow(thread, event, mark)
+            let call = || {
+                // SAFETY: as above.
+                let marks = unsafe { Mark::callers_of(event.frame) };
+                marks.filter(|mark| !mark.is_in_prelude()).skip(1).last()
+            };
+            // SAFETY: as above.
+            let is_whole = || unsafe { Mark::are_frames_whole(event.frame, stack_top) };
+            if event.action == Action::Subscript && !is_whole() {
+                let text = format!("overran a local array at {mark}");
+                Err((thread, Finding::illegal(text)))
+            } else {
+                self.follow(thread, event, mark, &call)
+            }
         };
         outcome
             .map_err(|finding| self.finding = Some(finding))
             .is_ok()
     }
 
+    /// `call` finds the kernel's own line, if `mark` is in a helper.
     #[inline]
-    fn follow(&mut self, thread: usize, event: &Event, mark: Mark) -> Result<(), (usize, Finding)> {
+    fn follow(
+        &mut self,
+        thread: usize,
+        event: &Event,
+        mark: Mark,
+        call: &impl Fn() -> Option<Mark>,
+    ) -> Result<(), (usize, Finding)> {
         let Event {
             action,
             address,
@@ -144,7 +164,7 @@ impl Checker {
             _ => {
                 return self
                     .follow_other(thread, event, mark)
-                    .map_err(|it| (thread, it));
+                    .map_err(|it| (thread, it.under(call())));
             }
         };
         if reads && kind != Kind::Read {
@@ -160,8 +180,8 @@ impl Checker {
             addresses,
             mark,
         };
-        self.touch(&touch, reads)
-            .map_err(|finding| (thread, finding))
+        self.touch(&touch, reads, call)
+            .map_err(|finding| (thread, finding.under(call())))
     }
 
     fn follow_other(&mut self, thread: usize, event: &Event, mark: Mark) -> Result<(), Finding> {
@@ -169,7 +189,8 @@ impl Checker {
             Action::BlockFence => self.order.fence(thread, Scope::Block),
             Action::DeviceFence => self.order.fence(thread, Scope::Device),
             Action::Allocate => self.areas.allocate(event.address, event.bytes),
-            Action::Cast => finding::warn_of_cast(mark),
+            Action::Cast => finding::warn(mark, finding::WIDE_CAST),
+            Action::Subscript => finding::warn(mark, finding::WIDE_SUBSCRIPT),
             _ if self.areas.free(event.address) => {}
             _ => {
                 return Err(Finding::illegal(format!(
@@ -181,7 +202,12 @@ impl Checker {
     }
 
     #[inline]
-    fn touch(&mut self, touch: &Touch, reads: bool) -> Result<(), Finding> {
+    fn touch(
+        &mut self,
+        touch: &Touch,
+        reads: bool,
+        call: &impl Fn() -> Option<Mark>,
+    ) -> Result<(), Finding> {
         let Touch {
             thread,
             kind,
@@ -257,6 +283,7 @@ impl Checker {
                 let (touch, before) = (touch.clone(), contents().to_vec());
                 self.suspect = Some(Suspect {
                     touch,
+                    call: call(),
                     other,
                     before,
                 });
@@ -276,9 +303,10 @@ impl Checker {
     fn settle(&mut self) -> Result<(), (usize, Finding)> {
         match self.suspect.take() {
             // SAFETY: the kernel has just written there, and has freed nothing since.
-            Some(it) if unsafe { contents(&it.touch.addresses) } != it.before => {
-                Err((it.touch.thread, self.race(&it.touch, it.other)))
-            }
+            Some(it) if unsafe { contents(&it.touch.addresses) } != it.before => Err((
+                it.touch.thread,
+                self.race(&it.touch, it.other).under(it.call),
+            )),
             _ => Ok(()),
         }
     }

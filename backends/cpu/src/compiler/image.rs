@@ -67,6 +67,14 @@ pub(crate) struct Description {
     pub constants: Vec<Place>,
 }
 
+impl Description {
+    /// The variables that the compiler made for the constructors of local statics.
+    pub fn guards(&self) -> impl Iterator<Item = Place> {
+        let guards = (self.variables.iter()).filter(|it| it.name.starts_with("_ZGV"));
+        guards.map(|it| it.place)
+    }
+}
+
 /// Splits a payload into its description and its library.
 pub(crate) fn unpack(payload: &[u8]) -> Option<(Description, &[u8])> {
     let (format, rest) = payload.split_first_chunk()?;

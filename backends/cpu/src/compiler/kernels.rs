@@ -20,6 +20,25 @@ pub(super) fn looks_like_meeting(word: &str) -> bool {
         .any(|family| word.starts_with(family))
 }
 
+fn looks_like_waiting(word: &str) -> bool {
+    word.starts_with("__syncthreads") || looks_like_meeting(word)
+}
+
+/// A barrier is a call here, and an optimiser takes `__restrict__` to mean that no call touches the
+/// memory. Another unit may hold the barrier of a relocatable one.
+pub(super) fn drop_restrict_across_barriers(source: &mut Source<'_>, is_relocatable: bool) {
+    if is_relocatable || (source.indices()).any(|index| looks_like_waiting(source.word(index))) {
+        for index in source.indices() {
+            // Before `>` it tells one specialisation of a template from another.
+            if matches!(source.word(index), "__restrict__" | "__restrict")
+                && source.word(index + 1) != ">"
+            {
+                source.replace(index, "");
+            }
+        }
+    }
+}
+
 pub(super) fn rewrite(source: &mut Source<'_>, is_optimised: bool) {
     for index in source.indices() {
         match source.word(index) {
@@ -31,8 +50,7 @@ pub(super) fn rewrite(source: &mut Source<'_>, is_optimised: bool) {
                 // A second, inlined copy would only slow the compiler down.
                 let mut words =
                     (kernel.body.clone().into_iter().flatten()).map(|it| source.word(it));
-                let waits =
-                    words.any(|it| it.starts_with("__syncthreads") || looks_like_meeting(it));
+                let waits = words.any(looks_like_waiting);
                 source.replace(
                     index,
                     if waits {
@@ -59,6 +77,12 @@ pub(super) fn rewrite(source: &mut Source<'_>, is_optimised: bool) {
             }
             // One host thread runs a whole block, and one block at a time.
             "__shared__" => source.replace(index, "thread_local"),
+            // Headers declare these ahead, and the prelude has them as typedefs.
+            "__half" | "__half2" | "__hip_bfloat16" | "__hip_bfloat162"
+                if source.before(index) == "struct" && source.word(index + 1) == ";" =>
+            {
+                (index - 1..=index).for_each(|part| source.replace(part, ""));
+            }
             _ => {}
         }
     }

@@ -34,6 +34,8 @@ pub(super) fn link(
         // What is linked must be the object that was checked.
         "-fno-lto",
         "-Wl,-z,defs,-z,noexecstack,-Bsymbolic",
+        // Only the prelude's `__cxa_atexit` gets its address.
+        &format!("-Wl,--defsym,__dso_handle={}", symbols::ANCHOR),
     ]);
     for (number, object) in objects.iter().enumerate() {
         command.arg(workshop.write(format!("program{number}.o"), object)?);

@@ -46,6 +46,24 @@ impl Mark {
         })
     }
 
+    /// Whether each frame record from `frame` out still leads up a stack that ends at `stack_top`.
+    ///
+    /// # Safety
+    /// As for [`callers_of`](Self::callers_of).
+    pub unsafe fn are_frames_whole(mut frame: usize, stack_top: usize) -> bool {
+        loop {
+            // SAFETY: the first frame has a record, and each later one lies on the stack.
+            let [outer, return_address] = unsafe { *ptr::with_exposed_provenance(frame) };
+            if Self(return_address).word(0) != MAGIC {
+                return true;
+            }
+            if !(frame + 1..stack_top - 16).contains(&outer) || outer % 8 != 0 {
+                return false;
+            }
+            frame = outer;
+        }
+    }
+
     /// The mark before an instruction that trapped, if it has one, and then those of its callers.
     ///
     /// # Safety

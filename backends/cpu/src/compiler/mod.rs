@@ -5,6 +5,7 @@
 
 mod additions;
 mod assembly;
+mod attempts;
 mod bounds_check;
 mod calls;
 mod flow;
@@ -17,6 +18,7 @@ pub(crate) mod mark;
 mod members;
 mod object_file;
 mod options;
+mod steps;
 mod symbols;
 mod tokens;
 mod toolchain;
@@ -35,6 +37,7 @@ use hiprtc_sys::hiprtcResult;
 
 use crate::settings;
 use options::Options;
+use steps::Steps;
 use toolchain::Toolchain;
 use unit::Unit;
 use workshop::Workshop;
@@ -80,7 +83,7 @@ fn build(
     program: &Program,
     options: &Options,
 ) -> Result<Compiled, String> {
-    let unit = Unit::compile(workshop, program, options)?;
+    let unit = attempts::compile(&mut Steps::new(workshop, program, options)?)?;
     let (envelope, contents) = if options.is_relocatable {
         let (_, contents) = link::choose(workshop, slice::from_ref(&unit))?;
         (

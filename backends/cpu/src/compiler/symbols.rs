@@ -18,7 +18,7 @@ pub(super) const TURN: &str = "__hipcpu_turn";
 pub(super) const FORMAT_1_WAIT: &str = "__hipcpu_wait";
 
 pub(super) const SANITIZER_PREFIX: &str = "__tsan_";
-pub(super) const CAST_OVERFLOW: &str = "__ubsan_handle_float_cast_overflow";
+pub(super) const DOUBT_PREFIX: &str = "__ubsan_handle_";
 /// With the rest of a sanitizer's name, or a C function's whole name, it makes that of its hook.
 pub(super) const HOOK_PREFIX: &str = "__hipcpu_on_";
 /// Ends the names of traced code that is linked beside the optimised.

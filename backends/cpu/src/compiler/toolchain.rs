@@ -223,6 +223,15 @@ impl Toolchain {
         ]
     }
 
+    /// For a call where a cast or an index is out of range.
+    pub fn doubting_flag(&self) -> &'static str {
+        if self.is_clang() {
+            "-fsanitize=float-cast-overflow,array-bounds"
+        } else {
+            "-fsanitize=float-cast-overflow,bounds"
+        }
+    }
+
     /// For a call before each access to memory.
     pub fn watching_flags(&self) -> &'static [&'static str] {
         if self.is_clang() {

@@ -13,7 +13,7 @@ use super::calls::{Calls, does_work, is_volatile_hook};
 use super::flow::{self, Order, Stop, Tangle};
 use super::mark;
 use super::symbols::{
-    ANCHOR, CAST_OVERFLOW, DYNAMIC_SHARED, HOOK_PREFIX, OWN_PREFIX, SANITIZER_PREFIX,
+    ANCHOR, DOUBT_PREFIX, DYNAMIC_SHARED, HOOK_PREFIX, OWN_PREFIX, RUNNER_PREFIX, SANITIZER_PREFIX,
     TRACED_SUFFIX, TURN,
 };
 
@@ -60,11 +60,13 @@ impl Tracer<'_> {
         let unit = &self.units[number];
         let ranks = self.ranks(number, log)?;
         let mut is_own = vec![false; unit.lines.len()];
-        let mut is_copying = is_own.clone();
+        let mut has_no_line = is_own.clone();
         for function in &unit.functions {
             is_own[function.lines.clone()].fill(function.name.starts_with(OWN_PREFIX));
-            is_copying[function.lines.clone()]
-                .fill(COPYING.iter().any(|it| function.name.contains(it)));
+            has_no_line[function.lines.clone()].fill(
+                function.name.starts_with(RUNNER_PREFIX)
+                    || COPYING.iter().any(|it| function.name.contains(it)),
+            );
         }
 
         let mut edited = String::new();
@@ -73,7 +75,7 @@ impl Tracer<'_> {
             let rank = ranks.get(&index).copied();
             let own_mark = || {
                 let origin = unit.origins[index];
-                let (line, label) = if unit.is_users(index) && !is_copying[index] {
+                let (line, label) = if unit.is_users(index) && !has_no_line[index] {
                     (origin.line, format!(".Lhipcpu_file{}", origin.file))
                 } else {
                     (0, ".".into())
@@ -152,8 +154,8 @@ impl Tracer<'_> {
     /// What a call of `name` calls instead, if anything.
     fn redirect<'n>(&self, name: &'n str) -> Option<Cow<'n, str>> {
         let hook = |name: &str| Some(format!("{HOOK_PREFIX}{name}").into());
-        if name == CAST_OVERFLOW {
-            return hook("float_cast_overflow");
+        if let Some(doubt) = name.strip_prefix(DOUBT_PREFIX) {
+            return hook(doubt);
         }
         let Some(event) = name.strip_prefix(SANITIZER_PREFIX) else {
             let is_watched = self.is_checked && WATCHED.contains(&name);

@@ -8,19 +8,20 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::interface::Runner;
-use crate::compiler::image::{self, KernelCode, Place};
+use crate::compiler::image::{self, Description, KernelCode, Place};
 
 /// A shared library, which stays loaded while a module or pending work holds it.
 pub(crate) struct Library {
     anchor: unsafe extern "C" fn() -> *mut u8,
     constants: Vec<Place>,
+    guards: Vec<Place>,
     _handle: libloading::Library,
 }
 
 impl Library {
     /// # Safety
     /// `bytes` are a library that this crate's compiler linked.
-    pub unsafe fn load(bytes: &[u8], constants: Vec<Place>) -> Result<Self, Box<dyn Error>> {
+    pub unsafe fn load(bytes: &[u8], description: &Description) -> Result<Self, Box<dyn Error>> {
         if cfg!(target_feature = "crt-static") {
             return Err(crate::NO_LOADER.into());
         }
@@ -34,7 +35,8 @@ impl Library {
             let handle = libloading::Library::new(file.path())?;
             Ok(Self {
                 anchor: *handle.get(image::ANCHOR)?,
-                constants,
+                constants: description.constants.clone(),
+                guards: description.guards().collect(),
                 _handle: handle,
             })
         }
@@ -48,7 +50,16 @@ impl Library {
 
     /// The addresses of its literals and other constants.
     pub(super) fn constants(&self) -> impl Iterator<Item = Range<usize>> {
-        (self.constants.iter()).map(|&it| self.address(it)..self.address(it) + it.bytes)
+        self.constants.iter().map(|&it| self.addresses(it))
+    }
+
+    /// The addresses of the flags that tell whether a local static has been constructed.
+    pub(super) fn guards(&self) -> impl Iterator<Item = Range<usize>> {
+        self.guards.iter().map(|&it| self.addresses(it))
+    }
+
+    fn addresses(&self, place: Place) -> Range<usize> {
+        self.address(place)..self.address(place) + place.bytes
     }
 
     pub fn address(&self, place: Place) -> usize {

@@ -89,6 +89,7 @@ impl Grid {
             let start = library.shared_memory().wrapping_offset(place.offset).addr();
             areas.add_private(start..start + place.bytes);
         }
+        library.guards().for_each(|it| areas.add_private(it));
         library.constants().for_each(|it| areas.add_constants(it));
         let wavefront = self.settings.wavefront as usize;
         let checker = RefCell::new(Checker::new(areas, self.size, self.block, wavefront));

@@ -106,7 +106,8 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, contex
     // SAFETY: the operating system passes both. A code above zero means an instruction raised it.
     unsafe {
         if (*info).si_code > 0
-            && let Some(handler) = RUNNING.get()
+            // Taken, so that a second signal on the way out is not met for ever.
+            && let Some(handler) = RUNNING.take()
         {
             let trap = Trap {
                 signal,
@@ -114,35 +115,29 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, contex
                 is_stack_overflow: false,
                 mark: None,
             };
-            if redirect(
-                &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext,
-                handler,
-                trap,
-            ) {
-                return;
-            }
+            let registers = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext;
+            return redirect(registers, handler, trap);
         }
         pass_on(signal, info, context);
     }
 }
 
-/// Makes the interrupted coroutine return `trap`, if it is the one that was running.
+/// Makes the interrupted coroutine return `trap`. Its stack pointer may be anywhere, if the kernel
+/// has overrun a local array.
 ///
 /// # Safety
 /// `handler`'s coroutine is alive, and `context` is where this thread was interrupted.
-unsafe fn redirect(context: &mut libc::mcontext_t, handler: Handler, mut trap: Trap) -> bool {
+unsafe fn redirect(context: &mut libc::mcontext_t, handler: Handler, mut trap: Trap) {
     #[cfg(target_arch = "x86_64")]
     let [stack_pointer, frame, instruction] =
         [libc::REG_RSP, libc::REG_RBP, libc::REG_RIP].map(|it| context.gregs[it as usize]);
     #[cfg(target_arch = "aarch64")]
     let [stack_pointer, frame, instruction] = [context.sp, context.regs[29], context.pc];
-    if !handler.stack_ptr_in_bounds(stack_pointer as usize) {
-        return false;
-    }
     // Frames are probed a page at a time, so the guard page is met near the stack pointer.
-    trap.is_stack_overflow =
-        trap.signal == libc::SIGSEGV && trap.address.abs_diff(stack_pointer as usize) <= 4096;
-    if !matches!(trap.signal, libc::SIGSEGV | libc::SIGBUS) {
+    let is_on_stack = handler.stack_ptr_in_bounds(stack_pointer as usize);
+    let is_near = trap.address.abs_diff(stack_pointer as usize) <= 4096;
+    trap.is_stack_overflow = trap.signal == libc::SIGSEGV && is_on_stack && is_near;
+    if is_on_stack && !matches!(trap.signal, libc::SIGSEGV | libc::SIGBUS) {
         // SAFETY: these are the registers of a kernel at an instruction that it could fetch.
         let mut marks = unsafe { Mark::around_trap(instruction as usize, frame as usize) };
         trap.mark = marks.find(|mark| !mark.is_in_prelude());
@@ -166,7 +161,6 @@ unsafe fn redirect(context: &mut libc::mcontext_t, handler: Handler, mut trap: T
             context.regs[register] = value;
         }
     }
-    true
 }
 
 /// # Safety

@@ -71,7 +71,7 @@ impl Module {
         }
         // SAFETY: as the caller promises.
         let library = Arc::new(
-            unsafe { Library::load(bytes, description.constants) }.map_err(|error| {
+            unsafe { Library::load(bytes, &description) }.map_err(|error| {
                 let cause = error
                     .source()
                     .map_or_else(|| error.to_string(), ToString::to_string);

@@ -153,6 +153,40 @@ fn options_are_checked() {
 }
 
 #[test]
+fn a_source_takes_its_path_for_amd_if_that_compiles() {
+    let source = |on_amd: &str, elsewhere: &str| {
+        format!(
+            "extern \"C\" __global__ void k(unsigned* out, long) {{
+#ifdef __HIP_PLATFORM_AMD__\n{on_amd};\n#else\n{elsewhere};\n#endif\n}}"
+        )
+    };
+    for (on_amd, value) in [
+        ("*out = 1", 1),
+        ("asm(\"s_nop 0\")", 2),
+        ("#include <hip/amd_detail/absent.h>\n", 2),
+    ] {
+        let (code, log) = compile(&source(on_amd, "*out = 2"), &[]);
+        assert_eq!(log.contains("without __HIP_PLATFORM_AMD__"), value == 2);
+        assert!(!log.contains("error"), "{log}");
+        let bench = Bench::new(&code.expect(&log), 4);
+        ok(bench.run("k", 1, 0));
+        assert_eq!(bench.words(), [value]);
+    }
+    let (code, log) = compile(&source("first_slip", "second_slip"), &[]);
+    assert!(code.is_err() && log.contains("first_slip") && log.contains("second_slip"));
+    let (code, log) = compile("int x = slip;", &[]);
+    assert!(code.is_err() && !log.contains("PLATFORM"), "{log}");
+}
+
+#[test]
+fn a_vector_of_one_value_is_filled_with_a_warning() {
+    let (code, log) = compile("static_assert(float4(2.f).w == 2);", &["-Werror"]);
+    assert!(code.is_ok() && log.contains("sets only x"), "{log}");
+    let (code, log) = compile("bool f(float4 v) { return 2 * v + 1 == 3; }", &[]);
+    assert_eq!((code.is_ok(), &*log), (true, ""));
+}
+
+#[test]
 fn warnings_reach_the_log() {
     let (code, log) = compile(
         "#warning careful\n__global__ void k() { int unused; }",

@@ -188,10 +188,12 @@ fn too_many_allocations_are_an_error_and_no_abort() {
 }
 
 #[test]
-fn the_checks_warn_once_of_a_cast_that_overflows() {
+fn the_checks_warn_once_of_a_cast_or_an_index_out_of_range() {
     let source = r#"extern "C" __global__ void k(unsigned* out, long n) {
         out[threadIdx.x] = (int)(threadIdx.x * 1e8f) + __float2int_rz(1e20f * threadIdx.x);
         out[threadIdx.x] = (int)(threadIdx.x * 1e20f) ? 1 : 0;
+        int rows[2][2];
+        rows[0][threadIdx.x] = 0;
     }"#;
     let output = in_child(&[("HIP_CPU_CHECK", "1")], || {
         let bench = Bench::new(&code(source), 16);
@@ -201,7 +203,8 @@ fn the_checks_warn_once_of_a_cast_that_overflows() {
     if let Some(output) = output {
         let printed = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success(), "{printed}");
-        assert_eq!(printed.matches("warning").count(), 1, "{printed}");
+        assert_eq!(printed.matches("warning").count(), 2, "{printed}");
         assert!(printed.contains("test.hip:3 casts a float"), "{printed}");
+        assert!(printed.contains("test.hip:5 indexes an array"), "{printed}");
     }
 }

@@ -24,7 +24,8 @@ const KERNELS: &[(&str, &str)] = kernels![
     "wavefront_barrier_of_others" "write_after_read" "guess_among_other_atomics"
     "last_block_resets_the_count" "mask_of_missing_lanes" "read_before_all_float_atomics"
     "read_before_all_maxima" "same_value_then_another" "all_read_their_maximum"
-    "division_by_zero" "trap" "vector_divided_by_zero"
+    "division_by_zero" "trap" "vector_divided_by_zero" "past_a_local_array" "race_in_a_helper"
+    "rows_through_the_first"
 ];
 
 pub fn tests() -> Vec<Test> {

@@ -16,7 +16,8 @@ const KERNELS: &[(&str, &str)] = kernels![
     "beside_a_plain_kernel" "case_inside_if" "conditional_in_return" "conditional_on_one_line"
     "constant_by_reference" "constexpr_namesake" "constrained_helper" "dead_call" "destructor"
     "empty_constructors" "nested_loops_with_one_start" "qualified_kernel" "shared_shim"
-    "spelled_and" "switch_arms" "virtual_destructor" "volatile_in_step"
+    "spelled_and" "switch_arms" "virtual_destructor" "volatile_in_step" "empty_destructors"
+    "habits_of_headers" "restrict_across_a_barrier"
 ];
 
 pub fn tests() -> Vec<Test> {

@@ -1,0 +1,271 @@
+//! Compiles one reading of a source, in as many of the two ways as it needs.
+//!
+//! Optimised code is the fast one. Traced code is not optimised, and so has the branches that the
+//! source has; kernels with wavefront functions need it, and under the checks all do.
+
+use std::path::{Component, Path, PathBuf};
+
+use hip_backend_common::rtc::Program;
+
+use super::assembly::{Assembly, BUILTIN_FOLDER};
+use super::calls::Calls;
+use super::headers::{ASSERT, HIP_HEADERS, PRELUDE, PRELUDE_END};
+use super::object_file::Contents;
+use super::options::Options;
+use super::tokens::Source;
+use super::unit::Unit;
+use super::workshop::Workshop;
+use super::{kernels, members, unfused, unsupported};
+use crate::{MAX_SHARED_BYTES, SHARED_GAP_BYTES, settings};
+
+const HOOKS: &str = include_str!("../../prelude/hooks.h");
+/// What hiprtc defines, for the version that the prelude follows.
+const AMD_MACROS: [&str; 4] = [
+    "-D__HIP_PLATFORM_AMD__",
+    "-DHIP_VERSION_MAJOR=7",
+    "-DHIP_VERSION_MINOR=2",
+    "-DHIP_VERSION_PATCH=0",
+];
+
+fn is_volatile_type(source: &Source<'_>, index: usize) -> bool {
+    source.word(index) == "volatile" && !source.before(index).contains("asm")
+}
+
+/// The accesses to memory before which traced code calls a hook.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Watch {
+    Nothing,
+    Volatile,
+    All,
+}
+
+pub(super) struct Steps<'a, 'b> {
+    pub workshop: &'a mut Workshop<'b>,
+    options: &'a Options,
+    source: PathBuf,
+    pub has_amd_macros: bool,
+    pub additions: String,
+    /// Whether `min` and `max` convert their operands as `+` does.
+    pub has_usual_conversions: bool,
+    has_warned: bool,
+}
+
+impl<'a, 'b> Steps<'a, 'b> {
+    pub fn new(
+        workshop: &'a mut Workshop<'b>,
+        program: &Program,
+        options: &'a Options,
+    ) -> Result<Self, String> {
+        Ok(Self {
+            source: write_sources(workshop, program)?,
+            workshop,
+            options,
+            has_amd_macros: true,
+            additions: String::new(),
+            has_usual_conversions: false,
+            has_warned: false,
+        })
+    }
+
+    /// Preprocesses for the checks if they are on, and else for the optimised build.
+    pub fn read(&mut self, warns: bool) -> Result<Vec<u8>, String> {
+        self.preprocess(settings::is_checking().then_some(Watch::All), warns)
+    }
+
+    /// `preprocessed` is from [`read`](Self::read).
+    pub fn unit(&mut self, preprocessed: &[u8]) -> Result<Unit, String> {
+        self.has_warned = false;
+        let mut unit = Unit::default();
+        if settings::is_checking() {
+            let traced = self.assembly(preprocessed, Watch::All)?;
+            // Only the optimiser can tell whether such calls are ever made.
+            if !self.options.is_relocatable
+                && !Calls::of(&[Assembly::read(&traced)]).undefined.is_empty()
+            {
+                let plain = self.preprocess(None, false)?;
+                unit.optimised = Some(self.optimised(Source::after(PRELUDE_END, &plain))?);
+            }
+            (unit.traced, unit.is_checked) = (Some(traced), true);
+            return Ok(unit);
+        }
+
+        let source = Source::after(PRELUDE_END, preprocessed);
+        let has = |is_wanted: fn(&Source<'_>, usize) -> bool| {
+            source.indices().any(|index| is_wanted(&source, index))
+        };
+        let watch = if has(|it, index| it.word(index) == "__shared__") && has(is_volatile_type) {
+            Watch::Volatile
+        } else {
+            Watch::Nothing
+        };
+        // Which other units will be linked with a relocatable one is not known yet.
+        let is_relocatable = self.options.is_relocatable;
+        let is_surely_traced = is_relocatable || watch == Watch::Volatile;
+        if is_surely_traced || has(|it, index| kernels::looks_like_meeting(it.word(index))) {
+            let traced = self.traced(watch)?;
+            let assembly = [Assembly::read(&traced)];
+            let calls = Calls::of(&assembly);
+            let is_enough = !is_relocatable
+                && calls.every_kernel_has_wavefront_functions
+                && calls.undefined.is_empty();
+            unit.traced = Some(traced);
+            if is_enough {
+                return Ok(unit);
+            }
+        }
+        let object = self.optimised(source)?;
+        if unit.traced.is_none() && Contents::read(&object)?.has_wavefront_functions() {
+            unit.traced = Some(self.traced(watch)?);
+        }
+        unit.optimised = Some(object);
+        Ok(unit)
+    }
+
+    fn optimised(&mut self, mut source: Source<'_>) -> Result<Vec<u8>, String> {
+        self.rewrite(&mut source, true)?;
+        kernels::drop_restrict_across_barriers(&mut source, self.options.is_relocatable);
+        self.generate(source, &["-c".into(), "-fno-lto".into()], "compiled.o")
+    }
+
+    fn traced(&mut self, watch: Watch) -> Result<String, String> {
+        let preprocessed = self.preprocess(Some(watch), false)?;
+        self.assembly(&preprocessed, watch)
+    }
+
+    fn assembly(&mut self, preprocessed: &[u8], watch: Watch) -> Result<String, String> {
+        let (toolchain, folder) = (self.workshop.toolchain, self.workshop.folder().display());
+        let mut flags = Vec::from(toolchain.tracing_flags().map(String::from));
+        if watch != Watch::Nothing {
+            flags.extend(toolchain.watching_flags().iter().map(|&flag| flag.into()));
+        }
+        flags.extend((watch == Watch::All).then(|| toolchain.doubting_flag().into()));
+        flags.push(format!("-fdebug-prefix-map={folder}/source/="));
+        flags.push(format!(
+            "-fdebug-prefix-map={folder}/builtin/={BUILTIN_FOLDER}"
+        ));
+
+        let mut source = Source::after(PRELUDE_END, preprocessed);
+        self.rewrite(&mut source, false)?;
+        members::define_constants(&mut source);
+        if !toolchain.is_clang() {
+            unfused::rewrite(&mut source);
+        }
+        let assembly = self.generate(source, &flags, "traced.s")?;
+        Ok(String::from_utf8_lossy(&assembly).into_owned())
+    }
+
+    /// `traced` is `None` for the optimised build.
+    fn preprocess(&mut self, traced: Option<Watch>, warns: bool) -> Result<Vec<u8>, String> {
+        let Self {
+            workshop,
+            options,
+            additions,
+            ..
+        } = self;
+        let (defines, hooks): (&[&str], _) = match traced {
+            None => (&[], ""),
+            Some(Watch::Nothing) => (&["-D__HIPCPU_TRACED"], ""),
+            Some(Watch::Volatile) => (&["-D__HIPCPU_TRACED"], HOOKS),
+            Some(Watch::All) => (&["-D__HIPCPU_TRACED", "-D__HIPCPU_CHECK"], HOOKS),
+        };
+        let prelude = format!(
+            "{PRELUDE}{hooks}{additions}{PRELUDE_END}\n#line 1 \"options\"\n{}{ASSERT}",
+            options.macros
+        );
+        let prelude = workshop.write("builtin/prelude.h", prelude.as_bytes())?;
+        let folder = workshop.folder();
+        let mut command = workshop.toolchain.command();
+        command
+            .args(workshop.toolchain.code_flags())
+            .args(["-E", "-nostdinc", "-include"])
+            .arg(prelude);
+        command
+            .arg("-I")
+            .arg(folder.join("source"))
+            .arg("-I")
+            .arg(folder.join("builtin"));
+        command.arg(format!("-fmacro-prefix-map={}/source/=", folder.display()));
+        command.arg(format!(
+            "-D__HIPCPU_SHARED_BYTES={}",
+            MAX_SHARED_BYTES + SHARED_GAP_BYTES
+        ));
+        command
+            .args(defines)
+            .args(AMD_MACROS.iter().filter(|_| self.has_amd_macros))
+            .args(options.is_relocatable.then_some("-D__HIPCPU_RELOCATABLE"))
+            .args((self.has_usual_conversions).then_some("-D__HIPCPU_USUAL_CONVERSIONS"))
+            .args(&options.compiler)
+            .args(&options.preprocessor)
+            .args((!warns).then_some("-w"))
+            .args(["-x", "c++"])
+            .arg(&self.source);
+        workshop.run(command, "preprocessed.ii")
+    }
+
+    fn rewrite(&self, source: &mut Source<'_>, is_optimised: bool) -> Result<(), String> {
+        unsupported::check(source, self.workshop.toolchain.is_clang())
+            .map_err(|error| self.workshop.without_folder(&error))?;
+        kernels::rewrite(source, is_optimised);
+        // g++ does not know these, and their counts are meant for a GPU.
+        source.drop_pragmas("#pragma unroll");
+        source.drop_pragmas("#pragma nounroll");
+        Ok(())
+    }
+
+    fn generate(
+        &mut self,
+        source: Source<'_>,
+        flags: &[String],
+        output: &str,
+    ) -> Result<Vec<u8>, String> {
+        let mut command = self.workshop.toolchain.command();
+        command
+            .args(self.workshop.toolchain.code_flags())
+            .args(&self.options.compiler)
+            .args(flags)
+            // The prelude's notes on AMD's versions are such warnings, and AMD gives none of them.
+            .arg("-Wno-error=deprecated-declarations")
+            .args(self.has_warned.then_some("-w"))
+            .arg(self.workshop.write("rewritten.ii", &source.edited())?);
+        self.has_warned = true;
+        self.workshop.run(command, output)
+    }
+}
+
+/// Returns the path of the main file.
+fn write_sources(workshop: &Workshop<'_>, program: &Program) -> Result<PathBuf, String> {
+    for (name, text) in HIP_HEADERS {
+        workshop.write(format!("builtin/hip/{name}"), text.as_bytes())?;
+    }
+    for (name, text) in &program.headers {
+        if !stays_inside(name) {
+            return Err(format!(
+                "error: the header name {name:?} must be a relative path without `..`"
+            ));
+        }
+        workshop.write(format!("source/{name}"), text)?;
+    }
+    let mut text = program.source.clone();
+    for (number, expression) in program.name_expressions.iter().enumerate() {
+        let address = format!("&{}", expression.trim().trim_start_matches('&'));
+        let entry = kernels::entry(&format!("expression_{number}"), &address);
+        text.extend(format!("\n\n#line {} \"name expression\"\n{entry}\n", number + 1).bytes());
+    }
+    let name = Path::new(&program.name);
+    let name = if stays_inside(&program.name) {
+        Some(name.as_os_str())
+    } else {
+        name.file_name()
+    };
+    let name = Path::new("source").join(name.unwrap_or("program".as_ref()));
+    workshop.write(name, &text)
+}
+
+fn stays_inside(name: &str) -> bool {
+    let path = Path::new(name);
+    path.file_name().is_some()
+        && !name.ends_with('/')
+        && path
+            .components()
+            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}
