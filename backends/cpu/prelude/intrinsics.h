@@ -1,5 +1,7 @@
 // Intrinsics that few kernels use: directed conversions to floats, averages, bit fields and other spellings.
 
+typedef long clock_t;
+
 namespace __hipcpu {
 // A long double holds every value of each source type.
 template <class To> To rounded_down(long double exact) {

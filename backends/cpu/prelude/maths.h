@@ -34,10 +34,14 @@ __HIPCPU_BINARY(hypot) __HIPCPU_BINARY(nextafter) __HIPCPU_BINARY(pow) __HIPCPU_
 __HIPCPU_TO_INTEGER(long, lrint) __HIPCPU_TO_INTEGER(long, lround)
 __HIPCPU_TO_INTEGER(long long, llrint) __HIPCPU_TO_INTEGER(long long, llround)
 
+namespace __hipcpu {
+template <class T> constexpr T max_of(T x, T y) { return x == 0 && y == 0 ? x + y : x < y || x != x ? y : x; }
+template <class T> constexpr T min_of(T x, T y) { return -max_of(-x, -y); }
+}  // namespace __hipcpu
 // C leaves the order of the two zeros open, and `ilogb` of NaN. These are AMD's.
 #define __HIPCPU_AS_ON_AMD(T, f)                                                                       \
-    inline T fmax##f(T x, T y) noexcept { return x == 0 && y == 0 ? x + y : x < y || x != x ? y : x; } \
-    inline T fmin##f(T x, T y) noexcept { return -fmax##f(-x, -y); }                                   \
+    inline T fmax##f(T x, T y) noexcept { return __hipcpu::max_of(x, y); }                             \
+    inline T fmin##f(T x, T y) noexcept { return __hipcpu::min_of(x, y); }                             \
     inline int ilogb##f(T x) noexcept { return x != x ? __INT_MAX__ : x ? __builtin_ilogb(x) : ~__INT_MAX__; }
 __HIPCPU_AS_ON_AMD(float, f) __HIPCPU_AS_ON_AMD(double, )
 __HIPCPU_OVERLOADS(fmax) __HIPCPU_OVERLOADS(fmin)
@@ -119,10 +123,24 @@ template <class A, class B> auto common_value(A a, B b) {
     else if constexpr (__is_enum(A) || __is_enum(B)) return +a + +b;
     else return 0.0;
 }
-// A class such as `__half` converts to one of hiprtc's overloads.
-int overload_for(int, int);
-float overload_for(float, float);
-double overload_for(double, double);
+
+// kernels.rs passes `warpSize` through this where it is an operand of `min` or `max`. In HIP 7 it is
+// of a class. The template is for a source's own constant of that name.
+template <class T> constexpr T as_operand(T own) { return own; }
+#ifndef __HIPCPU_USUAL_CONVERSIONS
+struct WavefrontSize {
+    int lanes;
+    operator int() const { return lanes; }
+};
+inline WavefrontSize as_operand(int& lanes) { return {lanes}; }
+#endif
+
+// AMD's 16-bit floats convert to each number directly, so the other operand picks the overload.
+template <int Fraction> struct Narrow;
+struct AnyNarrow {
+    float value;
+    template <int Fraction> AnyNarrow(Narrow<Fraction> narrow) : value(narrow) {}
+};
 }  // namespace __hipcpu
 
 // With two type parameters they give way to a source's own template.
@@ -132,12 +150,23 @@ double overload_for(double, double);
         using T = decltype(__hipcpu::common_value(a, b));                                      \
         if constexpr (__hipcpu::is_float<T>) return f##name((T)a, (T)b);                       \
         else return (T)a comparison (T)b ? (T)a : (T)b;                                        \
-    }                                                                                          \
-    template <class A, class B, __hipcpu::If<!__hipcpu::are_comparable<A, B>> = 0,             \
-              class T = decltype(__hipcpu::overload_for(*(A*)0, *(B*)0))>                      \
-    inline T name(A a, B b) { return name<T, T>(a, b); }
+    }
 __HIPCPU_EXTREME(min, <)
 __HIPCPU_EXTREME(max, >)
+
+// hiprtc's plain overloads, which classes convert to. As templates they let a source define its own.
+#ifndef __HIPCPU_USUAL_CONVERSIONS
+#define __HIPCPU_BESIDE_NARROW(name, T)                                                             \
+    inline T name(__hipcpu::AnyNarrow a, T b) { return name((T)a.value, b); }                       \
+    inline T name(T a, __hipcpu::AnyNarrow b) { return name(a, (T)b.value); }
+#define __HIPCPU_PLAIN_EXTREME(name, comparison)                                                    \
+    template <int = 0> constexpr int name(int a, int b) { return a comparison b ? a : b; }          \
+    template <int = 0> constexpr float name(float a, float b) { return __hipcpu::name##_of(a, b); } \
+    template <int = 0> constexpr double name(double a, double b) { return __hipcpu::name##_of(a, b); } \
+    __HIPCPU_BESIDE_NARROW(name, int) __HIPCPU_BESIDE_NARROW(name, double)
+__HIPCPU_PLAIN_EXTREME(min, <)
+__HIPCPU_PLAIN_EXTREME(max, >)
+#endif
 
 // The fast forms are as accurate as the full ones here. glibc reserves some of their names.
 #define __HIPCPU_FAST(name)                            \

@@ -76,6 +76,7 @@ const ADDITIONS: [(&str, &[&str]); 13] = [
             "__bitextract_*",
             "__bitinsert_*",
             "atomicAddNoRet",
+            "clock_t",
             "*safeAtomicMin",
             "*safeAtomicMax",
         ],

@@ -7,7 +7,7 @@ use super::tokens::Source;
 use super::unit::Unit;
 use crate::settings;
 
-const MIXED: &str = "warning: on AMD, `min` and `max` of two types give a double, so this source \
+const MIXED: &str = "warning: AMD's `min` and `max` convert their operands in other ways, so this source \
                      does not compile there. HIP_CPU_CHECK=1 shows where\n";
 const OTHER_PATH: &str = "warning: this source's path for AMD does not compile on the CPU device, so \
                           it is read without __HIP_PLATFORM_AMD__ and HIP_VERSION_*\n";
@@ -35,7 +35,13 @@ pub(super) fn compile(steps: &mut Steps<'_, '_>) -> Result<Unit, String> {
     let amd_part = log_start..log.len();
     *log += OTHER_PATH;
     let unit = on_one_path(steps)?;
-    steps.workshop.log.replace_range(amd_part, "");
+    let log = &mut *steps.workshop.log;
+    let first_error = log[amd_part.clone()]
+        .lines()
+        .find(|it| it.contains("error"));
+    let cause = first_error.map_or(String::new(), |it| format!("note: on that path, {it}\n"));
+    log.insert_str(amd_part.end + OTHER_PATH.len(), &cause);
+    log.replace_range(amd_part, "");
     Ok(unit)
 }
 

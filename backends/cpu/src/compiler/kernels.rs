@@ -24,7 +24,7 @@ fn looks_like_waiting(word: &str) -> bool {
     word.starts_with("__syncthreads") || looks_like_meeting(word)
 }
 
-/// A barrier is a call here, and an optimiser takes `__restrict__` to mean that no call touches the
+/// A barrier is a call here, and clang++ takes `__restrict__` to mean that no call touches the
 /// memory. Another unit may hold the barrier of a relocatable one.
 pub(super) fn drop_restrict_across_barriers(source: &mut Source<'_>, is_relocatable: bool) {
     if is_relocatable || (source.indices()).any(|index| looks_like_waiting(source.word(index))) {
@@ -77,6 +77,9 @@ pub(super) fn rewrite(source: &mut Source<'_>, is_optimised: bool) {
             }
             // One host thread runs a whole block, and one block at a time.
             "__shared__" => source.replace(index, "thread_local"),
+            "warpSize" if is_operand_of_extreme(source, index) => {
+                source.replace(index, "::__hipcpu::as_operand(warpSize)");
+            }
             // Headers declare these ahead, and the prelude has them as typedefs.
             "__half" | "__half2" | "__hip_bfloat16" | "__hip_bfloat162"
                 if source.before(index) == "struct" && source.word(index + 1) == ";" =>
@@ -86,6 +89,15 @@ pub(super) fn rewrite(source: &mut Source<'_>, is_optimised: bool) {
             _ => {}
         }
     }
+}
+
+fn is_operand_of_extreme(source: &Source<'_>, index: usize) -> bool {
+    let opening = match (source.before(index), source.word(index + 1)) {
+        ("(", ",") => index - 1,
+        (",", ")") => source.partner(index + 1),
+        _ => return false,
+    };
+    matches!(source.before(opening), "min" | "max")
 }
 
 struct Declaration {

@@ -123,7 +123,9 @@ impl<'a, 'b> Steps<'a, 'b> {
 
     fn optimised(&mut self, mut source: Source<'_>) -> Result<Vec<u8>, String> {
         self.rewrite(&mut source, true)?;
-        kernels::drop_restrict_across_barriers(&mut source, self.options.is_relocatable);
+        if self.workshop.toolchain.is_clang() {
+            kernels::drop_restrict_across_barriers(&mut source, self.options.is_relocatable);
+        }
         self.generate(source, &["-c".into(), "-fno-lto".into()], "compiled.o")
     }
 

@@ -167,7 +167,11 @@ fn a_source_takes_its_path_for_amd_if_that_compiles() {
     ] {
         let (code, log) = compile(&source(on_amd, "*out = 2"), &[]);
         assert_eq!(log.contains("without __HIP_PLATFORM_AMD__"), value == 2);
-        assert!(!log.contains("error"), "{log}");
+        assert_eq!(
+            log.contains("on that path, test.hip:3"),
+            value == 2,
+            "{log}"
+        );
         let bench = Bench::new(&code.expect(&log), 4);
         ok(bench.run("k", 1, 0));
         assert_eq!(bench.words(), [value]);

@@ -52,6 +52,15 @@ fn signs_survive(stream: &Stream) -> TestResult {
             "[&] { enum { N = 7 }; return min(N, zero + 9) / 2 * 2; }()",
             6,
         ),
+        ("min(zero + 10u, warpSize) / 4 * 4", 8),
+        (
+            "[] { const size_t warpSize = 4; return sizeof max(warpSize, size_t(1)); }()",
+            8,
+        ),
+        ("sizeof max(warpSize, size_t(1))", 4),
+        ("10 * max(__half(zero + 1.5f), 0)", 10),
+        ("10 * min(2.0, __half(zero + 1.5f))", 15),
+        ("sizeof(clock_t)", 8),
         ("max(out + 2, out + zero) - out", 2),
         (
             "signbit(fmaxf(-(float)zero, zero)) + signbit(max((float)zero, -(float)zero))",
