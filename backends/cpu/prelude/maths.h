@@ -35,8 +35,11 @@ __HIPCPU_TO_INTEGER(long, lrint) __HIPCPU_TO_INTEGER(long, lround)
 __HIPCPU_TO_INTEGER(long long, llrint) __HIPCPU_TO_INTEGER(long long, llround)
 
 namespace __hipcpu {
-template <class T> constexpr T max_of(T x, T y) { return x == 0 && y == 0 ? x + y : x < y || x != x ? y : x; }
-template <class T> constexpr T min_of(T x, T y) { return -max_of(-x, -y); }
+// In other forms g++ does not vectorise a clamp.
+constexpr bool is_zero(float x, unsigned sign) { return __builtin_bit_cast(unsigned, x) == sign << 31; }
+constexpr bool is_zero(double x, u64 sign) { return __builtin_bit_cast(u64, x) == sign << 63; }
+template <class T> constexpr T max_of(T x, T y) { return x > y || y != y || (is_zero(y, 1) && x == 0) ? x : y; }
+template <class T> constexpr T min_of(T x, T y) { return x < y || y != y || (is_zero(y, 0) && x == 0) ? x : y; }
 }  // namespace __hipcpu
 // C leaves the order of the two zeros open, and `ilogb` of NaN. These are AMD's.
 #define __HIPCPU_AS_ON_AMD(T, f)                                                                       \
