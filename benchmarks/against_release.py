@@ -31,7 +31,7 @@ def measure(program: Path) -> dict[str, float]:
             [*runner, str(program)], env=os.environ | {"XDG_CACHE_HOME": empty}, text=True
         )
     return {
-        f"{case}:{kind}": float(number) * SECONDS[unit]
+        f"{case} {kind.strip()}".strip(): float(number) * SECONDS[unit]
         for case, _, figures in (line.partition(":") for line in text.splitlines())
         for kind, number, unit in TIME.findall(figures)
     }
@@ -53,9 +53,7 @@ def main() -> None:
                 times[case][side].append(seconds)
     for case, sides in times.items():
         before, now = map(statistics.median, sides)
-        print(
-            f"{case}: released {before * 1e3:.3f} ms, now {now * 1e3:.3f} ms; {now / before:.2f} times"
-        )
+        print(f"{case}: released {before:.3g} s, now {now:.3g} s; {now / before:.2f} times")
 
 
 if __name__ == "__main__":
