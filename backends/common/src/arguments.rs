@@ -38,7 +38,21 @@ pub unsafe fn store<T, E: Refusal>(
     place: *mut T,
     make: impl FnOnce() -> Result<T, E>,
 ) -> Result<(), E> {
-    require(!place.is_null())?;
+    // SAFETY: as the caller promises.
+    unsafe { store_or(place, E::INVALID, make) }
+}
+
+/// As [`store`], with the status for a null place.
+///
+/// # Safety
+/// `place` is null or writable.
+#[inline]
+pub unsafe fn store_or<T, E>(
+    place: *mut T,
+    status: E,
+    make: impl FnOnce() -> Result<T, E>,
+) -> Result<(), E> {
+    require_or(!place.is_null(), status)?;
     let value = make()?;
     // SAFETY: as the caller promises.
     unsafe { place.write(value) };

@@ -27,6 +27,6 @@ impl rtc::Compiler for HostCompiler {
         let objects = units
             .iter()
             .filter_map(|unit| compiler::saved_unit(&unit.envelope));
-        compiler::link(&objects.map(<[u8]>::to_vec).collect::<Vec<_>>())
+        compiler::link(objects)
     }
 }

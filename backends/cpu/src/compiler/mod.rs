@@ -112,10 +112,10 @@ pub(crate) fn saved_unit(bitcode: &[u8]) -> Option<&[u8]> {
 
 /// Links saved units into an envelope, or returns the linker's messages.
 #[cfg(hip_at_least = "5.3")]
-pub(crate) fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>, String> {
+pub(crate) fn link<'a>(objects: impl Iterator<Item = &'a [u8]>) -> Result<Vec<u8>, String> {
     let mut log = String::new();
     let linked = Deadline::from_env().and_then(|deadline| {
-        let units = objects.iter().map(|bytes| Unit::from_bytes(bytes));
+        let units = objects.map(Unit::from_bytes);
         let units = units.collect::<Result<Vec<_>, _>>()?;
         Ok(link::link(&mut Workshop::new(deadline, &mut log)?, &units)?.0)
     });

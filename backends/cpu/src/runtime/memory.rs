@@ -71,9 +71,7 @@ impl Region {
         }
         Ok(())
     }
-}
 
-impl Region {
     pub fn is_writable(&self) -> bool {
         self.kind != Kind::Variable { is_writable: false }
     }

@@ -7,6 +7,7 @@ mod product;
 use std::ffi::{c_int, c_void};
 use std::sync::{Arc, Mutex};
 
+use hip_backend_common::arguments::store_or;
 use hip_backend_common::call::failure_of;
 use hip_backend_common::handles::Handles;
 use hip_sys::backend::Replacement;
@@ -116,12 +117,9 @@ fn applying(operation: rocblas_operation, mut operand: Operand) -> Operand {
 }
 
 unsafe extern "C" fn rocblas_create_handle(handle: *mut rocblas_handle) -> rocblas_status {
-    if handle.is_null() {
-        return rocblas_status::rocblas_status_invalid_handle;
-    }
+    let null = rocblas_status::rocblas_status_invalid_handle;
     // SAFETY: the caller passes a place for the result.
-    unsafe { handle.write(HANDLES.insert(Arc::default())) };
-    rocblas_status::rocblas_status_success
+    call(|| unsafe { store_or(handle, null, || Ok(HANDLES.insert(Arc::default()))) })
 }
 
 extern "C" fn rocblas_destroy_handle(handle: rocblas_handle) -> rocblas_status {

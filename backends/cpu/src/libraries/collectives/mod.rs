@@ -10,6 +10,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, LazyLock};
 
+use hip_backend_common::arguments::store_or;
 use hip_backend_common::call::failure_of;
 use hip_backend_common::handles::{self, Handles};
 use hip_sys::backend::Replacement;
@@ -66,11 +67,8 @@ fn call(body: impl FnOnce() -> Status) -> ncclResult_t {
 /// # Safety
 /// `place` is null or may be written.
 unsafe fn store<T>(place: *mut T, value: impl FnOnce() -> Status<T>) -> ncclResult_t {
-    if place.is_null() {
-        return INVALID;
-    }
     // SAFETY: the caller's promise.
-    call(|| value().map(|it| unsafe { place.write(it) }))
+    call(|| unsafe { store_or(place, INVALID, value) })
 }
 
 unsafe extern "C" fn ncclGetUniqueId(id: *mut ncclUniqueId) -> ncclResult_t {

@@ -6,6 +6,7 @@ mod transform;
 use std::ffi::{c_int, c_void};
 use std::sync::{Arc, Mutex};
 
+use hip_backend_common::arguments::store_or;
 use hip_backend_common::call::failure_of;
 use hip_backend_common::handles::Handles;
 use hip_sys::backend::Replacement;
@@ -57,12 +58,9 @@ fn call(body: impl FnOnce() -> Result<(), hipfftResult>) -> hipfftResult {
 }
 
 unsafe extern "C" fn hipfftCreate(plan: *mut hipfftHandle) -> hipfftResult {
-    if plan.is_null() {
-        return hipfftResult::HIPFFT_INVALID_VALUE;
-    }
+    let null = hipfftResult::HIPFFT_INVALID_VALUE;
     // SAFETY: the caller passes a place for the result.
-    unsafe { plan.write(PLANS.insert(Arc::default())) };
-    hipfftResult::HIPFFT_SUCCESS
+    call(|| unsafe { store_or(plan, null, || Ok(PLANS.insert(Arc::default()))) })
 }
 
 extern "C" fn hipfftDestroy(plan: hipfftHandle) -> hipfftResult {
