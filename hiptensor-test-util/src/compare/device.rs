@@ -3,16 +3,13 @@
 use bytemuck::{Pod, Zeroable};
 use hip_safe::{DeviceSlice, Launch};
 
+use super::record::Format;
 use super::rule::Rule;
-use super::spread::Spread;
-use super::tally::Tally;
 use super::{Findings, scratch};
 use crate::kernels::walk::{Purpose, Walk};
 use crate::kernels::{self, BLOCK, Variant};
 use crate::layout::Layout;
 use crate::{Element, Error, Result};
-
-const TALLY_WORDS: usize = size_of::<Tally>() / 8;
 
 /// `Rule` in `kernels/measure.hip`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -48,10 +45,8 @@ pub(super) fn compare<A: Element, B: Element>(
     let walk = Walk::new(purpose, layout, rule.types, addresses);
     let variant = Variant::Compare(rule.measure, rule.types, walk.cut);
     let loaded = kernels::load(device, variant)?;
-    // As `Record` in `kernels/compare.hip`.
-    let [_, spread_words] = Spread::record_words(walk.cut.max_rank);
-    let record_words = (spread_words + TALLY_WORDS).next_multiple_of(8);
-    let most = (loaded.resident_blocks).clamp(1, scratch::BYTES / 8 / record_words);
+    let format = Format::new(rule, walk.cut.max_rank);
+    let most = (loaded.resident_blocks).clamp(1, scratch::BYTES / 8 / format.words());
     let blocks = walk.packs().div_ceil(variant.tile()).min(most);
     if reference.stream() != stream {
         stream.wait_for(reference.stream())?;
@@ -76,13 +71,8 @@ pub(super) fn compare<A: Element, B: Element>(
     stream.synchronize()?;
 
     let words: &[u64] = bytemuck::cast_slice(&records);
-    for record in words.chunks_exact(record_words).take(blocks) {
-        let (spread, tally) = record.split_at(spread_words);
-        let tally: &Tally = bytemuck::from_bytes(bytemuck::cast_slice(&tally[..TALLY_WORDS]));
-        findings.tally.merge(tally);
-        if tally.mismatches > 0 {
-            findings.spread.merge_record(spread, walk.cut.max_rank);
-        }
+    for record in words.chunks_exact(format.words()).take(blocks) {
+        format.merge(record, &mut findings);
     }
     scratch::give_back(device, records);
     Ok(findings)

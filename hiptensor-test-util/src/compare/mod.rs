@@ -5,6 +5,7 @@ mod device;
 mod operand;
 mod pieces;
 mod reader;
+mod record;
 mod report;
 pub(crate) mod rule;
 mod scan;

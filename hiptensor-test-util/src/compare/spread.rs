@@ -106,11 +106,13 @@ impl Spread {
     }
 
     /// Merges a `BlockSpread`.
+    #[inline]
     pub fn merge_record(&mut self, words: &[u64], max_rank: usize) {
         let (cells, rest) = words.split_at(Self::record_words(max_rank)[0]);
         self.absorb(cells, &rest[..2], &rest[2..]);
     }
 
+    #[inline]
     fn absorb(&mut self, cells: &[u64], residues: &[u64], ends: &[u64]) {
         for (ours, theirs) in [(&mut self.cells[..], cells), (&mut self.residues, residues)] {
             (ours.iter_mut().zip(theirs)).for_each(|(ours, theirs)| *ours |= theirs);

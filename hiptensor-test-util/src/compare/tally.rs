@@ -1,15 +1,12 @@
 //! What is known about a part of the tensors. Parts merge in any order to the same result.
 
-use bytemuck::{Pod, Zeroable};
-
 use crate::element::Bits;
 
 /// How many mismatches a report lists.
 pub(crate) const LISTED: usize = 8;
 
 /// An element of both tensors.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Entry {
     pub index: u64,
     /// The result, the reference, and the reference's bound if it has one.
@@ -27,9 +24,7 @@ impl Entry {
     }
 }
 
-/// As in `kernels/compare.hip`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Tally {
     pub max_error: f64,
     pub mismatches: u64,
@@ -53,23 +48,35 @@ impl Tally {
     };
 
     pub fn merge(&mut self, other: &Self) {
-        let tied = other.max_error == self.max_error;
-        if other.max_error > self.max_error || tied && other.worst.index < self.worst.index {
-            (self.max_error, self.worst) = (other.max_error, other.worst);
+        self.merge_worst(other.max_error, || other.worst);
+        self.add_counts(other.mismatches, other.non_finite, other.witnesses);
+        self.merge_first(other.first.into_iter().take(other.mismatches as usize));
+    }
+
+    pub fn merge_worst(&mut self, error: f64, entry: impl Fn() -> Entry) {
+        if error > self.max_error || error == self.max_error && entry().index < self.worst.index {
+            (self.max_error, self.worst) = (error, entry());
         }
+    }
+
+    pub fn add_counts(&mut self, mismatches: u64, non_finite: [[u64; 2]; 2], witnesses: u64) {
         let counts = self.non_finite.as_flattened_mut().iter_mut();
-        for (count, more) in counts.zip(other.non_finite.as_flattened()) {
+        for (count, more) in counts.zip(non_finite.as_flattened()) {
             *count += more;
         }
-        self.mismatches += other.mismatches;
-        self.witnesses += other.witnesses;
-        for entry in other.first.iter().take(other.mismatches as usize) {
+        self.mismatches += mismatches;
+        self.witnesses += witnesses;
+    }
+
+    /// Merges another part's first mismatches, which come in order.
+    pub fn merge_first(&mut self, entries: impl Iterator<Item = Entry>) {
+        for entry in entries {
             if entry.index >= self.first[LISTED - 1].index {
                 break;
             }
             let position = self.first.partition_point(|e| e.index < entry.index);
             self.first.copy_within(position..LISTED - 1, position + 1);
-            self.first[position] = *entry;
+            self.first[position] = entry;
         }
     }
 }

@@ -7,11 +7,10 @@
 // A wavefront shares the largest error so far, and starts from a sample of the whole tensor. That
 // keeps the last step rare even where errors rise with the index.
 //
-// Defines: LISTED, the mismatches that a report lists; SAME_TYPES, whether both sides have one type.
+// Defines: LISTED, the mismatches that a report lists.
 
 constexpr u64 NONE = ~0ull;
 constexpr Count UNLISTED = ~Count(0);
-constexpr bool BYTES = sizeof(Result) == 1 && sizeof(Reference) == 1 && SAME_TYPES;
 // Errors that take few values often tie with the worst, and the filter clears no tie.
 constexpr bool OFTEN_TIED = BYTES || (MEASURE == TORCH && sizeof(PROMOTED) == 2);
 
@@ -32,6 +31,7 @@ struct Thread {
     // These are the same across the wavefront.
     Count last_listed;
     Filter filter;
+    u32 paired_slope;
     bool troubled;
 };
 
@@ -58,6 +58,7 @@ INLINE void share_worst(Thread& thread, const Rule& rule) {
         if (top > thread.worst.error) thread.worst = {top, NONE};
     }
     thread.filter = Filter::under(fmin(thread.worst.error, rule.limit), rule);
+    if (HAS_PAIRED_FILTER) thread.paired_slope = paired_slope(thread.filter.threshold);
 }
 
 // What an error must exceed to be the worst. Tiles do not come in the order of their indices, so a tie can win.
@@ -118,41 +119,73 @@ INLINE u32 judge_non_finite(Thread& thread, const Rule& rule, const Values& valu
     return special;
 }
 
-// Steps 2 and 3, for one pack of each thread. The whole wavefront takes part. Returns the mismatches.
-INLINE u32 inspect(Thread& thread, const Rule& rule, const Values& values, u64 first) {
-    // Masks of the lanes that are mismatches, that are not finite, and that are both.
-    u32 wrong = 0, special = 0, failed = 0;
-    const f64 to_beat = error_to_beat(thread, first);
-    bool rivalled = false, extreme = false;
+// What step 2 finds, if all is finite. The masks have a bit for each lane.
+struct Verdicts {
+    u32 wrong;
+    u32 rivals;
     // This is the cheapest value that any NaN or infinity spoils.
-    Fast products = 0;
-    // Sixteen lanes at once would spill.
-#pragma unroll 8
-    for (u32 lane = 0; lane < LANES; ++lane) {
-        products = fused(Fast(widen(values.a[lane])), Fast(widen(values.b[lane])), products);
-        const Fraction error = values.fraction(lane, rule);
-        if (error.exceeds(rule.limit)) wrong |= 1u << lane;
-        rivalled |= error.exceeds(to_beat);
-        extreme |= error.is_extreme();
+    Fast products;
+};
+
+// Shifts a sign into a mask, which takes a third of the instructions of a comparison.
+INLINE u32 with_sign(u32 lanes, f64 value) { return __funnelshift_l(u32(reinterpret<u64>(value) >> 32), lanes, 1); }
+
+// Sixteen lanes at once would spill, so the last eight go first, and the others then take their place.
+constexpr u32 GROUP = LANES < 8 ? LANES : 8;
+template <class T> INLINE void next_group(Pack<T>& pack) {
+    if constexpr (LANES > GROUP) pack.words[2] = pack.words[0], pack.words[3] = pack.words[1];
+}
+
+// Or else the compiler would keep the halves that the filter has cut out, each in a register.
+template <class T> INLINE void forget_halves(Pack<T>& pack) {
+#ifdef __CUDACC__
+    if constexpr (sizeof(T) == 2 && LANES > 1) {
+#pragma unroll
+        for (u32& word : pack.words) asm("" : "+r"(word));
+    }
+#endif
+}
+
+INLINE Verdicts judge_finite(const Rule& rule, Values values, f64 to_beat) {
+    forget_halves(values.a), forget_halves(values.b);
+    Verdicts verdicts = {};
+    bool extreme = false;
+#pragma unroll 1
+    for (u32 group = 0; group < LANES / GROUP; ++group, next_group(values.a), next_group(values.b)) {
+#pragma unroll
+        for (u32 back = 1; back <= GROUP; ++back) {
+            const u32 lane = LANES - back;
+            verdicts.products = fused(Fast(widen(values.a[lane])), Fast(widen(values.b[lane])), verdicts.products);
+            const Fraction error = values.fraction(lane, rule);
+            verdicts.wrong = with_sign(verdicts.wrong, error.room_under(rule.limit));
+            verdicts.rivals = with_sign(verdicts.rivals, error.room_under(to_beat));
+            extreme |= error.is_extreme();
+        }
     }
     if (extreme) {
-        wrong = 0, rivalled = false;
+        verdicts.wrong = verdicts.rivals = 0;
 #pragma unroll 1
         for (u32 lane = 0; lane < LANES; ++lane) {
             const f64 error = values.error(lane, rule);
-            if (error > rule.limit) wrong |= 1u << lane;
-            rivalled |= error > to_beat;
+            if (error > rule.limit) verdicts.wrong |= 1u << lane;
+            if (error > to_beat) verdicts.rivals |= 1u << lane;
         }
     }
-    if (!IS_INTEGER<Result> && !is_finite(products)) {
+    return verdicts;
+}
+
+// Steps 2 and 3, for one pack of each thread. The whole wavefront takes part. Returns the mismatches.
+INLINE u32 inspect(Thread& thread, const Rule& rule, const Values& values, u64 first) {
+    const f64 to_beat = error_to_beat(thread, first);
+    const Verdicts verdicts = judge_finite(rule, values, to_beat);
+    // Masks of the lanes that are not finite, and of those that are mismatches too.
+    u32 wrong = verdicts.wrong, rivals = verdicts.rivals, special = 0, failed = 0;
+    if (!IS_INTEGER<Result> && !is_finite(verdicts.products)) {
         special = judge_non_finite(thread, rule, values, failed);
         wrong = (wrong & ~special) | failed;
-        rivalled |= failed != 0 && to_beat < infinity();
+        rivals = to_beat < infinity() ? (rivals & ~special) | failed : 0;
     }
-    if (vote(rivalled) != 0) {
-        // Past its limit, the filter for TORCH would miss a distance that overflows PROMOTED.
-        const Filter beaten = Filter::under(MEASURE == TORCH ? fmin(to_beat, rule.limit) : to_beat, rule);
-        u32 rivals = rivalled ? (values.doubtful(beaten) & ~special) | failed : 0;
+    if (vote(rivals != 0) != 0) {
         for (; rivals != 0; rivals &= rivals - 1) {
             const u32 lane = lowest_bit(rivals);
             const f64 error = failed >> lane & 1 ? infinity() : values.error(lane, rule);
@@ -172,17 +205,6 @@ template <class T> INLINE u64 differences(const Pack<T>& a, const Pack<T>& b) {
     return bits;
 }
 
-// A bit for each lane in which two packs of bytes differ.
-template <class T> INLINE u32 unequal_bytes(const Pack<T>& a, const Pack<T>& b) {
-    u32 lanes = 0;
-#pragma unroll
-    for (u32 at = 0; at < Pack<T>::WORDS; ++at) {
-        const u32 bits = a.words[at] ^ b.words[at];
-        lanes |= signs_of_bytes(bits | ((bits & 0x7f7f7f7fu) + 0x7f7f7f7fu)) << 4 * at;
-    }
-    return lanes;
-}
-
 // Whether one of these lanes is not finite, or has an error over `bound`.
 INLINE bool any_exceeds(const Values& values, u32 lanes, const Rule& rule, f64 bound) {
     for (; lanes != 0; lanes &= lanes - 1) {
@@ -194,22 +216,20 @@ INLINE bool any_exceeds(const Values& values, u32 lanes, const Rule& rule, f64 b
 
 // Step 1, for one pack of each thread. The whole wavefront takes part.
 INLINE bool needs_inspection(const Thread& thread, const Rule& rule, const Values& values, u64 first) {
-    const bool hidden = hides_non_finite(values.a) || hides_non_finite(values.b);
-    if (!OFTEN_TIED) return vote(hidden || !values.are_cleared(thread.filter)) != 0;
+    if (BYTES && vote(hides_non_finite(values.a) | (differences(values.a, reinterpret<Pack<Result>>(values.b)) != 0)) == 0) return false;
+    const bool hidden = hides_non_finite(values.a) | hides_non_finite(values.b);
+    if (!OFTEN_TIED) return vote(hidden | !values.are_cleared(thread.filter)) != 0;
     // A few lanes are quicker to judge one by one than to put through the next step.
     constexpr u32 FEW = 3;
-    u32 doubtful = 0;
-    if (BYTES) {
-        const Pack<Result> b = reinterpret<Pack<Result>>(values.b);
-        if (vote(hidden || differences(values.a, b) != 0) == 0) return false;
-        doubtful = unequal_bytes(values.a, b);
-    }
-    if (!BYTES || vote(__popc(doubtful) > FEW) != 0) doubtful = values.doubtful(thread.filter);
+    const u32 doubtful = BYTES ? doubtful_bytes(values.a, values, thread.filter, thread.paired_slope, FEW) : values.doubtful(thread.filter);
+    if (vote(hidden | (doubtful != 0)) == 0) return false;
     const f64 bound = fmin(error_to_beat(thread, first), rule.limit);
     return vote(hidden || __popc(doubtful) > FEW || any_exceeds(values, doubtful, rule, bound)) != 0;
 }
 
 INLINE bool has_witness(const Rule& rule, const Values (&tile)[UNROLL]) {
+    // Nearly always the first component of some thread will do.
+    if (vote(any_exceeds({{}, tile[0].b, tile[0].bounds}, 1, rule, rule.limit)) != 0) return true;
     // A loop, to keep this out of the way of the code that runs for every tile.
 #pragma unroll 1
     for (int step = 0; step < UNROLL; ++step) {

@@ -110,10 +110,11 @@ struct Fraction {
         return WIDE && ((scale > 0x1p200) | (scale < 0x1p-200) | (distance > 0x1p200) | ((distance < 0x1p-200) & (distance > 0)));
     }
 
-    // Whether the rounded quotient exceeds `bound`, unless it is extreme. It does when the true one lies
-    // past the midpoint between `bound` and the next f64. Near there the remainder is exact, so no
-    // division is needed.
-    INLINE bool exceeds(f64 bound) const { return fused(-bound, scale, distance) > scale * (binade(bound) * 0x1p-53); }
+    // It is negative if the rounded quotient exceeds `bound`, unless that is extreme. That is when the
+    // true one lies past the midpoint between `bound` and the next f64. Near there the remainder is
+    // exact, so no division is needed.
+    INLINE f64 room_under(f64 bound) const { return fused(binade(bound) * 0x1p-53, scale, fused(bound, scale, -distance)); }
+    INLINE bool exceeds(f64 bound) const { return room_under(bound) < 0; }
 };
 
 INLINE Fast promoted(Fast value) {

@@ -54,7 +54,11 @@ template <class T> INLINE bool hides_non_finite(const Pack<T>&) { return false; 
 template <int FRACTION, int BIAS, u32 TOP> INLINE bool hides_non_finite(const Pack<f8<FRACTION, BIAS, TOP>>& pack) {
     u32 marks = 0;
 #pragma unroll
-    for (u32 at = 0; at < (LANES + 3) / 4; ++at) marks |= mark_bytes<TOP>(pack.words[at]);
+    for (u32 at = 0; at < (LANES + 3) / 4; ++at) {
+        // A code over TOP flips its sign. Only such a code can carry into the next.
+        const u32 word = pack.words[at];
+        marks |= TOP == 0x7f ? mark_bytes<TOP>(word) : word ^ (word + (0x7f - TOP) * 0x01010101u);
+    }
     return (marks & 0x80808080u) != 0;
 }
 

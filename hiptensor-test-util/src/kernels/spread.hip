@@ -47,12 +47,13 @@ static_assert(UNROLL * ELEMENTS <= 32, "a mask is one word");
 
 INLINE u64 rotated(u64 bits, u32 by) { return bits << by % 64 | bits >> 1 >> (63 - by % 64); }
 
-// The whole wavefront takes part in all that follows.
-
+// By halves, as not all GPUs have the wider operation on shared memory.
 INLINE void merge_bits(u64& all, u64 bits) {
-    FOR_EACH_PARTNER(partner) bits |= from_partner(bits, partner);
-    if (threadIdx.x % warpSize == 0) atomicOr(&all, bits);
+    atomicOr((u32*)&all, u32(bits));
+    atomicOr((u32*)&all + 1, u32(bits >> 32));
 }
+
+// The whole wavefront takes part in all that follows.
 
 INLINE void merge_ends(u64 (&ends)[2], Count lowest, Count highest) {
     FOR_EACH_PARTNER(partner) {

@@ -24,6 +24,7 @@ const COMPARE: &str = source!(
     "wave",
     "measure",
     "non_finite",
+    "bytes",
     "spread",
     "load",
     "judge",

@@ -3,6 +3,7 @@
 mod defects;
 mod fills;
 mod huge;
+mod near_ties;
 mod number;
 mod planted;
 mod properties;
@@ -65,6 +66,7 @@ fn main() -> ExitCode {
         ("defects", defects::tests()),
         ("fills", fills::tests()),
         ("huge", huge::tests()),
+        ("near_ties", near_ties::tests()),
         ("planted", planted::tests()),
         ("properties", properties::tests()),
         ("references", references::tests()),

@@ -34,6 +34,7 @@ pub fn tests() -> Vec<Test> {
     add!(AbsoluteRelative: bf16 | bf16, f32 | f32, f64 | f64, i32 | i32);
     add!(Ulps: f16 | f32, f32 | f32, f64 | f64, i64 | i64, f8e5m2fnuz | f8e5m2fnuz);
     add!(Relative: f8e4m3fn | f8e4m3fn, f8e5m2 | f8e5m2, f8e4m3fnuz | f64, Bool | Bool);
+    add!(Relative: f8e4m3fnuz | f8e4m3fnuz, f8e5m2fnuz | f8e5m2fnuz);
     add!(Torch: f16 | f16, bf16 | bf16, C<bf16> | C<bf16>, C<f64> | C<f64>, f8e5m2 | f8e5m2);
     all
 }
