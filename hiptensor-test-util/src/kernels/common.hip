@@ -47,6 +47,15 @@ template <class To, class From> INLINE To reinterpret(From from) {
     return to;
 }
 
+// Makes the compiler forget where a word came from. It costs no instruction.
+INLINE void conceal(u32& word) {
+#if defined(__AMDGCN__)
+    asm("" : "+v"(word));
+#elif defined(__CUDACC__)
+    asm("" : "+r"(word));
+#endif
+}
+
 INLINE f32 fused(f32 a, f32 b, f32 c) { return fmaf(a, b, c); }
 INLINE f64 fused(f64 a, f64 b, f64 c) { return fma(a, b, c); }
 INLINE f32 magnitude(f32 value) { return fabsf(value); }

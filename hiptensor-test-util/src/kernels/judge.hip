@@ -138,12 +138,10 @@ template <class T> INLINE void next_group(Pack<T>& pack) {
 
 // Or else the compiler would keep the halves that the filter has cut out, each in a register.
 template <class T> INLINE void forget_halves(Pack<T>& pack) {
-#ifdef __CUDACC__
     if constexpr (sizeof(T) == 2 && LANES > 1) {
 #pragma unroll
-        for (u32& word : pack.words) asm("" : "+r"(word));
+        for (u32& word : pack.words) conceal(word);
     }
-#endif
 }
 
 INLINE Verdicts judge_finite(const Rule& rule, Values values, f64 to_beat) {
