@@ -35,6 +35,14 @@ impl Summary {
                 .rotate_left(31);
         }
     }
+
+    /// For two that differ, what their texts would not show.
+    fn unseen_difference(&self, other: &Self) -> &'static str {
+        match (self.calls, self.first) == (other.calls, other.first) {
+            true => "; the difference lies after the first",
+            false => "",
+        }
+    }
 }
 
 impl fmt::Display for Summary {
@@ -42,13 +50,7 @@ impl fmt::Display for Summary {
         match self.calls {
             0 => f.write_str("nothing"),
             1 => self.first.fmt(f),
-            calls => write!(
-                f,
-                "{} and {} more (digest {:x})",
-                self.first,
-                calls - 1,
-                self.digest
-            ),
+            calls => write!(f, "{} and {} more", self.first, calls - 1),
         }
     }
 }
@@ -165,10 +167,11 @@ impl Agreement {
     }
 
     fn compare(&self, intent: &Intent) -> Result<()> {
-        let disagree = |message: fmt::Arguments<'_>| {
+        let disagree = |message: fmt::Arguments<'_>, ours: &Summary, theirs: &Summary| {
+            let rest = ours.unseen_difference(theirs);
             Err(Error::new(
                 ErrorKind::Disagreement,
-                format_args!("the ranks disagree: {message}"),
+                format_args!("the ranks disagree: {message}{rest}"),
             ))
         };
         if let Some(ours) = intent.collectives
@@ -179,23 +182,22 @@ impl Agreement {
                 .enumerate()
                 .find(|(_, it)| *it != ours)
         {
-            return disagree(format_args!(
-                "this one calls {ours}, and rank {rank} calls {theirs}"
-            ));
+            let message = format_args!("this one calls {ours}, and rank {rank} calls {theirs}");
+            return disagree(message, &ours, &theirs);
         }
         for (peer, [sends, receives]) in &intent.transfers {
             let theirs = self.peers[peer].read()?;
-            if *sends != theirs[1] {
-                return disagree(format_args!(
-                    "this one sends {sends} to rank {peer}, which receives {}",
-                    theirs[1]
-                ));
+            let (given, taken) = (&theirs[0], &theirs[1]);
+            if sends != taken {
+                let message =
+                    format_args!("this one sends {sends} to rank {peer}, which receives {taken}");
+                return disagree(message, sends, taken);
             }
-            if *receives != theirs[0] {
-                return disagree(format_args!(
-                    "this one receives {receives} from rank {peer}, which sends {}",
-                    theirs[0]
-                ));
+            if receives != given {
+                let message = format_args!(
+                    "this one receives {receives} from rank {peer}, which sends {given}"
+                );
+                return disagree(message, receives, given);
             }
         }
         Ok(())

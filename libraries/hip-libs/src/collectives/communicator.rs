@@ -236,7 +236,8 @@ impl Communicator {
     /// Queues operations as RCCL itself does: with no agreement and no wait for the result. It can be
     /// captured. Call [`wait`](Self::wait) before anything else that waits for the stream, such as
     /// dropping a buffer, or a rank that has died would hold that up for good. Until all ranks
-    /// of this process have queued their part, none of them may free memory.
+    /// of this process have queued their part, or launched their replay of it, none of them may free
+    /// memory. Dropping a communicator frees some.
     ///
     /// # Safety
     /// The other ranks `enqueue` matching operations in the same order, counting each replay of a

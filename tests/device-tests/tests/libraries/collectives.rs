@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use device_tests::lacks_a_second_device;
 use hip_libs::collectives::{Communicator, Element, Id, Operation, Reduction, run_together};
 use hip_libs::{ErrorKind, bf16, f16};
-use hip_safe::{Device, Stream};
+use hip_safe::{Backend, Device, Stream};
 use hiptensor_test_util::harness::{Test, TestResult, tests};
 
 use crate::assert_refused;
@@ -28,6 +28,12 @@ pub fn tests() -> Vec<Test> {
         graphs_replay_queued_calls,
     ];
     let mut all = tests![one_rank_alone, refusals, nobody_else_joins, ids_are_text];
+    let reaches_other_processes = |_| {
+        let is_cpu = hip_safe::backend().is_ok_and(|backend| backend == Backend::Cpu);
+        (!is_cpu).then(|| "needs the CPU device".to_owned())
+    };
+    let foreign = tests![a_foreign_id_is_explained].into_iter();
+    all.extend(foreign.map(|test| test.ignore_if(reaches_other_processes)));
     all.extend(
         pairs
             .into_iter()
@@ -177,7 +183,10 @@ fn disagreements_write_nothing(stream: &Stream) -> TestResult {
             Operation::broadcast(&mut values, 0),
             Operation::broadcast(&mut more, rank),
         ];
-        disagree(comm.run(lists), "and 1 more");
+        disagree(
+            comm.run(lists),
+            "and 1 more; the difference lies after the first",
+        );
         disagree(comm.send(&values, other), "sends 8 f32");
         let short = if rank == 0 {
             comm.send(&values, 1)
@@ -339,6 +348,12 @@ fn nobody_else_joins(stream: &Stream) -> TestResult {
     let _turn = TURN.lock();
     let joined = Communicator::join(stream, &Id::new()?, 0, 2, SHORT);
     assert_refused(joined, ErrorKind::TimedOut, "joining as rank 0 of 2");
+    Ok(())
+}
+
+fn a_foreign_id_is_explained(stream: &Stream) -> TestResult {
+    let joined = Communicator::join(stream, &Id::from_bytes([7; 128]), 0, 2, LONG);
+    assert_refused(joined, ErrorKind::Library, "this id is from another");
     Ok(())
 }
 

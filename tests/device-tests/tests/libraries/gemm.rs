@@ -19,6 +19,7 @@ pub fn tests() -> Vec<Test> {
         into_f32,
         sums_of_16_bit_types_are_kept_in_f32,
         adjoints,
+        what_follows_an_operand_stays_out,
         a_beta_of_zero_ignores_the_result,
         empty_products,
     ]
@@ -284,4 +285,20 @@ fn empty_products(stream: &Stream) -> TestResult {
         0.0,
         Matrix::row_major(&mut none, 2, 2).batch(0),
     )?)
+}
+
+fn what_follows_an_operand_stays_out(stream: &Stream) -> TestResult {
+    let blas = Blas::new(stream)?;
+    let a = stream.upload(&[1f32, 10.0].map(Complex::from))?;
+    let b = stream.upload(&[1f32, 2.0, 3.0, 4.0, 5.0, 6.0].map(Complex::from))?;
+    let mut c = stream.zeros::<Complex<f32>>(3)?;
+    blas.gemm(
+        Complex::ONE,
+        Matrix::column_major(&a, 1, 1),
+        Matrix::column_major(&b, 3, 1).adjoint(),
+        Complex::ZERO,
+        Matrix::column_major(&mut c, 1, 3),
+    )?;
+    assert_eq!(c.to_vec()?, [1.0, 2.0, 3.0].map(Complex::from));
+    Ok(())
 }

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use half::{bf16, f16};
 use rccl_sys::{ncclDataType_t, ncclRedOp_t, ncclResult_t};
 
-use super::Status;
 use super::world::Rank;
-use crate::explain;
+use super::{Status, misuse};
 use crate::libraries::memory::Memory;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -85,8 +84,7 @@ impl Exchange {
                 .collect::<Option<_>>()?,
         };
         if messages.iter().any(|message| message.shape != self.shape) {
-            explain("the ranks of a communicator made different calls");
-            rank.fail(ncclResult_t::ncclInvalidUsage);
+            rank.fail(misuse(c"the ranks made different calls"));
             return None;
         }
         let parts: Vec<_> = messages.iter().map(|message| &*message.bytes).collect();

@@ -6,9 +6,9 @@ mod world;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use hip_backend_common::arguments::store_or;
 use hip_backend_common::call::failure_of;
@@ -20,7 +20,7 @@ use rccl_sys::{ncclComm_t, ncclConfig_t, ncclDataType_t, ncclRedOp_t, ncclResult
 use self::exchange::{Exchange, Pattern, Shape};
 use self::world::Rank;
 use super::memory::{self, Memory};
-use crate::explain;
+use crate::lock;
 
 type Status<T = ()> = Result<T, ncclResult_t>;
 type Address = *mut c_void;
@@ -55,9 +55,17 @@ static RANKS: Handles<Rank, ncclResult_t> = Handles::new(INVALID);
 /// Tells this process's ids from those of others.
 static PROCESS: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(std::process::id()));
 
+static LAST_REASON: Mutex<&CStr> = Mutex::new(c"");
+
 thread_local! {
     /// How many groups are open, and their calls by stream.
     static GROUP: RefCell<(usize, BTreeMap<usize, Vec<Exchange>>)> = RefCell::default();
+}
+
+/// Leaves the reason for `ncclGetLastError`.
+fn misuse(reason: &'static CStr) -> ncclResult_t {
+    *lock(&LAST_REASON) = reason;
+    ncclResult_t::ncclInvalidUsage
 }
 
 fn call(body: impl FnOnce() -> Status) -> ncclResult_t {
@@ -94,12 +102,12 @@ unsafe extern "C" fn ncclCommInitRankConfig(
     let [process, key, ..]: [u64; 16] = bytemuck::cast(id.internal);
     // SAFETY: the caller passes null or a configuration.
     if config.is_null() || unsafe { (*config).blocking } != 0 {
-        explain("it has only communicators that do not block");
-        return ncclResult_t::ncclInvalidUsage;
+        return misuse(c"the CPU device has only communicators that do not block");
     }
     if process != *PROCESS {
-        explain("a communicator joins only devices of one process, and this id is from another");
-        return ncclResult_t::ncclInvalidUsage;
+        return misuse(
+            c"the CPU device joins only ranks of one process, and this id is from another",
+        );
     }
     let join = || Rank::join(key, number(rank, size.max(0) as usize)?, size as usize);
     // SAFETY: the caller passes a place for the result.
@@ -123,9 +131,8 @@ extern "C" fn ncclCommAbort(comm: ncclComm_t) -> ncclResult_t {
     call(|| RANKS.remove(comm).map(|rank| rank.abort()))
 }
 
-/// The device prints its reasons as they arise.
 extern "C" fn ncclGetLastError(_: ncclComm_t) -> *mut c_char {
-    c"".as_ptr().cast_mut()
+    lock(&LAST_REASON).as_ptr().cast_mut()
 }
 
 extern "C" fn ncclGroupStart() -> ncclResult_t {

@@ -6,10 +6,10 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 
 use rccl_sys::ncclResult_t;
 
-use super::Status;
 use super::exchange::Message;
+use super::{Status, misuse};
+use crate::lock;
 use crate::runtime::device::Device;
-use crate::{explain, lock};
 
 static WORLDS: Mutex<BTreeMap<u64, Weak<World>>> = Mutex::new(BTreeMap::new());
 
@@ -53,10 +53,9 @@ impl Rank {
         let is_taken =
             |(&rank, &other): (&usize, &&Device)| rank == number || std::ptr::eq(other, device);
         if world.size != size || state.members.iter().any(is_taken) {
-            explain(
-                "the ranks of a communicator must agree on its size, and differ in number and device",
-            );
-            return Err(ncclResult_t::ncclInvalidUsage);
+            return Err(misuse(
+                c"the ranks must agree on the size, and differ in number and device",
+            ));
         }
         state.members.insert(number, device);
         drop(state);
