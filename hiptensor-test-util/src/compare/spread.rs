@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use hip_safe::Call;
+use smallvec::{SmallVec, smallvec};
 
 use crate::TensorDescriptor;
 use crate::kernels::walk::{Divider, add_array, ceil_log2};
@@ -11,6 +12,9 @@ use crate::kernels::walk::{Divider, add_array, ceil_log2};
 /// The lines of the map. Each is a word with a bit for each cell.
 pub(crate) const CELL_WORDS: usize = 16;
 const LINE: usize = 64;
+
+/// Every comparison makes these, so the usual ranks allocate nothing.
+type Few<T> = SmallVec<[T; 2]>;
 
 /// A mode longer than 1, or the whole of a buffer that has none.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,7 +27,7 @@ struct Axis {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Spread {
     /// The fastest first. The map shows two.
-    axes: Vec<Axis>,
+    axes: Few<Axis>,
     /// The modes of the descriptor, if there is one.
     modes: Option<usize>,
     /// A cell covers 2 to these powers of coordinates.
@@ -34,7 +38,7 @@ pub(crate) struct Spread {
     /// For the axes of the map, a bit for each coordinate modulo 64.
     residues: [u64; 2],
     /// The complement of the lowest coordinate, so that all starts at 0, and the highest.
-    ends: Vec<[u64; 2]>,
+    ends: Few<[u64; 2]>,
 }
 
 impl Spread {
@@ -44,7 +48,7 @@ impl Spread {
             mode,
             length: length as u64,
         };
-        let mut axes = Vec::new();
+        let mut axes = Few::new();
         if let Some(tensor) = tensor.filter(|_| len > 0) {
             let modes = tensor.memory_order().into_iter();
             axes.extend(modes.map(|mode| axis(Some(mode), tensor.lengths()[mode])));
@@ -68,7 +72,7 @@ impl Spread {
             steps,
             cells: [0; CELL_WORDS],
             residues: [0; 2],
-            ends: vec![[0; 2]; axes.len()],
+            ends: smallvec![[0; 2]; axes.len()],
             axes,
         }
     }
@@ -126,7 +130,7 @@ impl Spread {
         let (shifts, steps) = (self.shifts, self.steps);
         call.arg([self.rank() as u32, shifts[0], shifts[1], steps[0], steps[1]]);
         let dividers = self.axes.iter().map(|axis| Divider::new(axis.length));
-        add_array(call, &dividers.collect::<Vec<_>>(), max_rank);
+        add_array(call, &dividers.collect::<Few<_>>(), max_rank);
     }
 
     /// The coordinates that each mode's mismatches cover. There must be some.

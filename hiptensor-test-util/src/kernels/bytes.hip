@@ -1,4 +1,4 @@
-// Step 1 of the comparison for two tensors of one 8-bit type, on whole words.
+// Compares two tensors of one 8-bit type a word at a time.
 //
 // Defines: SAME_TYPES, whether both sides have one type.
 
@@ -17,7 +17,7 @@ template <class T> INLINE u32 unequal_bytes(const Pack<T>& a, const Pack<T>& b) 
 
 // A filter for RELATIVE in pairs of f16, which hold any 8-bit float. In f32 the arithmetic would take
 // longer than the loads.
-constexpr bool HAS_PAIRED_FILTER = BYTES && IS_F8<Result> && MEASURE == RELATIVE && LANES % 4 == 0;
+constexpr bool HAS_PAIRED_FILTER = BYTES && IS_F8<Result> && MEASURE == RELATIVE && (LANES == 16 || LANES == 4);
 
 // A pair is cleared if slope * distance < scale / 4. The quarter keeps the scale finite. The margin
 // exceeds four roundings to f16, and a slope that is cut to the largest f16 clears only equal values.
@@ -30,51 +30,70 @@ INLINE u32 paired_slope(f32 threshold) {
 INLINE __half2 halves(u32 word) { return __halves2half2(__ushort_as_half(u16(word)), __ushort_as_half(u16(word >> 16))); }
 INLINE u32 word_of(__half2 pair) { return __half_as_ushort(__low2half(pair)) | u32(__half_as_ushort(__high2half(pair))) << 16; }
 
-// The sign bit of each byte says whether its lane is cleared, unless f16 takes a code for not finite.
-template <int FRACTION, int BIAS, u32 TOP> INLINE void paired_verdicts(f8<FRACTION, BIAS, TOP>, u32 a, u32 b, u32 slope, u32 (&verdicts)[2]) {
-    constexpr u32 MAGNITUDES = 0x007f007fu << (10 - FRACTION), SIGNS = 0x80008000u;
-    // As f16, the codes are 2^(BIAS - 15) times their values.
-    const __half2 quarter = halves(0x34003400u), quarter_of_one = halves((BIAS - 2) * 0x04000400u);
-#pragma unroll
-    for (int odd = 0; odd < 2; ++odd) {
+// Up to this many lanes are quicker to judge one by one than to put through step 2.
+constexpr u32 FEW_LANES = 3;
+
+template <class T> struct PairedFilter {
+    INLINE static bool finds_rival(const Pack<T>&, const Pack<T>&, u32, f64) { return true; }
+};
+
+template <int FRACTION, int BIAS, u32 TOP> struct PairedFilter<f8<FRACTION, BIAS, TOP>> {
+    typedef Pack<f8<FRACTION, BIAS, TOP>> Codes;
+    static constexpr u32 SIGNS = 0x80008000u;
+
+    // Takes the even or the odd bytes of two words. The sign of each half says whether it is cleared.
+    INLINE static u32 clear(u32 a, u32 b, u32 unlike, bool odd, u32 slope) {
+        constexpr u32 MAGNITUDES = 0x007f007fu << (10 - FRACTION);
+        // As f16, the codes are 2^(BIAS - 15) times their values.
+        const __half2 quarter = halves(0x34003400u), quarter_of_one = halves((BIAS - 2) * 0x04000400u);
         const u32 x = (odd ? a >> (FRACTION - 2) : a << (10 - FRACTION)) & MAGNITUDES;
         const u32 y = (odd ? b >> (FRACTION - 2) : b << (10 - FRACTION)) & MAGNITUDES;
-        const u32 opposite = (odd ? a ^ b : (a ^ b) << 8) & SIGNS;
-        const __half2 distance = __habs2(__hsub2(halves(x), halves(y | opposite)));
+        const __half2 distance = __habs2(__hsub2(halves(x), halves(y | ((odd ? unlike : unlike << 8) & SIGNS))));
         const __half2 scale = __hfma2(halves(x), quarter, __hfma2(halves(y), quarter, quarter_of_one));
-        verdicts[odd] = word_of(__hfma2(distance, halves(slope), __hneg2(scale)));
+        return word_of(__hfma2(distance, halves(slope), __hneg2(scale)));
     }
-}
 
-// Whether a code is finite, but would not be as f16.
-template <int FRACTION, int BIAS, u32 TOP> INLINE bool overflows_f16(const Pack<f8<FRACTION, BIAS, TOP>>& pack) {
-    return FRACTION == 2 && TOP == 0x7f && hides_non_finite(reinterpret<Pack<f8e5m2>>(pack));
-}
+    // Whether a code is not finite, or would not be as f16.
+    INLINE static bool is_beyond(const Codes& codes) {
+        return hides_non_finite(codes) | (FRACTION == 2 && TOP == 0x7f && hides_non_finite(reinterpret<Pack<f8e5m2>>(codes)));
+    }
 
-// A bit for each lane that the paired filter does not clear. The whole wavefront takes part.
-template <class T> INLINE u32 paired_doubtful(const Pack<T>& a, const Pack<T>& b, u32 slope) {
-    u32 verdicts[Pack<T>::WORDS][2], all = ~0u, lanes = 0;
+    // The value of the byte that a bit of `doubtful` stands for.
+    INLINE static f32 value_at(const Codes& codes, u32 bit) {
+        u32 word = codes.words[0];
+        if constexpr (Codes::WORDS == 4) {
+            const u32 one = codes.words[1], two = codes.words[2], three = codes.words[3];
+            word = bit & 2 ? (bit & 1 ? word : one) : (bit & 1 ? two : three);
+        }
+        const u32 bits = i32(word << (~bit & 24)) >> (1 + FRACTION) & (1u << 31 | 0x7f << (23 - FRACTION));
+        return reinterpret<f32>(bits) * power_of_two(127 - BIAS);
+    }
+
+    // Whether some error of two packs may exceed `bound`, for which `slope` is made.
+    INLINE static bool finds_rival(const Codes& a, const Codes& b, u32 slope, f64 bound) {
+        u32 even[Codes::WORDS], odd[Codes::WORDS], all = ~0u, doubtful = 0;
 #pragma unroll
-    for (u32 at = 0; at < Pack<T>::WORDS; ++at) {
-        paired_verdicts(T{}, a.words[at], b.words[at], slope, verdicts[at]);
-        all &= verdicts[at][0] & verdicts[at][1];
-    }
-    if (overflows_f16(a) || overflows_f16(b)) return unequal_bytes(a, b);
-    if ((~all & 0x80008000u) == 0) return 0;
+        for (u32 at = 0; at < Codes::WORDS; ++at) {
+            u32 unlike = a.words[at] ^ b.words[at];
+            conceal(unlike);
+            even[at] = clear(a.words[at], b.words[at], unlike, false, slope);
+            odd[at] = clear(a.words[at], b.words[at], unlike, true, slope);
+            all &= even[at] & odd[at];
+        }
+        const bool beyond = is_beyond(a) | is_beyond(b);
+        if (beyond | ((~all & SIGNS) == 0)) return beyond;
 #pragma unroll
-    for (u32 at = 0; at < Pack<T>::WORDS; ++at) {
-        lanes |= signs_of_bytes(~((verdicts[at][0] >> 8 & 0x00ff00ffu) | (verdicts[at][1] & 0xff00ff00u))) << 4 * at;
+        for (u32 at = 0; at < Codes::WORDS; ++at) {
+            doubtful |= (~((even[at] >> 8 & 0x00ff00ffu) | (odd[at] & 0xff00ff00u)) & 0x80808080u) >> at;
+        }
+        // Most of them tie with the worst error, which only exact arithmetic can show.
+        bool found = __popc(doubtful) > FEW_LANES;
+        while (!found && doubtful != 0) {
+            const u32 bit = highest_bit(doubtful);
+            const Pair<f64> pair = pair_of<f64>(value_at(a, bit), value_at(b, bit), 0.0);
+            found = Fraction{pair.distance, scale_of(pair, {})}.exceeds(bound);
+            doubtful ^= 1u << bit;
+        }
+        return found;
     }
-    return lanes;
-}
-
-// A bit for each lane that is still in doubt. Equal bytes never are.
-template <class T> INLINE u32 doubtful_bytes(const Pack<T>& a, const Values& values, const Filter& filter, u32 slope, u32 few) {
-    const Pack<T> b = reinterpret<Pack<T>>(values.b);
-    if constexpr (HAS_PAIRED_FILTER && IS_F8<T>) {
-        return paired_doubtful(a, b, slope);
-    } else {
-        const u32 unequal = unequal_bytes(a, b);
-        return vote(__popc(unequal) > few) == 0 ? unequal : values.doubtful(filter);
-    }
-}
+};

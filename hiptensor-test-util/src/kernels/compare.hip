@@ -88,7 +88,7 @@ template <class T, int N> INLINE void copy_each(T (&to)[N], const T (&from)[N]) 
 
 // Bounds for more threads than a block has make the compiler leave registers for that many. These
 // variants gain from it, and others would spill.
-constexpr bool IS_LIGHT = ORDER == DENSE && MAX_RANK == 1 && MEASURE == RELATIVE && UNROLL == 2 && LANES <= 8;
+constexpr bool IS_LIGHT = ORDER == DENSE && MAX_RANK == 1 && MEASURE == RELATIVE && UNROLL == 2 && LANES <= 8 && !WIDE;
 
 extern "C" __global__ void __launch_bounds__(IS_LIGHT ? 4 * BLOCK : BLOCK)
 compare(const Result* result, const Reference* reference, const Reference* bounds, u64* records, Rule rule,
@@ -117,7 +117,7 @@ compare(const Result* result, const Reference* reference, const Reference* bound
         if (thread.counts[WITNESSES] == 0) thread.counts[WITNESSES] = vote(has_witness(rule, values)) != 0;
         // The mismatches of all steps.
         u32 wrong = 0;
-        bool troubled = false;
+        u32 troubled = false;
 #pragma unroll
         for (int step = 0; step < UNROLL; ++step) {
             // Mismatches and NaNs come in runs, which would only waste the filter.

@@ -32,7 +32,7 @@ struct Thread {
     Count last_listed;
     Filter filter;
     u32 paired_slope;
-    bool troubled;
+    u32 troubled;
 };
 
 INLINE Worst worse(Worst a, Worst b) {
@@ -127,9 +127,6 @@ struct Verdicts {
     Fast products;
 };
 
-// Shifts a sign into a mask, which takes a third of the instructions of a comparison.
-INLINE u32 with_sign(u32 lanes, f64 value) { return __funnelshift_l(u32(reinterpret<u64>(value) >> 32), lanes, 1); }
-
 // Sixteen lanes at once would spill, so the last eight go first, and the others then take their place.
 constexpr u32 GROUP = LANES < 8 ? LANES : 8;
 template <class T> INLINE void next_group(Pack<T>& pack) {
@@ -214,15 +211,18 @@ INLINE bool any_exceeds(const Values& values, u32 lanes, const Rule& rule, f64 b
 
 // Step 1, for one pack of each thread. The whole wavefront takes part.
 INLINE bool needs_inspection(const Thread& thread, const Rule& rule, const Values& values, u64 first) {
-    if (BYTES && vote(hides_non_finite(values.a) | (differences(values.a, reinterpret<Pack<Result>>(values.b)) != 0)) == 0) return false;
     const bool hidden = hides_non_finite(values.a) | hides_non_finite(values.b);
     if (!OFTEN_TIED) return vote(hidden | !values.are_cleared(thread.filter)) != 0;
-    // A few lanes are quicker to judge one by one than to put through the next step.
-    constexpr u32 FEW = 3;
-    const u32 doubtful = BYTES ? doubtful_bytes(values.a, values, thread.filter, thread.paired_slope, FEW) : values.doubtful(thread.filter);
-    if (vote(hidden | (doubtful != 0)) == 0) return false;
-    const f64 bound = fmin(error_to_beat(thread, first), rule.limit);
-    return vote(hidden || __popc(doubtful) > FEW || any_exceeds(values, doubtful, rule, bound)) != 0;
+    const f64 to_beat = error_to_beat(thread, first), bound = to_beat < rule.limit ? to_beat : rule.limit;
+    u32 doubtful = 0;
+    if (BYTES) {
+        const Pack<Result> b = reinterpret<Pack<Result>>(values.b);
+        if (vote(hidden | (differences(values.a, b) != 0)) == 0) return false;
+        if (HAS_PAIRED_FILTER) return vote(PairedFilter<Result>::finds_rival(values.a, b, thread.paired_slope, bound)) != 0;
+        doubtful = unequal_bytes(values.a, b);
+    }
+    if (!BYTES || vote(__popc(doubtful) > FEW_LANES) != 0) doubtful = values.doubtful(thread.filter);
+    return vote(hidden || __popc(doubtful) > FEW_LANES || any_exceeds(values, doubtful, rule, bound)) != 0;
 }
 
 INLINE bool has_witness(const Rule& rule, const Values (&tile)[UNROLL]) {

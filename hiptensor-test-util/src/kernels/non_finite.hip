@@ -10,21 +10,33 @@ template <class T> constexpr u64 INFINITY_BITS = sizeof(T) == 8 ? 0x7ffull << 52
 template <> constexpr u64 INFINITY_BITS<f16> = 0x7c00;
 template <> constexpr u64 INFINITY_BITS<bf16> = 0x7f80;
 
-// Adding to a magnitude carries into the sign bit. That tests both halves of a word at once.
+// Shifts a sign into a mask, which takes a third of the instructions of a comparison.
+template <class T> INLINE u32 with_sign(u32 lanes, T value) {
+    return __funnelshift_l(u32(reinterpret<u64>(value) >> (8 * sizeof(T) - 32)), lanes, 1);
+}
+
+// Adding to a magnitude carries into the sign bit. That can test both halves of a word at once.
 template <class T> INLINE NonFinite find_non_finite(const Pack<T>& pack) {
     if constexpr (IS_INTEGER<T>) {
         return {0, 0};
+    } else if constexpr (sizeof(T) > 2) {
+        typedef typename Pack<T>::Word Word;
+        constexpr Word SIGN = Word(1) << (8 * sizeof(T) - 1), TO_CARRY = SIGN - Word(INFINITY_BITS<T>);
+        u32 all = 0, nan = 0;
+#pragma unroll
+        for (u32 back = 1; back <= LANES; ++back) {
+            const Word carried = (pack.words[LANES - back] & ~SIGN) + TO_CARRY;
+            all = with_sign(all, carried), nan = with_sign(nan, carried - 1);
+        }
+        return {nan, all ^ nan};
     } else {
-        typedef typename Either<sizeof(T) == 8, u64, u32>::Type Word;
-        constexpr u32 TOP = 8 * sizeof(T) - 1;
-        constexpr Word ONES = sizeof(T) == 2 ? 0x10001 : 1, SIGNS = ONES << TOP;
-        constexpr Word TO_CARRY = SIGNS - Word(INFINITY_BITS<T>) * ONES;
+        constexpr u32 ONES = 0x10001, SIGNS = 0x80008000, TO_CARRY = SIGNS - INFINITY_BITS<T> * ONES;
         u32 all = 0, nan = 0;
 #pragma unroll
         for (u32 at = 0; at < Pack<T>::WORDS; ++at) {
-            const Word magnitudes = pack.words[at] & ~SIGNS;
-            all += ((magnitudes + TO_CARRY) & SIGNS) >> (TOP - at * Pack<T>::PER_WORD);
-            nan += ((magnitudes + TO_CARRY - ONES) & SIGNS) >> (TOP - at * Pack<T>::PER_WORD);
+            const u32 magnitudes = pack.words[at] & ~SIGNS;
+            all += ((magnitudes + TO_CARRY) & SIGNS) >> (15 - 2 * at);
+            nan += ((magnitudes + TO_CARRY - ONES) & SIGNS) >> (15 - 2 * at);
         }
         const u32 infinite = all ^ nan;
         return {u16(nan | nan >> 15), u16(infinite | infinite >> 15)};

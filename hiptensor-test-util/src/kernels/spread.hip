@@ -105,24 +105,26 @@ struct ShapedSpread {
 };
 
 // With one axis far less will do: a thread's packs come in order, a multiple of 64 elements apart.
+// It lies in shared memory, where an atomic is one instruction and a plain update is three.
 struct FlatSpread {
-    u64 cells;
-    // The mismatches of all tiles.
-    u32 seen;
-    // Those of the last tile that had any, and the index of its first pack.
+    u32 cells[2];
+    // The mismatches of the last tile that had any, and the index of its first pack.
     u32 last_wrong;
     Count last;
+    // The mismatches of all tiles.
+    u32 seen;
 
     INLINE static u32 past_first(u32 bit) { return bit / ELEMENTS * BLOCK * ELEMENTS + bit % ELEMENTS; }
 
+    INLINE void mark(u32 cell) { atomicOr(&cells[cell / 32], 1u << cell % 32); }
+
     INLINE void add(u32 wrong, const Packs& packs, const Grid& grid, const Axes&, BlockSpread&) {
         if (wrong == 0) return;
-        seen |= wrong, last_wrong = wrong, last = packs.firsts[0];
-        if ((last ^ (last + past_first(UNROLL * ELEMENTS - 1))) >> grid.shifts[0] == 0) {
-            cells |= 1ull << (last >> grid.shifts[0]);
-            return;
-        }
-        for (; wrong != 0; wrong &= wrong - 1) cells |= 1ull << ((last + past_first(lowest_bit(wrong))) >> grid.shifts[0]);
+        const Count first = packs.firsts[0];
+        atomicOr(&seen, wrong);
+        last_wrong = wrong, last = first;
+        if ((first ^ (first + past_first(UNROLL * ELEMENTS - 1))) >> grid.shifts[0] == 0) return mark(first >> grid.shifts[0]);
+        for (; wrong != 0; wrong &= wrong - 1) mark((first + past_first(lowest_bit(wrong))) >> grid.shifts[0]);
     }
 
     // One lane's `listed` is the wavefront's first mismatch.
@@ -130,7 +132,7 @@ struct FlatSpread {
         u32 in_pack = 0;
 #pragma unroll
         for (int step = 0; step < UNROLL; ++step) in_pack |= seen >> step * ELEMENTS & ONE_PACK;
-        merge_bits(block.cells[0], cells);
+        merge_bits(block.cells[0], cells[0] | u64(cells[1]) << 32);
         merge_bits(block.residues[0], rotated(in_pack, last));
         merge_ends(block.ends[0], listed, seen == 0 ? 0 : last + past_first(highest_bit(last_wrong)));
     }

@@ -53,6 +53,11 @@ impl Variant {
             Self::Fill(_, data_type, _) if data_type.component().size() <= 2 => 8,
             Self::Fill(..) => 4,
             Self::Compare(_, [result, _], _) if result.component().size() == 4 => 4,
+            Self::Compare(_, [result, _], cut)
+                if result.is_float64() && cut.order == Order::Dense =>
+            {
+                4
+            }
             _ => 2,
         }
     }

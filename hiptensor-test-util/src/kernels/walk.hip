@@ -179,8 +179,8 @@ INLINE bool is_run(const Modes& modes, const Place& place, int side) {
 
 // Whether `count` packs of a plain array are complete and aligned, on every side.
 INLINE bool are_whole(const Walk& walk, u64 pack, u64 count) {
-    return ORDER == DENSE && walk.aligned && pack * ELEMENTS >= walk.skipped &&
-           (pack + count) * ELEMENTS - walk.skipped <= walk.lengths[0];
+    const Count first = walk.skipped != 0, end = walk.aligned ? (walk.lengths[0] + walk.skipped) / ELEMENTS : 0;
+    return ORDER == DENSE && (Count(pack) >= first) & (Count(pack + count) <= end);
 }
 
 // Loads a pack one component at a time. Elements outside the tensor read as zero.
