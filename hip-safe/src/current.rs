@@ -25,6 +25,7 @@ thread_local! {
 
 impl Inside {
     /// Runs `code` with this crate's calls refused and its destructors put off.
+    #[inline]
     pub(crate) fn run<R>(self, code: impl FnOnce() -> R) -> R {
         struct Restore(Option<Inside>);
         impl Drop for Restore {
@@ -66,6 +67,7 @@ impl Drop for Current {
 
 impl Device {
     /// Makes this the thread's current device. Every call into the runtime starts here.
+    #[inline]
     pub(crate) fn enter(self) -> Result<Current> {
         Inside::refuse()?;
         let mut current = 0;

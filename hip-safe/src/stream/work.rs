@@ -34,7 +34,7 @@ struct Uses<'a> {
 }
 
 impl<'a> Uses<'a> {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, used: Use<'a>) {
         match self.first.iter_mut().find(|place| place.is_none()) {
             Some(place) => *place = Some(used),
@@ -98,12 +98,14 @@ impl Stream {
 
 impl<'a> Work<'a> {
     /// Declares memory that the calls read.
+    #[inline(always)]
     pub fn read<T>(mut self, memory: &'a DeviceSlice<T>) -> Self {
         self.uses.push(memory.reading());
         self
     }
 
     /// Declares memory that the calls write, and may read.
+    #[inline(always)]
     pub fn write<T>(mut self, memory: &'a mut DeviceSlice<T>) -> Self {
         self.uses.push(memory.writing());
         self
@@ -115,6 +117,7 @@ impl<'a> Work<'a> {
     ///
     /// A value that holds the stream, as a buffer does, keeps both alive until the next
     /// [`synchronize`](Stream::synchronize). Declare scratch buffers with [`write`](Self::write).
+    #[inline(always)]
     pub fn keep(mut self, value: &Arc<impl Any + Send + Sync>) -> Self {
         self.kept.push(value.clone());
         self

@@ -134,7 +134,7 @@ impl Layout {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn input<T: Scalar>(
         &self,
         name: &'static str,
@@ -192,7 +192,7 @@ impl Layout {
     }
 
     /// As [`input`](Self::input), and no element may be written twice.
-    #[inline]
+    #[inline(always)]
     pub fn output<T: Scalar>(
         &self,
         name: &'static str,
