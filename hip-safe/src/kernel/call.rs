@@ -147,7 +147,11 @@ impl<'a> Call<'a> {
         }
         let words = &mut self.rest.get_or_insert_default().words;
         let start = words.len() as u64;
-        words.extend(bytes.chunks(8).map(word_of));
+        let (whole, last) = bytes.as_chunks();
+        (whole.iter()).for_each(|&word| words.push(u64::from_ne_bytes(word)));
+        if !last.is_empty() {
+            words.push(word_of(last));
+        }
         self.add(shape, start, Place::Words);
     }
 

@@ -26,10 +26,10 @@ struct KernelRule {
 pub(super) fn compare<A: Element, B: Element>(
     rule: &Rule,
     layout: &Layout,
-    mut findings: Findings,
+    findings: &mut Findings,
     result: &DeviceSlice<A>,
     [reference, bounds]: [&DeviceSlice<B>; 2],
-) -> Result<Findings> {
+) -> Result<()> {
     let (stream, device) = (result.stream(), result.stream().device());
     if reference.stream().device() != device {
         return Err(Error::DifferentDevices {
@@ -38,7 +38,7 @@ pub(super) fn compare<A: Element, B: Element>(
         });
     }
     if layout.len == 0 {
-        return Ok(findings);
+        return Ok(());
     }
     let addresses = [result.as_ptr().addr(), reference.as_ptr().addr()];
     let purpose = Purpose::Compare(findings.spread.rank());
@@ -71,9 +71,7 @@ pub(super) fn compare<A: Element, B: Element>(
     stream.synchronize()?;
 
     let words: &[u64] = bytemuck::cast_slice(&records);
-    for record in words.chunks_exact(format.words()).take(blocks) {
-        format.merge(record, &mut findings);
-    }
+    format.merge(&words[..blocks * format.words()], findings);
     scratch::give_back(device, records);
-    Ok(findings)
+    Ok(())
 }

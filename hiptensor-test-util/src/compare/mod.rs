@@ -38,6 +38,7 @@ struct Findings {
 }
 
 impl Findings {
+    #[inline]
     fn nothing(tensor: Option<&TensorDescriptor>, len: usize) -> Self {
         Self {
             tally: Tally::EMPTY,
@@ -188,14 +189,14 @@ impl<'a> Comparison<'a> {
             (None, [result, reference]) => return Err(Error::LengthMismatch { result, reference }),
         };
         let tensor = tensors.map(|[result, _]| result);
-        let nothing = Findings::nothing(tensor, layout.len);
+        let mut findings = Findings::nothing(tensor, layout.len);
         let (a, b) = (result.values, reference.values);
-        let findings = match (a, b, bounds.unwrap_or(b)) {
+        match (a, b, bounds.unwrap_or(b)) {
             (Memory::Device(a), Memory::Device(b), Memory::Device(bounds)) => {
-                device::compare(&rule, &layout, nothing, a, [b, bounds])?
+                device::compare(&rule, &layout, &mut findings, a, [b, bounds])?;
             }
-            _ => threads::compare(&rule, &layout, nothing, a, b, bounds)?,
-        };
-        Ok(Report::new::<A, B>(rule, layout.len, findings, tensor))
+            _ => findings = threads::compare(&rule, &layout, findings, a, b, bounds)?,
+        }
+        Ok(Report::new::<A, B>(rule, layout.len, &findings, tensor))
     }
 }

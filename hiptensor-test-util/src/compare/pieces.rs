@@ -55,7 +55,7 @@ impl Pieces {
     pub fn report<A: Element, B: Element>(mut self) -> Report {
         self.earlier.merge(&self.rising);
         let compared = self.tensor.element_count();
-        Report::new::<A, B>(self.rule, compared, self.earlier, Some(&self.tensor))
+        Report::new::<A, B>(self.rule, compared, &self.earlier, Some(&self.tensor))
     }
 
     /// The error of one pair.

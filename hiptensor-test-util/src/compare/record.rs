@@ -62,16 +62,27 @@ impl Format {
         Entry { index, values }
     }
 
-    pub fn merge(&self, record: &[u64], Findings { tally, spread }: &mut Findings) {
-        let head: &Head = bytemuck::from_bytes(bytemuck::cast_slice(&record[..HEAD_WORDS]));
-        tally.merge_worst(head.max_error, || self.entry(record, 0));
-        tally.add_counts(head.mismatches, head.non_finite, head.witnesses);
-        if head.mismatches > 0 {
-            let listed = head.mismatches.min(LISTED as u64) as usize;
-            if record[self.first_entry + self.entry_words] < tally.first[LISTED - 1].index {
+    pub fn merge(&self, records: &[u64], Findings { tally, spread }: &mut Findings) {
+        let records = records.chunks_exact(self.words());
+        for record in records.clone() {
+            let head = head(record);
+            if tally.is_beaten_by(head.max_error, record[self.first_entry]) {
+                (tally.max_error, tally.worst) = (head.max_error, self.entry(record, 0));
+            }
+            tally.add_counts(head.mismatches, head.non_finite, head.witnesses);
+            let first_mismatch = || record[self.first_entry + self.entry_words];
+            if head.mismatches > 0 && first_mismatch() < tally.first[LISTED - 1].index {
+                let listed = head.mismatches.min(LISTED as u64) as usize;
                 tally.merge_first((1..=listed).map(|position| self.entry(record, position)));
             }
-            spread.merge_record(&record[HEAD_WORDS..self.first_entry], self.max_rank);
+        }
+        if tally.mismatches > 0 {
+            let spreads = records.map(|record| &record[HEAD_WORDS..self.first_entry]);
+            spread.merge_records(spreads, self.max_rank);
         }
     }
+}
+
+fn head(record: &[u64]) -> &Head {
+    bytemuck::from_bytes(bytemuck::cast_slice(&record[..HEAD_WORDS]))
 }

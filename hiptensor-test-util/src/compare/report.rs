@@ -28,7 +28,7 @@ pub struct Report {
     non_finite: [NonFinite; 2],
     is_weak: bool,
     /// Present if there are mismatches.
-    spread: Option<Spread>,
+    spread: Option<Box<Spread>>,
 }
 
 /// An element in which the two sides differ.
@@ -68,7 +68,7 @@ impl Report {
     pub(super) fn new<A: Element, B: Element>(
         rule: Rule,
         compared: usize,
-        Findings { tally, spread }: Findings,
+        Findings { tally, spread }: &Findings,
         tensor: Option<&TensorDescriptor>,
     ) -> Self {
         let describe = |entry: &Entry| {
@@ -94,7 +94,7 @@ impl Report {
                 infinite: infinite as usize,
             }),
             is_weak: tally.mismatches == 0 && tally.witnesses == 0,
-            spread: (tally.mismatches > 0).then_some(spread),
+            spread: (tally.mismatches > 0).then(|| Box::new(spread.clone())),
         }
     }
 
@@ -161,7 +161,7 @@ impl Report {
     /// For each mode, from the lowest to the highest coordinate of a mismatch. With no descriptor
     /// it is one range of indices, and with no mismatches it is empty.
     pub fn mismatch_ranges(&self) -> Vec<RangeInclusive<usize>> {
-        self.spread.iter().flat_map(Spread::ranges).collect()
+        self.spread.as_deref().map_or(Vec::new(), Spread::ranges)
     }
 
     /// The NaNs and infinities of the result, whether or not they were accepted.

@@ -56,7 +56,7 @@ pub enum Tolerance {
 }
 
 /// How an error is measured, as in `kernels/measure.hip`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Measure {
     Relative,
     AbsoluteRelative,

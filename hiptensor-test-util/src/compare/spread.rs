@@ -109,14 +109,21 @@ impl Spread {
         [cells, cells + 2 + 2 * max_rank]
     }
 
-    /// Merges a `BlockSpread`.
-    #[inline]
-    pub fn merge_record(&mut self, words: &[u64], max_rank: usize) {
-        let (cells, rest) = words.split_at(Self::record_words(max_rank)[0]);
-        self.absorb(cells, &rest[..2], &rest[2..]);
+    /// Merges each `BlockSpread`.
+    pub fn merge_records<'a>(&mut self, records: impl Iterator<Item = &'a [u64]>, max_rank: usize) {
+        let [cells, _] = Self::record_words(max_rank);
+        for words in records {
+            match *words {
+                // With these lengths known, the loops go away.
+                [map, first, second, lowest, highest] => {
+                    self.absorb(&[map], &[first, second], &[lowest, highest])
+                }
+                _ => self.absorb(&words[..cells], &words[cells..][..2], &words[cells + 2..]),
+            }
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn absorb(&mut self, cells: &[u64], residues: &[u64], ends: &[u64]) {
         for (ours, theirs) in [(&mut self.cells[..], cells), (&mut self.residues, residues)] {
             (ours.iter_mut().zip(theirs)).for_each(|(ours, theirs)| *ours |= theirs);

@@ -48,17 +48,19 @@ impl Tally {
     };
 
     pub fn merge(&mut self, other: &Self) {
-        self.merge_worst(other.max_error, || other.worst);
+        if self.is_beaten_by(other.max_error, other.worst.index) {
+            (self.max_error, self.worst) = (other.max_error, other.worst);
+        }
         self.add_counts(other.mismatches, other.non_finite, other.witnesses);
         self.merge_first(other.first.into_iter().take(other.mismatches as usize));
     }
 
-    pub fn merge_worst(&mut self, error: f64, entry: impl Fn() -> Entry) {
-        if error > self.max_error || error == self.max_error && entry().index < self.worst.index {
-            (self.max_error, self.worst) = (error, entry());
-        }
+    #[inline]
+    pub fn is_beaten_by(&self, error: f64, index: u64) -> bool {
+        error > self.max_error || error == self.max_error && index < self.worst.index
     }
 
+    #[inline]
     pub fn add_counts(&mut self, mismatches: u64, non_finite: [[u64; 2]; 2], witnesses: u64) {
         let counts = self.non_finite.as_flattened_mut().iter_mut();
         for (count, more) in counts.zip(non_finite.as_flattened()) {

@@ -10,7 +10,7 @@ use crate::element::{Bits, from_bits};
 use crate::number::{Real, Scalar};
 
 /// `Pattern` in `kernels/pattern.hip`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     HipTensor,
     Positive,

@@ -3,8 +3,7 @@
 mod variant;
 pub(crate) mod walk;
 
-use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use hip_safe::{Device, DynamicKernel};
 
@@ -25,10 +24,15 @@ pub(crate) struct Loaded {
 /// The kernel of a variant. Threads that want the same one wait for a single compilation.
 pub(crate) fn load(device: Device, variant: Variant) -> Result<Arc<Loaded>> {
     type Slot = Arc<Mutex<Option<Arc<Loaded>>>>;
-    static SLOTS: LazyLock<Mutex<HashMap<(usize, Variant), Slot>>> = LazyLock::new(Mutex::default);
+    static SLOTS: Mutex<Vec<((usize, Variant), Slot)>> = Mutex::new(Vec::new());
 
     let mut slots = SLOTS.lock().unwrap_or_else(PoisonError::into_inner);
-    let slot = Arc::clone(slots.entry((device.ordinal(), variant)).or_default());
+    // A program has dozens at most, which are quicker to search than one is to hash.
+    let key = (device.ordinal(), variant);
+    let slot = match slots.iter().find(|(other, _)| *other == key) {
+        Some((_, slot)) => slot.clone(),
+        None => slots.push_mut((key, Slot::default())).1.clone(),
+    };
     drop(slots);
     let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(loaded) = &*slot {

@@ -31,15 +31,15 @@ template <class T> INLINE NonFinite find_non_finite(const Pack<T>& pack) {
         return {nan, all ^ nan};
     } else {
         constexpr u32 ONES = 0x10001, SIGNS = 0x80008000, TO_CARRY = SIGNS - INFINITY_BITS<T> * ONES;
-        u32 all = 0, nan = 0;
+        // Its bytes gather the even and the odd lanes that are not finite, and then those that are NaN.
+        u32 marks = 0;
 #pragma unroll
         for (u32 at = 0; at < Pack<T>::WORDS; ++at) {
-            const u32 magnitudes = pack.words[at] & ~SIGNS;
-            all += ((magnitudes + TO_CARRY) & SIGNS) >> (15 - 2 * at);
-            nan += ((magnitudes + TO_CARRY - ONES) & SIGNS) >> (15 - 2 * at);
+            const u32 carried = (pack.words[at] & ~SIGNS) + TO_CARRY;
+            marks += (__byte_perm(carried, carried - ONES, 0x7531) & 0x80808080u) >> (7 - 2 * at);
         }
-        const u32 infinite = all ^ nan;
-        return {u16(nan | nan >> 15), u16(infinite | infinite >> 15)};
+        marks |= marks >> 7;
+        return {u8(marks >> 16), u8(marks ^ marks >> 16)};
     }
 }
 

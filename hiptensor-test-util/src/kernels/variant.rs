@@ -35,7 +35,7 @@ const ACCUMULATE: &str = source!("terms", "accumulate");
 const CONTRACT: &str = source!("terms", "contract");
 const FINISH: &str = source!("terms", "finish");
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Variant {
     Fill(Kind, DataType, Cut),
     Compare(Measure, [DataType; 2], Cut),

@@ -16,7 +16,7 @@ const TILE_BITS: u32 = 10;
 const TILE_ROW_BITS: u32 = 6;
 
 /// `Order` in `walk.hip`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Order {
     Dense,
     Rows,
@@ -24,7 +24,7 @@ pub(crate) enum Order {
 }
 
 /// What a kernel's walk is specialised on.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Cut {
     pub order: Order,
     /// The elements that a thread moves at once.

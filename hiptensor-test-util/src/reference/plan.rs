@@ -15,7 +15,7 @@ const MAX_CHUNKS: usize = 4096;
 const SHORTEST_CHUNK: usize = 256;
 
 /// `Operation` in `kernels/terms.hip`. A permutation is a sum of one term.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Operation {
     Contract,
     Sum,
