@@ -43,20 +43,18 @@ inline __half2 __floats2half2_rn(float low, float high) { return {low, high}; }
 inline __half2 __float2half2_rn(float both) { return {both, both}; }
 inline __half2 make_half2(__half low, __half high) { return {low, high}; }
 
-// The GPU has instructions for pairs, with the same results as the way through floats.
+// The GPU's own instructions for pairs, which the comparison of 8-bit floats needs for its speed.
 #if __CUDA_ARCH__ >= 530
 #define __hip_paired(instruction, ...)           \
     unsigned word;                               \
     asm(instruction : "=r"(word) : __VA_ARGS__); \
     return {__ushort_as_half(word), __ushort_as_half(word >> 16)}
 #define __hip_operand(pair) "r"(pair.x.__x | unsigned(pair.y.__x) << 16)
-#define __hip_paired_operator(op, name)                                                \
-    template <> inline __half2 operator op(__half2 a, __half2 b) {                     \
-        __hip_paired(#name ".rn.f16x2 %0, %1, %2;", __hip_operand(a), __hip_operand(b)); \
-    }
 namespace __hip {
-__hip_paired_operator(+, add) __hip_paired_operator(-, sub) __hip_paired_operator(*, mul)
+template <> inline __half2 operator-(__half2 a, __half2 b) {
+    __hip_paired("sub.rn.f16x2 %0, %1, %2;", __hip_operand(a), __hip_operand(b));
 }
+}  // namespace __hip
 template <> inline __half2 __habs2(__half2 a) { __hip_paired("abs.f16x2 %0, %1;", __hip_operand(a)); }
 template <> inline __half2 __hneg2(__half2 a) { __hip_paired("neg.f16x2 %0, %1;", __hip_operand(a)); }
 template <> inline __half2 __hfma2(__half2 a, __half2 b, __half2 c) {
