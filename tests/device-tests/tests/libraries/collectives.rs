@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use device_tests::lacks_a_second_device;
 use hip_libs::collectives::{Communicator, Element, Id, Operation, Reduction, run_together};
 use hip_libs::{ErrorKind, bf16, f16};
-use hip_safe::{Backend, Device, Stream};
+use hip_safe::{Device, Stream};
 use hiptensor_test_util::harness::{Test, TestResult, tests};
 
-use crate::assert_refused;
+use crate::{assert_refused, is_cpu};
 
 const LONG: Duration = Duration::from_secs(900);
 const SHORT: Duration = Duration::from_millis(300);
@@ -28,10 +28,7 @@ pub fn tests() -> Vec<Test> {
         graphs_replay_queued_calls,
     ];
     let mut all = tests![one_rank_alone, refusals, nobody_else_joins, ids_are_text];
-    let reaches_other_processes = |_| {
-        let is_cpu = hip_safe::backend().is_ok_and(|backend| backend == Backend::Cpu);
-        (!is_cpu).then(|| "needs the CPU device".to_owned())
-    };
+    let reaches_other_processes = |_| (!is_cpu()).then(|| "needs the CPU device".to_owned());
     let foreign = tests![a_foreign_id_is_explained].into_iter();
     all.extend(foreign.map(|test| test.ignore_if(reaches_other_processes)));
     all.extend(

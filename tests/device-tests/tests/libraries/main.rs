@@ -16,9 +16,12 @@ use hiptensor_test_util::harness::{self, Test};
 
 type Provider = fn() -> Result<String, LoadError>;
 
+fn is_cpu() -> bool {
+    matches!(hip_safe::backend(), Ok(hip_safe::Backend::Cpu))
+}
+
 /// The processor has all of them, so there nothing is ignored.
 fn needing(provider: Provider, module: &str, tests: Vec<Test>) -> Vec<Test> {
-    let is_cpu = || matches!(hip_safe::backend(), Ok(hip_safe::Backend::Cpu));
     let missing = move |_| {
         let error = provider()
             .err()
