@@ -146,13 +146,10 @@ impl<'a> Call<'a> {
             return self.add(shape, word_of(bytes), Place::Word);
         }
         let words = &mut self.rest.get_or_insert_default().words;
-        let start = words.len() as u64;
-        let (whole, last) = bytes.as_chunks();
-        (whole.iter()).for_each(|&word| words.push(u64::from_ne_bytes(word)));
-        if !last.is_empty() {
-            words.push(word_of(last));
-        }
-        self.add(shape, start, Place::Words);
+        let start = words.len();
+        words.resize(start + bytes.len().div_ceil(8), 0);
+        bytemuck::cast_slice_mut(&mut words[start..])[..bytes.len()].copy_from_slice(bytes);
+        self.add(shape, start as u64, Place::Words);
     }
 
     #[inline]
