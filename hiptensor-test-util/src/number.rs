@@ -119,7 +119,7 @@ macro_rules! floats {
 }
 
 floats! {
-    f16, f32, widen_f16, f16::from_f32, round_to_odd;
+    f16, f32, widen_f16, narrow_f16, round_to_odd;
     bf16, f32, widen_bf16, bf16::from_f32, round_to_odd;
     f32, f32, std::convert::identity, std::convert::identity, f64::as_f32;
     f64, f64, std::convert::identity, std::convert::identity, std::convert::identity;
@@ -199,10 +199,12 @@ fn round_to_odd(value: f64) -> f32 {
     f32::from_bits(truncated | 1)
 }
 
+/// From the exponent of an f16 to that of an f32.
+const REBIAS: u32 = (127 - 15) << 23;
+
 /// Unlike `f16::to_f32` this has no call or branch, so loops over it vectorise.
 #[inline]
 fn widen_f16(value: f16) -> f32 {
-    const REBIAS: u32 = (127 - 15) << 23;
     let bits = u32::from(value.to_bits());
     let shifted = (bits & 0x7fff) << 13;
     let magnitude = match bits & 0x7c00 {
@@ -211,6 +213,21 @@ fn widen_f16(value: f16) -> f32 {
         _ => f32::from_bits(shifted + REBIAS),
     };
     f32::from_bits(magnitude.to_bits() | (bits & 0x8000) << 16)
+}
+
+/// The same for `f16::from_f32`.
+#[inline]
+fn narrow_f16(value: f32) -> f16 {
+    let bits = value.abs().to_bits();
+    let code = if value.is_nan() {
+        0x7e00 | bits >> 13 & 0x3ff
+    } else if value.abs() < f16::MIN_POSITIVE.to_f32_const() {
+        // The last place of 0.5 is the smallest f16.
+        (value.abs() + 0.5).to_bits() - 0.5f32.to_bits()
+    } else {
+        ((bits - REBIAS + 0xfff + (bits >> 13 & 1)) >> 13).min(0x7c00)
+    };
+    f16::from_bits((code | value.to_bits() >> 16 & 0x8000) as u16)
 }
 
 #[inline]
@@ -311,6 +328,16 @@ pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn f32_narrows_as_in_the_half_crate() {
+        // Every tie and every f16, with the values next to each.
+        for point in (0..=u32::MAX).step_by(1 << 12) {
+            for value in [point.wrapping_sub(1), point, point + 1].map(f32::from_bits) {
+                assert_eq!(narrow_f16(value).to_bits(), f16::from_f32(value).to_bits());
+            }
+        }
+    }
 
     #[test]
     fn every_f16_widens_as_in_the_half_crate() {

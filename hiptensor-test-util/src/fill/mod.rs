@@ -201,9 +201,7 @@ impl Fill<'_, Bool> {
 pub(crate) fn fill_slice<T: Element>(pattern: Pattern, slice: &mut [T]) {
     const BATCH: usize = 1 << 16;
     let fill_batch = |(batch, elements): (usize, &mut [T])| {
-        for (position, element) in elements.iter_mut().enumerate() {
-            *element = pattern.element(batch * BATCH + position);
-        }
+        pattern.fill(batch * BATCH, elements);
     };
     if slice.len() <= BATCH {
         fill_batch((0, slice));

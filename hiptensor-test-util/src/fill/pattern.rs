@@ -7,7 +7,7 @@ use num_traits::Float;
 
 use crate::Element;
 use crate::element::{Bits, from_bits};
-use crate::number::{Real, Scalar};
+use crate::number::{Real, Scalar, vectorised};
 
 /// `Pattern` in `kernels/pattern.hip`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +44,29 @@ impl Pattern {
         Self { kind, parameters }
     }
 
-    #[inline]
+    /// Gives `elements` the values from the index `first` on.
+    pub fn fill<T: Element>(self, first: usize, elements: &mut [T]) {
+        vectorised(
+            #[inline(always)]
+            // With the kind as a constant, the loops of the cheap ones vectorise.
+            || match self.kind {
+                Kind::Value => self.fill_as(Kind::Value, first, elements),
+                Kind::HipTensor => self.fill_as(Kind::HipTensor, first, elements),
+                Kind::Positive => self.fill_as(Kind::Positive, first, elements),
+                Kind::Uniform => self.fill_as(Kind::Uniform, first, elements),
+                other => self.fill_as(other, first, elements),
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn fill_as<T: Element>(self, kind: Kind, first: usize, elements: &mut [T]) {
+        for (position, element) in elements.iter_mut().enumerate() {
+            *element = Self { kind, ..self }.element(first + position);
+        }
+    }
+
+    #[inline(always)]
     pub fn element<T: Element>(&self, index: usize) -> T {
         let mut element = [from_bits::<T>(self.parameters.values)];
         if self.kind != Kind::Value {
@@ -57,7 +79,7 @@ impl Pattern {
         element[0]
     }
 
-    #[inline]
+    #[inline(always)]
     fn component<C: Element + Scalar>(&self, index: u32, counter: u64) -> C {
         let Parameters { seed, values } = self.parameters;
         let hashed = || hiptensor_value(index.wrapping_add(seed as u32) % u32::MAX);
