@@ -129,6 +129,7 @@ impl DataType {
     }
 
     /// The bytes of one element.
+    #[inline]
     pub const fn size(self) -> usize {
         let component = match self.component() {
             byte if byte.is_float8() => 1,

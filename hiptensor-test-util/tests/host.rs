@@ -159,6 +159,23 @@ fn a_missed_row_and_a_wrong_tile_edge_are_plain() -> Result<(), Error> {
     Ok(())
 }
 
+#[test]
+fn both_edges_of_a_tile_are_one_rhythm() -> Result<(), Error> {
+    let ends_its_line = |ending: &str, is_wrong| -> Result<(), Error> {
+        let text = report_on([3, 300], is_wrong)?;
+        assert!(text.contains(&format!("of 300{ending}\n")), "{text}");
+        Ok(())
+    };
+    ends_its_line(", only at 0 and 15 modulo 16", |_, at| (at + 1) % 16 < 2)?;
+    ends_its_line(", only at 0 to 1 and 62 to 63 modulo 64", |_, at| {
+        (at + 2) % 64 < 4
+    })?;
+    ends_its_line(", only at 0 modulo 2", |_, at| at % 2 == 0)?;
+    // Two runs, and one that is most of its period, are no edge.
+    ends_its_line("", |_, at| matches!(at % 16, 0 | 5 | 15))?;
+    ends_its_line("", |_, at| at % 16 != 7)
+}
+
 fn zeros_against_a_softmax<T: Element>(width: usize) -> Result<(), Error> {
     let share: T = convert::from_f64(1.0 / width as f64);
     let (zeros, softmax) = (vec![T::zeroed(); width], vec![share; width]);

@@ -1,12 +1,13 @@
 //! The comparison on the device: one launch, whose blocks write their tallies to pinned memory.
 
 use bytemuck::{Pod, Zeroable};
-use hip_safe::{DeviceSlice, Launch};
+use hip_safe::{Call, DeviceSlice, Launch};
 
 use super::record::Format;
 use super::rule::Rule;
+use super::spread::Spread;
 use super::{Findings, scratch};
-use crate::kernels::walk::{Purpose, Walk};
+use crate::kernels::walk::{Divider, Order, Purpose, Route, Walk, with_rank};
 use crate::kernels::{self, BLOCK, Variant};
 use crate::layout::Layout;
 use crate::{Element, Error, Result};
@@ -20,6 +21,31 @@ struct KernelRule {
     fast_weights: [f64; 2],
     caution: f64,
     accepts_non_finite: u64,
+}
+
+/// `Plan` in `kernels/compare.hip`. Each further argument would add to the time of a launch.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+struct Plan<const RANK: usize> {
+    rule: KernelRule,
+    grid: [u32; 6],
+    route: Route<RANK>,
+    axes: [Divider; RANK],
+}
+
+fn add_plan<const RANK: usize>(call: &mut Call<'_>, rule: &Rule, walk: &Walk, spread: &Spread) {
+    call.arg(Plan::<RANK> {
+        rule: KernelRule {
+            limit: rule.limit,
+            weights: rule.weights(),
+            fast_weights: rule.fast_weights(),
+            caution: rule.caution(),
+            accepts_non_finite: rule.accepts_non_finite.into(),
+        },
+        grid: spread.grid(),
+        route: walk.route(),
+        axes: spread.dividers(),
+    });
 }
 
 /// `bounds` has the length, the alignment and the stream of `reference`.
@@ -47,7 +73,13 @@ pub(super) fn compare<A: Element, B: Element>(
     let loaded = kernels::load(device, variant)?;
     let format = Format::new(rule, walk.cut.max_rank);
     let most = (loaded.resident_blocks).clamp(1, scratch::BYTES / 8 / format.words());
-    let blocks = walk.packs().div_ceil(variant.tile()).min(most);
+    let units = device.properties().compute_units as usize;
+    let blocks = match walk.packs().div_ceil(BLOCK as usize) {
+        // A thread for each pack, while each block has a compute unit to itself.
+        thin if walk.cut.order == Order::Dense && thin <= units => thin,
+        _ => walk.packs().div_ceil(variant.tile()),
+    };
+    let blocks = blocks.min(most);
     if reference.stream() != stream {
         stream.wait_for(reference.stream())?;
     }
@@ -55,15 +87,8 @@ pub(super) fn compare<A: Element, B: Element>(
     let records = scratch::take(device)?;
     let mut call = loaded.kernel.call();
     call.arg(result).arg(reference).arg(bounds);
-    call.arg(records.as_device_ptr()).arg(KernelRule {
-        limit: rule.limit,
-        weights: rule.weights(),
-        fast_weights: rule.fast_weights(),
-        caution: rule.caution(),
-        accepts_non_finite: rule.accepts_non_finite.into(),
-    });
-    walk.add_to(&mut call);
-    findings.spread.add_to(&mut call, walk.cut.max_rank);
+    call.arg(records.as_device_ptr());
+    with_rank!(walk.cut.max_rank, RANK => add_plan::<RANK>(&mut call, rule, &walk, &findings.spread));
     // SAFETY: the kernel reads only the layout's elements, which were checked against the buffers,
     // and writes one record for each block. The scratch has that many and is ours alone until the
     // stream has finished; on an error it is freed, which waits for the device.
@@ -71,7 +96,7 @@ pub(super) fn compare<A: Element, B: Element>(
     stream.synchronize()?;
 
     let words: &[u64] = bytemuck::cast_slice(&records);
-    format.merge(&words[..blocks * format.words()], findings);
+    format.merge(words, blocks, findings);
     scratch::give_back(device, records);
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Reads what a block of the comparison has found: `Record` in `kernels/compare.hip`.
 //!
-//! Hundreds of these cross the bus, and each line of them misses the host's cache. So an entry is no
-//! wider than its types need, and what the host reads of most records comes first.
+//! Hundreds of these cross the bus, and each line of them misses the host's cache. So their three parts
+//! lie in three arrays, which the host can stream through, or leave unread.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -10,14 +10,15 @@ use super::rule::{Measure, Rule};
 use super::spread::Spread;
 use super::tally::{Entry, LISTED};
 
-/// The start of a record. The spread follows, and then the entries.
+/// All that the host reads of most records.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Head {
     max_error: f64,
+    worst: u64,
     mismatches: u64,
     non_finite: [[u64; 2]; 2],
-    witnesses: u64,
+    is_telling: u64,
 }
 
 const HEAD_WORDS: usize = size_of::<Head>() / 8;
@@ -27,30 +28,36 @@ const LINE_WORDS: usize = 8;
 pub(super) struct Format {
     value_words: usize,
     entry_words: usize,
-    first_entry: usize,
+    /// Of the first mismatch's index and the spread, and of all entries.
+    part_words: [usize; 2],
     max_rank: usize,
 }
 
 impl Format {
+    #[inline]
     pub fn new(rule: &Rule, max_rank: usize) -> Self {
         let value_words = rule.types[0].size().max(rule.types[1].size()).div_ceil(8);
-        let values = 2 + usize::from(rule.measure == Measure::Bounded);
-        let [_, spread_words] = Spread::record_words(max_rank);
+        let entry_words = 1 + (2 + usize::from(rule.measure == Measure::Bounded)) * value_words;
+        let part_words = [
+            1 + Spread::record_words(max_rank),
+            (1 + LISTED) * entry_words,
+        ];
         Self {
             value_words,
-            entry_words: 1 + values * value_words,
-            first_entry: HEAD_WORDS + spread_words,
+            entry_words,
+            part_words: part_words.map(|words| words.next_multiple_of(LINE_WORDS)),
             max_rank,
         }
     }
 
-    /// From one record to the next.
+    /// Of all parts of a record.
     pub fn words(&self) -> usize {
-        (self.first_entry + (1 + LISTED) * self.entry_words).next_multiple_of(LINE_WORDS)
+        HEAD_WORDS + self.part_words[0] + self.part_words[1]
     }
 
-    fn entry(&self, record: &[u64], position: usize) -> Entry {
-        let words = &record[self.first_entry + position * self.entry_words..][..self.entry_words];
+    fn entry(&self, entries: &[u64], block: usize, position: usize) -> Entry {
+        let start = block * self.part_words[1] + position * self.entry_words;
+        let words = &entries[start..][..self.entry_words];
         let mut values = [[0; 2]; 3];
         for (at, &word) in words[1..].iter().enumerate() {
             match self.value_words {
@@ -62,27 +69,33 @@ impl Format {
         Entry { index, values }
     }
 
-    pub fn merge(&self, records: &[u64], Findings { tally, spread }: &mut Findings) {
-        let records = records.chunks_exact(self.words());
-        for record in records.clone() {
-            let head = head(record);
-            if tally.is_beaten_by(head.max_error, record[self.first_entry]) {
-                (tally.max_error, tally.worst) = (head.max_error, self.entry(record, 0));
+    pub fn merge(&self, records: &[u64], blocks: usize, Findings { tally, spread }: &mut Findings) {
+        let (heads, rest) = records.split_at(blocks * HEAD_WORDS);
+        let (troubles, entries) = rest.split_at(blocks * self.part_words[0]);
+        let heads: &[Head] = bytemuck::cast_slice(heads);
+        let mut worst_block = None;
+        for (block, head) in heads.iter().enumerate() {
+            if tally.is_beaten_by(head.max_error, head.worst) {
+                (tally.max_error, tally.worst.index) = (head.max_error, head.worst);
+                worst_block = Some(block);
             }
-            tally.add_counts(head.mismatches, head.non_finite, head.witnesses);
-            let first_mismatch = || record[self.first_entry + self.entry_words];
-            if head.mismatches > 0 && first_mismatch() < tally.first[LISTED - 1].index {
-                let listed = head.mismatches.min(LISTED as u64) as usize;
-                tally.merge_first((1..=listed).map(|position| self.entry(record, position)));
-            }
+            tally.add_counts(head.mismatches, head.non_finite, head.is_telling);
         }
-        if tally.mismatches > 0 {
-            let spreads = records.map(|record| &record[HEAD_WORDS..self.first_entry]);
-            spread.merge_records(spreads, self.max_rank);
+        if let Some(block) = worst_block {
+            tally.worst = self.entry(entries, block, 0);
+        }
+        if tally.mismatches == 0 {
+            return;
+        }
+        let troubles = troubles.chunks_exact(self.part_words[0]);
+        let failed =
+            (heads.iter().zip(troubles).enumerate()).filter(|(_, (head, _))| head.mismatches > 0);
+        spread.merge_records(failed.clone().map(|(_, (_, it))| &it[1..]), self.max_rank);
+        for (block, (head, trouble)) in failed {
+            if trouble[0] < tally.first[LISTED - 1].index {
+                let listed = 1..=head.mismatches.min(LISTED as u64) as usize;
+                tally.merge_first(listed.map(|position| self.entry(entries, block, position)));
+            }
         }
     }
-}
-
-fn head(record: &[u64]) -> &Head {
-    bytemuck::from_bytes(bytemuck::cast_slice(&record[..HEAD_WORDS]))
 }

@@ -176,28 +176,36 @@ impl Rule {
     }
 
     /// `bound` counts only for [`Measure::Bounded`].
-    #[inline]
+    // Outside of the caller's vectorised code, each `mul_add` would be a call.
+    #[inline(always)]
     pub fn error<A: Element, B: Element>(&self, a: A, b: B, bound: B) -> f64 {
         if self.measure == Measure::Torch {
             return self.torch_error(to_complex(a), to_complex(b));
         }
         let (a, b, bound) = ([a], [b], [bound]);
         let parts = components(&a).iter().zip(components(&b));
-        (parts.zip(components(&bound))).fold(0.0, |worst, ((&a, &b), bound)| {
-            worst.max(self.part_error(a, b, bound.as_f64()))
-        })
+        let mut worst = 0f64;
+        for ((&a, &b), bound) in parts.zip(components(&bound)) {
+            worst = worst.max(self.part_error(a, b, bound.as_f64()));
+        }
+        worst
     }
 
-    #[inline]
-    fn part_error<A: Element + Scalar, B: Scalar>(&self, a: A, b: B, bound: f64) -> f64 {
+    #[inline(always)]
+    fn part_error<A: Element + Scalar, B: Element + Scalar>(&self, a: A, b: B, bound: f64) -> f64 {
         let (x, y) = (a.as_f64(), b.as_f64());
         if !(x.is_finite() && y.is_finite()) {
             let accepted = self.accepts_non_finite && (x == y || x.is_nan() && y.is_nan());
             return if accepted { 0.0 } else { f64::INFINITY };
         }
-        let distance = if A::DATA_TYPE.is_integer() {
+        let distance = if A::DATA_TYPE.is_integer() && size_of::<A>().max(size_of::<B>()) == 8 {
             // Subtracting after the conversion would lose the low bits.
-            a.as_integer().abs_diff(b.as_integer()) as f64
+            let whole = a.as_integer().abs_diff(b.as_integer());
+            // Converting 128 bits is a slow call, and only integers of two types need it.
+            match const { A::DATA_TYPE as u32 == B::DATA_TYPE as u32 } {
+                true => whole as u64 as f64,
+                false => whole as f64,
+            }
         } else {
             (x - y).abs()
         };
@@ -213,7 +221,7 @@ impl Rule {
         distance / scale
     }
 
-    #[inline]
+    #[inline(always)]
     fn scale(&self, a: f64, b: f64, base: f64, bound: f64) -> f64 {
         match self.measure {
             Measure::Relative => a.abs() + b.abs() + 1.0,

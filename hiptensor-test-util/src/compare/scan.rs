@@ -2,18 +2,20 @@
 
 use super::Findings;
 use super::rule::{Measure, Rule};
-use super::tally::Entry;
+use super::tally::{Entry, Tally};
 use crate::Element;
 use crate::element::{components, to_bits};
 use crate::number::{Real, Scalar, vectorised};
 
-/// Elements that are cleared together, or else judged one by one.
+/// Elements that are cleared together, or else judged exactly.
 const GROUP: usize = 256;
+/// Elements that are judged together, with a bit for each.
+const WORD: usize = u64::BITS as usize;
 
 /// Adds elements to findings that have only seen lower indices. A reference with no bounds of its
 /// own stands in for them.
 pub(super) fn scan<A: Element, B: Element>(
-    findings: &mut Findings,
+    Findings { tally, spread }: &mut Findings,
     rule: &Rule,
     result: &[A],
     [reference, bounds]: [&[B]; 2],
@@ -23,60 +25,124 @@ pub(super) fn scan<A: Element, B: Element>(
         #[inline(always)]
         || {
             let (at_limit, zeros) = (Filter::under(rule.limit, rule), [A::zeroed(); GROUP]);
-            let mut filter = Filter::under(findings.tally.max_error, rule);
+            let mut filter = Filter::under(tally.max_error, rule);
             let groups = result.chunks(GROUP).zip(reference.chunks(GROUP));
             for (group, ((a, b), bounds)) in groups.zip(bounds.chunks(GROUP)).enumerate() {
-                if findings.tally.witnesses == 0 && !at_limit.clears(&zeros[..b.len()], b, bounds) {
+                #[cfg(target_arch = "x86_64")]
+                prefetch_ahead(a, b);
+                let may_be_weak = tally.witnesses == 0 && tally.mismatches == 0;
+                if may_be_weak && !at_limit.clears(&zeros[..b.len()], b, bounds) {
                     let fails = |(&b, &bound)| rule.error(A::zeroed(), b, bound) > rule.limit;
-                    findings.tally.witnesses = b.iter().zip(bounds).any(fails).into();
+                    tally.witnesses = b.iter().zip(bounds).any(fails).into();
                 }
                 if !filter.clears(a, b, bounds) {
-                    for (position, ((&a, &b), &bound)) in a.iter().zip(b).zip(bounds).enumerate() {
-                        let index = start + group * GROUP + position;
-                        judge(findings, rule, a, [b, bound], index);
+                    let words = a.chunks(WORD).zip(b.chunks(WORD)).zip(bounds.chunks(WORD));
+                    for (word, ((a, b), bounds)) in words.enumerate() {
+                        let first = start + group * GROUP + word * WORD;
+                        spread.add(first, judge(tally, rule, a, [b, bounds], first));
                     }
-                    filter = Filter::under(findings.tally.max_error, rule);
+                    filter = Filter::under(tally.max_error, rule);
                 }
             }
         },
     );
 }
 
+/// Asks for the memory a page after a group. By themselves, Intel's cores keep too few reads in
+/// flight. AMD's do not, and are only slowed by this.
+#[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn judge<A: Element, B: Element>(
-    Findings { tally, spread }: &mut Findings,
-    rule: &Rule,
-    a: A,
-    [b, bound]: [B; 2],
-    index: usize,
-) {
-    let error = rule.error(a, b, bound);
-    let entry = || Entry {
-        index: index as u64,
-        values: [to_bits(a), to_bits(b), to_bits(bound)],
-    };
-    if error > tally.max_error {
-        (tally.max_error, tally.worst) = (error, entry());
-    }
-    if error > rule.limit {
-        if let Some(slot) = tally.first.get_mut(tally.mismatches as usize) {
-            *slot = entry();
+fn prefetch_ahead<A, B>(a: &[A], b: &[B]) {
+    use std::arch::x86_64::{__cpuid, _MM_HINT_T1, _mm_prefetch};
+    use std::sync::LazyLock;
+
+    const DISTANCE: usize = 4096;
+    static IS_INTEL: LazyLock<bool> = LazyLock::new(|| __cpuid(0).ebx.to_le_bytes() == *b"Genu");
+    let prefetch = |start: *const i8, size: usize| {
+        for line in (0..GROUP * size).step_by(64) {
+            // SAFETY: a prefetch is a hint, which may name any address, and all of x86-64 has it.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(start.wrapping_add(DISTANCE + line)) };
         }
-        tally.mismatches += 1;
-        spread.add(index);
-    }
-    if error == f64::INFINITY || rule.accepts_non_finite || rule.measure == Measure::Torch {
-        count_non_finite(&mut tally.non_finite[0], a);
-        count_non_finite(&mut tally.non_finite[1], b);
+    };
+    if *IS_INTEL {
+        prefetch(a.as_ptr().cast(), size_of::<A>());
+        prefetch(b.as_ptr().cast(), size_of::<B>());
     }
 }
 
+/// Judges up to [`WORD`] pairs, and returns a bit for each mismatch.
 #[inline(always)]
-fn count_non_finite<T: Element>([nan, infinite]: &mut [u64; 2], element: T) {
-    let element = [element];
-    let parts = components(&element);
-    *nan += u64::from(parts.iter().any(|part| part.as_f64().is_nan()));
-    *infinite += u64::from(parts.iter().any(|part| part.as_f64().is_infinite()));
+fn judge<A: Element, B: Element>(
+    tally: &mut Tally,
+    rule: &Rule,
+    a: &[A],
+    [b, bounds]: [&[B]; 2],
+    first: usize,
+) -> u64 {
+    let mut errors = [0.0; WORD];
+    // With the usual measure as a constant, the loop vectorises.
+    match rule.measure {
+        Measure::Relative => {
+            let measure = Measure::Relative;
+            measure_all(&mut errors, &Rule { measure, ..*rule }, a, [b, bounds]);
+        }
+        _ => measure_all(&mut errors, rule, a, [b, bounds]),
+    }
+    let over = |limit: f64| {
+        (errors.iter().enumerate()).fold(0, |bits, (at, &error)| {
+            bits | u64::from(error > limit) << at
+        })
+    };
+    let entry = |at: usize| Entry {
+        index: (first + at) as u64,
+        values: [to_bits(a[at]), to_bits(b[at]), to_bits(bounds[at])],
+    };
+    for at in positions(over(tally.max_error)) {
+        if errors[at] > tally.max_error {
+            (tally.max_error, tally.worst) = (errors[at], entry(at));
+        }
+    }
+    let wrong = over(rule.limit);
+    let free = tally.first.iter_mut().skip(tally.mismatches as usize);
+    free.zip(positions(wrong))
+        .for_each(|(slot, at)| *slot = entry(at));
+    tally.mismatches += u64::from(wrong.count_ones());
+    if tally.max_error == f64::INFINITY || rule.accepts_non_finite || rule.measure == Measure::Torch
+    {
+        count_non_finite(&mut tally.non_finite[0], a);
+        count_non_finite(&mut tally.non_finite[1], b);
+    }
+    wrong
+}
+
+#[inline(always)]
+fn measure_all<A: Element, B: Element>(
+    errors: &mut [f64],
+    rule: &Rule,
+    a: &[A],
+    [b, bounds]: [&[B]; 2],
+) {
+    for (error, ((&a, &b), &bound)) in errors.iter_mut().zip(a.iter().zip(b).zip(bounds)) {
+        *error = rule.error(a, b, bound);
+    }
+}
+
+/// Those of the set bits, from the lowest.
+#[inline(always)]
+fn positions(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(lowest)
+    })
+}
+
+#[inline(always)]
+fn count_non_finite<T: Element>([nan, infinite]: &mut [u64; 2], elements: &[T]) {
+    for parts in components(elements).chunks_exact(T::DATA_TYPE.parts()) {
+        *nan += u64::from(parts.iter().any(|part| part.as_f64().is_nan()));
+        *infinite += u64::from(parts.iter().any(|part| part.as_f64().is_infinite()));
+    }
 }
 
 /// Shows without a division that pairs pass and are not the worst, as on the device.

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use hip_safe::Call;
+use bytemuck::Zeroable;
 use smallvec::{SmallVec, smallvec};
 
 use crate::TensorDescriptor;
-use crate::kernels::walk::{Divider, add_array, ceil_log2};
+use crate::kernels::walk::{Divider, ceil_log2};
 
 /// The lines of the map. Each is a word with a bit for each cell.
 pub(crate) const CELL_WORDS: usize = 16;
@@ -81,49 +81,62 @@ impl Spread {
         self.axes.len()
     }
 
-    #[inline]
-    pub fn add(&mut self, index: usize) {
-        let (mut rest, mut cell) = (index as u64, 0);
-        for (at, (axis, ends)) in self.axes.iter().zip(&mut self.ends).enumerate() {
-            let coordinate;
-            (rest, coordinate) = match rest < axis.length {
-                true => (0, rest),
-                false => (rest / axis.length, rest % axis.length),
-            };
-            *ends = [ends[0].max(!coordinate), ends[1].max(coordinate)];
-            if at < 2 {
-                cell += (coordinate >> self.shifts[at]) as usize * self.steps[at] as usize;
-                self.residues[at] |= 1 << (coordinate % 64);
+    /// Adds the elements from `first` on that have a bit in `wrong`.
+    pub fn add(&mut self, first: usize, mut wrong: u64) {
+        while wrong != 0 {
+            let begin = wrong.trailing_zeros();
+            let (mut rest, mut cell) = (first as u64 + u64::from(begin), 0);
+            for (at, (axis, ends)) in self.axes.iter().zip(&mut self.ends).enumerate() {
+                let coordinate;
+                (rest, coordinate) = match rest < axis.length {
+                    true => (0, rest),
+                    false => (rest / axis.length, rest % axis.length),
+                };
+                let mut run = 1;
+                if at == 0 {
+                    // Those in the same row and the same cell go together.
+                    let last = (coordinate | ((1 << self.shifts[0]) - 1)).min(axis.length - 1);
+                    run = wrong >> begin & !(!1 << (last - coordinate).min(63));
+                    wrong ^= run << begin;
+                }
+                let highest = coordinate + u64::from(run.ilog2());
+                *ends = [ends[0].max(!coordinate), ends[1].max(highest)];
+                if at < 2 {
+                    cell += (coordinate >> self.shifts[at]) as usize * self.steps[at] as usize;
+                    self.residues[at] |= run.rotate_left(coordinate as u32);
+                }
             }
+            self.cells[cell / LINE] |= 1 << (cell % LINE);
         }
-        self.cells[cell / LINE] |= 1 << (cell % LINE);
     }
 
     pub fn merge(&mut self, other: &Self) {
         self.absorb(&other.cells, &other.residues, other.ends.as_flattened());
     }
 
-    /// The words of the cells in `BlockSpread`, and of all of it, in a kernel with room for these axes.
-    pub fn record_words(max_rank: usize) -> [usize; 2] {
+    /// The words of `BlockSpread` in a kernel with room for these axes.
+    pub fn record_words(max_rank: usize) -> usize {
         let cells = if max_rank == 1 { 1 } else { CELL_WORDS };
-        [cells, cells + 2 + 2 * max_rank]
+        cells + 2 + 2 * max_rank
     }
 
-    /// Merges each `BlockSpread`.
+    /// Merges the `BlockSpread` that each slice starts with.
+    #[inline]
     pub fn merge_records<'a>(&mut self, records: impl Iterator<Item = &'a [u64]>, max_rank: usize) {
-        let [cells, _] = Self::record_words(max_rank);
-        for words in records {
-            match *words {
-                // With these lengths known, the loops go away.
-                [map, first, second, lowest, highest] => {
-                    self.absorb(&[map], &[first, second], &[lowest, highest])
-                }
-                _ => self.absorb(&words[..cells], &words[cells..][..2], &words[cells + 2..]),
+        if max_rank == 1 {
+            // These few words stay in registers.
+            let (mut bits, mut ends) = ([0; 2], [0; 2]);
+            for words in records {
+                ends = [ends[0].max(words[3]), ends[1].max(words[4])];
+                bits = [bits[0] | words[0], bits[1] | words[1]];
             }
+            return self.absorb(&bits[..1], &bits[1..], &ends);
+        }
+        for (cells, rest) in records.map(|words| words.split_at(CELL_WORDS)) {
+            self.absorb(cells, &rest[..2], &rest[2..]);
         }
     }
 
-    #[inline(always)]
     fn absorb(&mut self, cells: &[u64], residues: &[u64], ends: &[u64]) {
         for (ours, theirs) in [(&mut self.cells[..], cells), (&mut self.residues, residues)] {
             (ours.iter_mut().zip(theirs)).for_each(|(ours, theirs)| *ours |= theirs);
@@ -132,12 +145,26 @@ impl Spread {
         (ours.zip(ends)).for_each(|(ours, &theirs)| *ours = theirs.max(*ours));
     }
 
-    /// Adds the arguments `Grid` and `Axes`.
-    pub fn add_to(&self, call: &mut Call<'_>, max_rank: usize) {
+    /// `Grid` in `kernels/spread.hip`, and the padding after it.
+    #[inline]
+    pub fn grid(&self) -> [u32; 6] {
         let (shifts, steps) = (self.shifts, self.steps);
-        call.arg([self.rank() as u32, shifts[0], shifts[1], steps[0], steps[1]]);
-        let dividers = self.axes.iter().map(|axis| Divider::new(axis.length));
-        add_array(call, &dividers.collect::<Few<_>>(), max_rank);
+        [
+            self.rank() as u32,
+            shifts[0],
+            shifts[1],
+            steps[0],
+            steps[1],
+            0,
+        ]
+    }
+
+    /// `Axes` in `kernels/spread.hip`. A kernel with room for only one does not read it.
+    pub fn dividers<const RANK: usize>(&self) -> [Divider; RANK] {
+        std::array::from_fn(|at| match self.axes.get(at) {
+            Some(axis) if RANK > 1 => Divider::new(axis.length),
+            _ => Divider::zeroed(),
+        })
     }
 
     /// The coordinates that each mode's mismatches cover. There must be some.
@@ -152,15 +179,20 @@ impl Spread {
     }
 
     /// A period and the run within it that holds all mismatches of an axis, where that repeats. It
-    /// is how a fault at the edge of every tile shows, which is too fine for the map.
+    /// is how a fault at the edge of every tile shows, which is too fine for the map. The run may
+    /// wrap round, from the end of one tile to the start of the next.
     fn rhythm(&self, at: usize) -> Option<(u32, [u32; 2])> {
         let (residues, [lowest, highest]) = (*self.residues.get(at)?, self.ends[at]);
         let mut periods = (1..=6).map(|power| 1 << power);
         let period = periods.find(|&period| residues.rotate_left(period) == residues)?;
-        let one = residues & (u64::MAX >> (64 - period));
-        let run = [one.trailing_zeros(), one.checked_ilog2()?];
-        let is_short_run =
-            one.count_ones() == run[1] - run[0] + 1 && one.count_ones() <= period / 2;
+        let one_period = u64::MAX >> (64 - period);
+        let starts = residues & !residues.rotate_left(1) & one_period;
+        let (first, length) = (
+            starts.checked_ilog2()?,
+            (residues & one_period).count_ones(),
+        );
+        let run = [first, (first + length - 1) % period];
+        let is_short_run = starts.is_power_of_two() && length <= period / 2;
         (is_short_run && highest - !lowest >= period.into()).then_some((period, run))
     }
 
@@ -176,7 +208,12 @@ impl Spread {
                 axis.length
             )?;
             if let Some((period, [first, last])) = self.rhythm(at) {
-                write!(f, ", only at {} modulo {period}", Run(first, last))?;
+                f.write_str(", only at ")?;
+                match first <= last {
+                    true => write!(f, "{}", Run(first, last))?,
+                    false => write!(f, "{} and {}", Run(0, last), Run(first, period - 1))?,
+                }
+                write!(f, " modulo {period}")?;
             }
         }
         Ok(())

@@ -30,7 +30,8 @@ pub(crate) struct Tally {
     pub mismatches: u64,
     /// For the result and then the reference, the elements with a NaN and with an infinity.
     pub non_finite: [[u64; 2]; 2],
-    /// Above 0 if there is an element for which a result of zero would fail.
+    /// Above 0 if there is an element for which a result of zero would fail. It means nothing once
+    /// there are mismatches.
     pub witnesses: u64,
     pub worst: Entry,
     /// The first mismatches, in order.

@@ -4,33 +4,51 @@ constexpr int MAX_WAVES = BLOCK / 32;
 
 constexpr int VALUE_WORDS = WIDE && PARTS == 2 ? 2 : 1;
 
+struct Plan {
+    Rule rule;
+    Grid grid;
+    Route route;
+    Axes axes;
+};
+
 struct Entry {
     u64 index;
     // The result, the reference, and the reference's bound if it has one.
     u64 values[MEASURE == BOUNDED ? 3 : 2][VALUE_WORDS];
 };
 
-// What a block hands to the host. The list of mismatches is left unwritten if there are none.
+// What a block hands to the host. Each part fills whole lines of the host's cache, and goes to an array
+// of its own. `compare/record.rs` reads them.
 struct Record {
-    f64 max_error;
-    u64 counts[COUNTERS];
-    BlockSpread spread;
+    struct alignas(64) {
+        f64 max_error;
+        u64 worst;
+        u64 counts[COUNTERS];
+        u64 is_telling;
+    } head;
+    // This is left unwritten if there are no mismatches.
+    struct alignas(64) {
+        u64 first;
+        BlockSpread spread;
+    } trouble;
     // The worst element, then the first mismatches.
-    Entry entries[1 + LISTED];
+    alignas(64) Entry entries[1 + LISTED];
 };
 
 // What the wavefronts of a block hand to its first threads.
 struct Shared {
-    Worst worst[MAX_WAVES];
-    Count counts[MAX_WAVES][COUNTERS];
+    f64 errors[MAX_WAVES];
     Count lists[MAX_WAVES * LISTED];
+    // The indices of the record's entries.
+    Count chosen[1 + LISTED];
     Record record;
     // Each thread's own. In registers they would leave room for fewer wavefronts.
     Spread spreads[BLOCK];
-    // As arguments, several modes would take more scalar registers than AMD's GPUs have.
+    // With several modes, these arguments would take more scalar registers than AMD's GPUs have.
     Modes modes;
     Grid grid;
     Axes axes;
+    u64* records;
 };
 
 template <class T> INLINE void copy_element(u64* to, const T* tensor, u64 offset) {
@@ -45,40 +63,67 @@ template <class T> INLINE void copy_element(u64* to, const T* tensor, u64 offset
 }
 
 INLINE void merge_wavefront(const Thread& thread, Shared& shared) {
-    const u32 wave = threadIdx.x / warpSize, me = threadIdx.x % warpSize;
-    const Worst worst = worst_of_wavefront(thread.worst);
-    if (me == 0) shared.worst[wave] = worst;
-    if (me < LISTED) shared.lists[wave * LISTED + me] = thread.listed;
+    const u32 wave = threadIdx.x / warpSize;
+    if (threadIdx.x % warpSize == 0) {
+        shared.errors[wave] = thread.worst.error;
+        atomicOr((u32*)&shared.record.head.is_telling, thread.is_telling);
+    }
+    thread.list.finish(shared.lists + wave * LISTED);
+    u32 any = 0;
+#pragma unroll
+    for (const u32 count : thread.counts) any |= count;
+    if (any == 0) return;
+    // Where a Count is narrower, it is a word's low half.
+    u64* totals = contended(shared.record.head.counts);
 #pragma unroll
     for (int counter = 0; counter < COUNTERS; ++counter) {
-        Count sum = thread.counts[counter];
-        if (counter != WITNESSES && vote(sum != 0) != 0) {
-            FOR_EACH_PARTNER(partner) sum += from_partner(sum, partner);
-            if (counter == MISMATCHES) shared.spreads[threadIdx.x].finish(shared.record.spread, thread.listed);
-        }
-        if (me == 0) shared.counts[wave][counter] = sum;
+        if (thread.counts[counter] != 0) atomicAdd((Count*)&totals[counter], Count(thread.counts[counter]));
+    }
+    shared.spreads[threadIdx.x].finish(shared.record.trouble.spread);
+}
+
+// Finds the block's largest error, and chooses its entries.
+INLINE void merge_block(const Thread& thread, Shared& shared) {
+    const u32 waves = BLOCK / warpSize, me = threadIdx.x;
+    // Errors are not negative, so their bits have their order.
+    u64 top = 0;
+#pragma unroll
+    for (u32 wave = 0; wave < MAX_WAVES; ++wave) {
+        if (wave < waves) top = max(top, reinterpret<u64>(shared.errors[wave]));
+    }
+    if (me == 0) shared.record.head.max_error = reinterpret<f64>(top);
+    if (reinterpret<u64>(thread.worst.error) == top && thread.worst.index != NONE) atomicMin(contended(shared.chosen), thread.worst.index);
+    if (me < waves * LISTED && shared.lists[me] != NONE) {
+        u32 rank = 0;
+        for (u32 other = 0; other < waves * LISTED; ++other) rank += shared.lists[other] < shared.lists[me];
+        if (rank < LISTED) shared.chosen[1 + rank] = shared.lists[me];
     }
 }
 
-// Fills in the record, but for the values of its entries.
-INLINE void merge_block(Shared& shared) {
-    const u32 waves = BLOCK / warpSize, me = threadIdx.x;
-    if (me == 0) {
-        Worst worst = shared.worst[0];
-        for (u32 wave = 1; wave < waves; ++wave) worst = worse(worst, shared.worst[wave]);
-        shared.record.max_error = worst.error;
-        shared.record.entries[0].index = worst.index;
+INLINE void fill_entry(const Sides& sides, const Walk& walk, Shared& shared) {
+    const Count index = shared.chosen[threadIdx.x];
+    Entry& entry = shared.record.entries[threadIdx.x];
+    entry.index = index == NONE ? ~0ull : index;
+    if (threadIdx.x == 0) shared.record.head.worst = entry.index;
+    if (index == NONE) return;
+    if (threadIdx.x == 1) {
+        shared.record.trouble.first = index;
+        if (MAX_RANK == 1) shared.record.trouble.spread.ends[0][0] = ~u64(index);
     }
-    if (me < COUNTERS) {
-        Count sum = 0;
-        for (u32 wave = 0; wave < waves; ++wave) sum += shared.counts[wave][me];
-        shared.record.counts[me] = sum;
-    }
-    if (me < waves * LISTED && shared.lists[me] != UNLISTED) {
-        u32 rank = 0;
-        for (u32 other = 0; other < waves * LISTED; ++other) rank += shared.lists[other] < shared.lists[me];
-        if (rank < LISTED) shared.record.entries[1 + rank].index = shared.lists[me];
-    }
+    const u64 offset = offset_of(walk, shared.modes, 1, index);
+    copy_element(entry.values[0], sides.result, offset_of(walk, shared.modes, 0, index));
+    copy_element(entry.values[1], sides.reference, offset);
+    if (MEASURE == BOUNDED) copy_element(entry.values[MEASURE == BOUNDED ? 2 : 0], sides.bounds, offset);
+}
+
+// This goes over the bus, where one wide write beats many narrow ones. A thread takes one word.
+INLINE void hand_over(const Record& record, u64* records) {
+    constexpr u32 TROUBLE = sizeof record.head / 8, ENTRIES = TROUBLE + sizeof record.trouble / 8, END = sizeof record / 8;
+    const u32 me = threadIdx.x;
+    const u32 begin = me < TROUBLE ? 0 : me < ENTRIES ? TROUBLE : ENTRIES, end = me < TROUBLE ? TROUBLE : me < ENTRIES ? ENTRIES : END;
+    // The first line of the entries has the worst element.
+    const bool is_wanted = record.head.counts[MISMATCHES] != 0 ? me < END : me < TROUBLE || me - ENTRIES < 8;
+    if (is_wanted) records[gridDim.x * begin + blockIdx.x * (end - begin) + me - begin] = ((const u64*)&record)[me];
 }
 
 template <class T, int N> INLINE void copy_each(T (&to)[N], const T (&from)[N]) {
@@ -91,61 +136,59 @@ template <class T, int N> INLINE void copy_each(T (&to)[N], const T (&from)[N]) 
 constexpr bool IS_LIGHT = ORDER == DENSE && MAX_RANK == 1 && MEASURE == RELATIVE && UNROLL == 2 && LANES <= 8 && !WIDE;
 
 extern "C" __global__ void __launch_bounds__(IS_LIGHT ? 4 * BLOCK : BLOCK)
-compare(const Result* result, const Reference* reference, const Reference* bounds, u64* records, Rule rule,
-        Walk walk, Modes given_modes, Grid given_grid, Axes given_axes) {
-    constexpr u32 WORDS = sizeof(Record) / 8;
-    static_assert(WORDS <= BLOCK && MAX_WAVES * LISTED <= BLOCK, "a thread for each word");
-    // Records start on lines of the host's cache.
-    constexpr u32 RECORD_WORDS = (WORDS + 7) / 8 * 8;
+compare(const Result* result, const Reference* reference, const Reference* bounds, u64* records, Plan plan) {
+    static_assert(sizeof(Record) / 8 <= BLOCK && MAX_WAVES * LISTED <= BLOCK && sizeof(Entry) <= 64, "what threads share out");
     __shared__ Shared shared;
-    if (threadIdx.x < WORDS) ((u64*)&shared.record)[threadIdx.x] = threadIdx.x < WORDS - sizeof(Record::entries) / 8 ? 0 : NONE;
-    if (ORDER != DENSE && threadIdx.x == 0) copy_each(shared.modes.at, given_modes.at);
-    if (MAX_RANK > 1 && threadIdx.x == 64) shared.grid = given_grid, copy_each(shared.axes.at, given_axes.at);
+    if (threadIdx.x < sizeof(Record) / 8) ((u64*)&shared.record)[threadIdx.x] = 0;
+    if (threadIdx.x < MAX_WAVES * LISTED) shared.lists[threadIdx.x] = NONE;
+    if (threadIdx.x <= LISTED) shared.chosen[threadIdx.x] = NONE;
+    if (ORDER != DENSE && threadIdx.x == 0) copy_each(shared.modes.at, plan.route.modes.at);
+    if (MAX_RANK > 1 && threadIdx.x == 64) shared.grid = plan.grid, copy_each(shared.axes.at, plan.axes.at), shared.records = records;
     __syncthreads();
+    const Rule& rule = plan.rule;
+    const Walk& walk = plan.route.walk;
     const Modes& modes = shared.modes;
-    const Grid& grid = MAX_RANK > 1 ? shared.grid : given_grid;
+    const Grid& grid = MAX_RANK > 1 ? shared.grid : plan.grid;
 
     const Sides sides = {result, reference, bounds};
-    Thread thread = {{sample(sides, rule, walk, modes), NONE}, {}, UNLISTED, UNLISTED, {}, 0, false};
+    const Values sampled = sample(sides, walk, modes);
+    const f64 to_beat = non_finite_lanes(sampled) != 0 ? 0 : just_under(sampled.error(0, rule));
+    Thread thread = {{to_beat, NONE}, {}, {}, {}, 0, false, starts_with_witness(rule, sampled)};
     shared.spreads[threadIdx.x] = {};
     share_worst(thread, rule);
+    SizeScreen<Reference> screen;
+    if (!thread.is_telling) screen.fit(rule);
 
-    constexpr Index TILE = BLOCK * UNROLL;
-    for (Index tile = blockIdx.x * TILE; tile < Index(walk.packs); tile += gridDim.x * TILE) {
+    constexpr Count TILE = BLOCK * UNROLL;
+    // A small array is done soonest with one pack for each thread. The host then gives enough blocks.
+    const bool is_thin = ORDER == DENSE && walk.packs <= gridDim.x * BLOCK;
+    for (Count tile = blockIdx.x * (is_thin ? BLOCK : TILE); tile < Count(walk.packs); tile += gridDim.x * TILE) {
         Values values[UNROLL];
-        const Packs packs = load_tile(sides, walk, modes, tile, values);
-        if (thread.counts[WITNESSES] == 0) thread.counts[WITNESSES] = vote(has_witness(rule, values)) != 0;
+        const Packs packs = load_tile(sides, walk, modes, tile, is_thin, values);
+        if (!thread.is_telling) thread.is_telling = finds_witness(rule, screen, values);
         // The mismatches of all steps.
         u32 wrong = 0;
         u32 troubled = false;
 #pragma unroll
         for (int step = 0; step < UNROLL; ++step) {
+            if (step == 1 && is_thin) break;
             // Mismatches and NaNs come in runs, which would only waste the filter.
             if (!thread.troubled && !needs_inspection(thread, rule, values[step], packs.first(step))) continue;
             wrong |= inspect(thread, rule, values[step], packs.first(step)) << step * ELEMENTS;
             troubled |= thread.troubled;
         }
         if (!troubled) continue;
+        thread.is_telling = true;
         thread.counts[MISMATCHES] += __popc(wrong);
-        shared.spreads[threadIdx.x].add(wrong, packs, grid, shared.axes, shared.record.spread);
-        list_mismatches(thread, wrong, packs);
+        shared.spreads[threadIdx.x].add(wrong, packs, grid, shared.axes, shared.record.trouble.spread);
+        thread.list.add(wrong, packs, shared.lists + threadIdx.x / warpSize * LISTED);
     }
 
     merge_wavefront(thread, shared);
     __syncthreads();
-    merge_block(shared);
+    merge_block(thread, shared);
     __syncthreads();
-    if (threadIdx.x <= LISTED && shared.record.entries[threadIdx.x].index != NONE) {
-        Entry& entry = shared.record.entries[threadIdx.x];
-        const u64 offset = offset_of(walk, modes, 1, entry.index);
-        copy_element(entry.values[0], result, offset_of(walk, modes, 0, entry.index));
-        copy_element(entry.values[1], reference, offset);
-        if (MEASURE == BOUNDED) copy_element(entry.values[MEASURE == BOUNDED ? 2 : 0], bounds, offset);
-    }
+    if (threadIdx.x <= LISTED) fill_entry(sides, walk, shared);
     __syncthreads();
-    // This goes over the bus to the host, where one wide write beats many narrow ones.
-    const bool failed = shared.record.counts[MISMATCHES] != 0;
-    if (threadIdx.x < WORDS - (failed ? 0 : LISTED * sizeof(Entry) / 8)) {
-        records[blockIdx.x * RECORD_WORDS + threadIdx.x] = ((u64*)&shared.record)[threadIdx.x];
-    }
+    hand_over(shared.record, MAX_RANK > 1 ? shared.records : records);
 }

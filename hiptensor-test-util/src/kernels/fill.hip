@@ -33,9 +33,10 @@ INLINE void fill_one_by_one(Component* tensor, const Parameters& parameters, con
 
 // One block fills one tile. Where the grid cannot cover the tensor, the host launches again.
 extern "C" __global__ void __launch_bounds__(BLOCK)
-fill(Component* tensor, Parameters parameters, u64 first_tile, Walk walk, Modes modes) {
+fill(Component* tensor, Parameters parameters, u64 first_tile, Route route) {
+    const auto& [walk, modes] = route;
     constexpr u32 TILE = BLOCK * UNROLL;
-    const Index tile = (first_tile + blockIdx.x) * TILE;
+    const Count tile = (first_tile + blockIdx.x) * TILE;
     if constexpr (ORDER == DENSE) {
         const u64 start = dense_index(walk, tile);
         if (are_whole(walk, tile, TILE) && is_regular(parameters, start, TILE * ELEMENTS)) {

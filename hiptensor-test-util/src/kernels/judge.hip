@@ -6,49 +6,39 @@
 //   3. Only then is its error computed.
 // A wavefront shares the largest error so far, and starts from a sample of the whole tensor. That
 // keeps the last step rare even where errors rise with the index.
-//
-// Defines: LISTED, the mismatches that a report lists.
 
-constexpr u64 NONE = ~0ull;
-constexpr Count UNLISTED = ~Count(0);
 // Errors that take few values often tie with the worst, and the filter clears no tie.
 constexpr bool OFTEN_TIED = BYTES || (MEASURE == TORCH && sizeof(PROMOTED) == 2);
 
-// A witness is an element for which a result of zero would fail.
-enum Counter { MISMATCHES, RESULT_NAN, RESULT_INFINITE, REFERENCE_NAN, REFERENCE_INFINITE, WITNESSES, COUNTERS };
+enum Counter { MISMATCHES, RESULT_NAN, RESULT_INFINITE, REFERENCE_NAN, REFERENCE_INFINITE, COUNTERS };
 
 struct Worst {
     f64 error;
-    u64 index;
+    Count index;
 };
 
 struct Thread {
     // The error is the wavefront's. The index is NONE unless this thread met that error, or ORDER is TILES.
     Worst worst;
     u32 counts[COUNTERS];
-    // The wavefront's first mismatches in order, one in each of its first lanes.
-    Count listed;
+    List list;
     // These are the same across the wavefront.
-    Count last_listed;
     Filter filter;
     u32 paired_slope;
     u32 troubled;
+    // Whether the comparison is known not to be weak. Trouble shows that, as a witness does.
+    u32 is_telling;
 };
 
 INLINE Worst worse(Worst a, Worst b) {
     return b.error > a.error || (b.error == a.error && b.index < a.index) ? b : a;
 }
 
-INLINE Worst worst_of_wavefront(Worst worst) {
-    FOR_EACH_PARTNER(partner) {
-        worst = worse(worst, Worst{from_partner(worst.error, partner), from_partner(worst.index, partner)});
-    }
-    return worst;
-}
-
 INLINE void share_worst(Thread& thread, const Rule& rule) {
     if (ORDER == TILES) {
-        thread.worst = worst_of_wavefront(thread.worst);
+        FOR_EACH_PARTNER(partner) {
+            thread.worst = worse(thread.worst, {from_partner(thread.worst.error, partner), from_partner(thread.worst.index, partner)});
+        }
     } else {
         f64 top = thread.worst.error;
         FOR_EACH_PARTNER(partner) {
@@ -62,7 +52,7 @@ INLINE void share_worst(Thread& thread, const Rule& rule) {
 }
 
 // What an error must exceed to be the worst. Tiles do not come in the order of their indices, so a tie can win.
-INLINE f64 error_to_beat(const Thread& thread, u64 first) {
+INLINE f64 error_to_beat(const Thread& thread, Count first) {
     return ORDER == TILES && first < thread.worst.index ? just_under(thread.worst.error) : thread.worst.error;
 }
 
@@ -75,26 +65,6 @@ INLINE u32 by_element(u32 lanes) {
 
 // Sets the bit of each component whose element has one.
 INLINE u32 whole_elements(u32 lanes) { return PARTS == 1 ? lanes : ((lanes | lanes >> 1) & 0x55) * 3; }
-
-// Sorts mismatches into the wavefront's list.
-INLINE void list_mismatches(Thread& thread, u32 wrong, const Packs& packs) {
-    if (ORDER != TILES && thread.last_listed != UNLISTED) return;
-    const u32 me = threadIdx.x % warpSize;
-    for (;;) {
-        Count mine = UNLISTED;
-        while (wrong != 0 && (mine = packs.index(lowest_bit(wrong))) >= thread.last_listed) {
-            // The rest of that pack comes later still.
-            wrong &= ~(ONE_PACK << lowest_bit(wrong) / ELEMENTS * ELEMENTS);
-        }
-        const u64 lanes = vote(wrong != 0);
-        if (lanes == 0) return;
-        const u32 giver = u32(lanes) != 0 ? lowest_bit(lanes) : 32 + lowest_bit(lanes >> 32);
-        const Count index = from_lane(mine, giver), before = from_lane(thread.listed, me == 0 ? 0 : me - 1);
-        if (me == giver) wrong &= wrong - 1;
-        if (index < thread.listed) thread.listed = me == 0 || before < index ? index : before;
-        thread.last_listed = from_lane(thread.listed, LISTED - 1);
-    }
-}
 
 // Counts the NaNs and infinities. Returns their lanes, and in `failed` those that are mismatches.
 INLINE u32 judge_non_finite(Thread& thread, const Rule& rule, const Values& values, u32& failed) {
@@ -170,7 +140,7 @@ INLINE Verdicts judge_finite(const Rule& rule, Values values, f64 to_beat) {
 }
 
 // Steps 2 and 3, for one pack of each thread. The whole wavefront takes part. Returns the mismatches.
-INLINE u32 inspect(Thread& thread, const Rule& rule, const Values& values, u64 first) {
+INLINE u32 inspect(Thread& thread, const Rule& rule, const Values& values, Count first) {
     const f64 to_beat = error_to_beat(thread, first);
     const Verdicts verdicts = judge_finite(rule, values, to_beat);
     // Masks of the lanes that are not finite, and of those that are mismatches too.
@@ -210,7 +180,7 @@ INLINE bool any_exceeds(const Values& values, u32 lanes, const Rule& rule, f64 b
 }
 
 // Step 1, for one pack of each thread. The whole wavefront takes part.
-INLINE bool needs_inspection(const Thread& thread, const Rule& rule, const Values& values, u64 first) {
+INLINE bool needs_inspection(const Thread& thread, const Rule& rule, const Values& values, Count first) {
     const bool hidden = hides_non_finite(values.a) | hides_non_finite(values.b);
     if (!OFTEN_TIED) return vote(hidden | !values.are_cleared(thread.filter)) != 0;
     const f64 to_beat = error_to_beat(thread, first), bound = to_beat < rule.limit ? to_beat : rule.limit;
@@ -225,31 +195,14 @@ INLINE bool needs_inspection(const Thread& thread, const Rule& rule, const Value
     return vote(hidden || __popc(doubtful) > FEW_LANES || any_exceeds(values, doubtful, rule, bound)) != 0;
 }
 
-INLINE bool has_witness(const Rule& rule, const Values (&tile)[UNROLL]) {
-    // Nearly always the first component of some thread will do.
-    if (vote(any_exceeds({{}, tile[0].b, tile[0].bounds}, 1, rule, rule.limit)) != 0) return true;
-    // A loop, to keep this out of the way of the code that runs for every tile.
-#pragma unroll 1
-    for (int step = 0; step < UNROLL; ++step) {
-        Values values = {};
-#pragma unroll
-        for (int other = 0; other < UNROLL; ++other) {
-            if (other == step) values.b = tile[other].b, values.bounds = tile[other].bounds;
-        }
-        if (differences(values.b, Pack<Reference>{}) == 0) continue;
-        if (hides_non_finite(values.b)) return true;
-        if (any_exceeds(values, values.doubtful(Filter::under(rule.limit, rule)), rule, rule.limit)) return true;
-    }
-    return false;
-}
-
-// An error just under that of one element. The wavefront's elements are spread over the tensor.
-INLINE f64 sample(const Sides& sides, const Rule& rule, const Walk& walk, const Modes& modes) {
+// One element for each lane, spread over the tensor. A wavefront soon meets the start anyway, so its
+// first lane takes the end, where errors that build up are largest.
+INLINE Values sample(const Sides& sides, const Walk& walk, const Modes& modes) {
+    const u32 me = threadIdx.x % warpSize;
     const u64 stretch = walk.packs / warpSize;
     const u64 shift = u32(blockIdx.x * 0x9e3779b9u) >> 22;
     Place place[1];
-    locate(walk, modes, threadIdx.x % warpSize * stretch + (shift * stretch >> 10), place);
+    locate(walk, modes, me == 0 ? walk.packs - 1 : me * stretch + (shift * stretch >> 10), place);
     place[0].end = place[0].end != 0;
-    const Values values = gather_values(sides, modes, place[0]);
-    return non_finite_lanes(values) != 0 ? 0 : just_under(values.error(0, rule));
+    return gather_values(sides, modes, place[0]);
 }

@@ -34,20 +34,29 @@ INLINE void load_side(const T* tensor, int side, const Modes& modes, const Place
     }
 }
 
-// Elements outside the tensor read as zero on both sides, so they count for nothing.
-INLINE Packs load_tile(const Sides& sides, const Walk& walk, const Modes& modes, Index tile, Values (&values)[UNROLL]) {
-    Packs packs = {{dense_index(walk, tile + threadIdx.x)}};
-    Pack<Result> a[UNROLL];
-    Pack<Reference> b[UNROLL], bounds[UNROLL] = {};
-    if (are_whole(walk, tile, BLOCK * UNROLL)) {
-        const Offset start = packs.firsts[0] * PARTS;
+// Loads packs of a plain array that are complete and aligned.
+template <int STEPS> INLINE void load_whole(const Sides& sides, i64 first, Values (&values)[UNROLL]) {
 #pragma unroll
-        for (int step = 0; step < UNROLL; ++step) {
-            a[step] = ((const Pack<Result>*)(sides.result + start))[step * BLOCK];
-            b[step] = ((const Pack<Reference>*)(sides.reference + start))[step * BLOCK];
-            if (MEASURE == BOUNDED) bounds[step] = ((const Pack<Reference>*)(sides.bounds + start))[step * BLOCK];
-        }
+    for (int step = 0; step < UNROLL; ++step) {
+        values[step] = {};
+        if (step >= STEPS) continue;
+        values[step].a = ((const Pack<Result>*)(sides.result + first * PARTS))[step * BLOCK];
+        values[step].b = ((const Pack<Reference>*)(sides.reference + first * PARTS))[step * BLOCK];
+        if (MEASURE == BOUNDED) values[step].bounds = ((const Pack<Reference>*)(sides.bounds + first * PARTS))[step * BLOCK];
+    }
+}
+
+// Elements outside the tensor read as zero on both sides, so they count for nothing. So may those
+// after the first step of a thin tile.
+INLINE Packs load_tile(const Sides& sides, const Walk& walk, const Modes& modes, Count tile, bool is_thin, Values (&values)[UNROLL]) {
+    Packs packs = {{dense_index(walk, tile + threadIdx.x)}};
+    if (are_whole(walk, tile, BLOCK * UNROLL)) {
+        load_whole<UNROLL>(sides, packs.firsts[0], values);
+    } else if (is_thin && are_whole(walk, tile, BLOCK)) {
+        load_whole<1>(sides, packs.firsts[0], values);
     } else {
+        Pack<Result> a[UNROLL];
+        Pack<Reference> b[UNROLL], bounds[UNROLL] = {};
         Place places[UNROLL];
         locate(walk, modes, tile + threadIdx.x, places);
         load_side(sides.result, 0, modes, places, a);
@@ -56,9 +65,8 @@ INLINE Packs load_tile(const Sides& sides, const Walk& walk, const Modes& modes,
 #pragma unroll
         for (int step = 0; step < UNROLL; ++step) {
             if (ORDER != DENSE) packs.firsts[step] = places[step].index;
+            values[step] = {a[step], b[step], bounds[step]};
         }
     }
-#pragma unroll
-    for (int step = 0; step < UNROLL; ++step) values[step] = {a[step], b[step], bounds[step]};
     return packs;
 }

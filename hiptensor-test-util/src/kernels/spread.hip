@@ -47,14 +47,20 @@ static_assert(UNROLL * ELEMENTS <= 32, "a mask is one word");
 
 INLINE u64 rotated(u64 bits, u32 by) { return bits << by % 64 | bits >> 1 >> (63 - by % 64); }
 
-// By halves, as not all GPUs have the wider operation on shared memory.
-INLINE void merge_bits(u64& all, u64 bits) {
-    atomicOr((u32*)&all, u32(bits));
-    atomicOr((u32*)&all + 1, u32(bits >> 32));
+// The mismatches from the bit `begin` on that are in its pack, and at most `reach` elements after it.
+INLINE u32 run_from(u32 wrong, u32 begin, Count reach) {
+    const Count in_pack = ELEMENTS - 1 - begin % ELEMENTS;
+    return wrong >> begin & ~(~1u << u32(reach < in_pack ? reach : in_pack));
 }
 
-// The whole wavefront takes part in all that follows.
+// By halves, as not all GPUs have the wider operation on shared memory.
+INLINE void merge_bits(u64& all, u64 bits) {
+    u32* halves = contended((u32*)&all);
+    atomicOr(halves, u32(bits));
+    atomicOr(halves + 1, u32(bits >> 32));
+}
 
+// The whole wavefront takes part.
 INLINE void merge_ends(u64 (&ends)[2], Count lowest, Count highest) {
     FOR_EACH_PARTNER(partner) {
         const Count low = from_partner(lowest, partner), high = from_partner(highest, partner);
@@ -63,7 +69,8 @@ INLINE void merge_ends(u64 (&ends)[2], Count lowest, Count highest) {
     if (threadIdx.x % warpSize == 0) atomicMax(&ends[0], ~u64(lowest)), atomicMax(&ends[1], u64(highest));
 }
 
-// With several axes, each tile's mismatches go straight to the block, and so hold no registers.
+// With several axes, each tile's mismatches go straight to the block, and so hold no registers. The
+// whole wavefront takes part.
 struct ShapedSpread {
     INLINE void add(u32 wrong, const Packs& packs, const Grid& grid, const Axes& axes, BlockSpread& block) {
         u64 residues[2] = {};
@@ -76,8 +83,7 @@ struct ShapedSpread {
             const Count along = axes.at[0].split(rest);
             // Those in the same pack, the same row and the same cell go together.
             const Count cell_end = ((along >> grid.shifts[0]) + 1) << grid.shifts[0], row_end = axes.at[0].divisor;
-            const Count room = (cell_end < row_end ? cell_end : row_end) - along, in_pack = ELEMENTS - begin % ELEMENTS;
-            const u32 run = wrong >> begin & ~(~0u << u32(room < in_pack ? room : in_pack));
+            const u32 run = run_from(wrong, begin, (cell_end < row_end ? cell_end : row_end) - along - 1);
             wrong ^= run << begin;
             u32 cell = 0;
 #pragma unroll
@@ -101,7 +107,7 @@ struct ShapedSpread {
         }
     }
 
-    INLINE void finish(BlockSpread&, Count) const {}
+    INLINE void finish(BlockSpread&) const {}
 };
 
 // With one axis far less will do: a thread's packs come in order, a multiple of 64 elements apart.
@@ -124,17 +130,23 @@ struct FlatSpread {
         atomicOr(&seen, wrong);
         last_wrong = wrong, last = first;
         if ((first ^ (first + past_first(UNROLL * ELEMENTS - 1))) >> grid.shifts[0] == 0) return mark(first >> grid.shifts[0]);
-        for (; wrong != 0; wrong &= wrong - 1) mark((first + past_first(lowest_bit(wrong))) >> grid.shifts[0]);
+        while (wrong != 0) {
+            const u32 begin = lowest_bit(wrong);
+            const Count index = first + past_first(begin);
+            mark(index >> grid.shifts[0]);
+            wrong ^= run_from(wrong, begin, ~index & ~(~Count(0) << grid.shifts[0])) << begin;
+        }
     }
 
-    // One lane's `listed` is the wavefront's first mismatch.
-    INLINE void finish(BlockSpread& block, Count listed) const {
+    // The lowest coordinate is left to the block, as it is the first mismatch that it lists.
+    INLINE void finish(BlockSpread& block) const {
+        if (seen == 0) return;
         u32 in_pack = 0;
 #pragma unroll
         for (int step = 0; step < UNROLL; ++step) in_pack |= seen >> step * ELEMENTS & ONE_PACK;
         merge_bits(block.cells[0], cells[0] | u64(cells[1]) << 32);
         merge_bits(block.residues[0], rotated(in_pack, last));
-        merge_ends(block.ends[0], listed, seen == 0 ? 0 : last + past_first(highest_bit(last_wrong)));
+        atomicMax(contended((Count*)&block.ends[0][1]), last + past_first(highest_bit(last_wrong)));
     }
 };
 

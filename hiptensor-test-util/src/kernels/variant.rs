@@ -26,8 +26,10 @@ const COMPARE: &str = source!(
     "non_finite",
     "bytes",
     "spread",
+    "list",
     "load",
     "judge",
+    "witness",
     "compare"
 );
 const GATHER: &str = source!("walk", "gather");
@@ -56,7 +58,7 @@ impl Variant {
             Self::Compare(_, [result, _], cut)
                 if result.is_float64() && cut.order == Order::Dense =>
             {
-                4
+                3
             }
             _ => 2,
         }

@@ -9,8 +9,7 @@ enum Order { DENSE, ROWS, TILES };
 
 constexpr int ELEMENTS = LANES / PARTS;
 typedef Either<BIG, u64, u32>::Type Count;
-typedef Either<BIG || ORDER == DENSE, u64, u32>::Type Index;
-typedef Either<BIG || ORDER == DENSE, i64, i32>::Type Offset;
+typedef Either<BIG, i64, i32>::Type Offset;
 
 // Components in as few registers as hold them, aligned so that they move in one load or store.
 template <class T> struct alignas(LANES * sizeof(T)) Pack {
@@ -57,7 +56,7 @@ struct Mode {
 };
 
 struct Modes {
-    Mode at[ORDER == DENSE ? 1 : MAX_RANK];
+    Mode at[MAX_RANK];
 };
 
 struct Walk {
@@ -74,6 +73,11 @@ struct Walk {
     u32 along_bits;
     u32 across_bits;
     u32 near_bits;
+};
+
+struct Route {
+    Walk walk;
+    Modes modes;
 };
 
 // A pack's first element. That may lie before the start of its row, and be negative.
@@ -96,10 +100,10 @@ struct Place {
 };
 
 // The index of a pack of a plain array.
-INLINE Offset dense_index(const Walk& walk, Index pack) { return pack * ELEMENTS - walk.skipped; }
+INLINE Offset dense_index(const Walk& walk, Count pack) { return pack * ELEMENTS - walk.skipped; }
 
 // The places of N packs that are BLOCK apart.
-template <int N> INLINE void locate(const Walk& walk, const Modes& modes, Index first_pack, Place (&places)[N]) {
+template <int N> INLINE void locate(const Walk& walk, const Modes& modes, Count first_pack, Place (&places)[N]) {
     if constexpr (ORDER == DENSE) {
 #pragma unroll
         for (int n = 0; n < N; ++n) {

@@ -15,6 +15,35 @@ const RANKS: [usize; 5] = [1, 4, 8, 16, 64];
 const TILE_BITS: u32 = 10;
 const TILE_ROW_BITS: u32 = 6;
 
+/// Evaluates an expression with one of [`RANKS`] as a constant.
+macro_rules! with_rank {
+    ($max_rank:expr, $rank:ident => $body:expr) => {
+        match $max_rank {
+            1 => {
+                const $rank: usize = 1;
+                $body
+            }
+            4 => {
+                const $rank: usize = 4;
+                $body
+            }
+            8 => {
+                const $rank: usize = 8;
+                $body
+            }
+            16 => {
+                const $rank: usize = 16;
+                $body
+            }
+            _ => {
+                const $rank: usize = 64;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_rank;
+
 /// `Order` in `walk.hip`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Order {
@@ -35,6 +64,7 @@ pub(crate) struct Cut {
 }
 
 impl Cut {
+    #[inline]
     pub fn new(order: Order, types: [DataType; 2], rank: usize) -> Self {
         Self {
             order,
@@ -100,6 +130,11 @@ struct Header {
     near_bits: u32,
 }
 
+/// `Route` in `walk.hip`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(crate) struct Route<const RANK: usize>(Header, [Mode; RANK]);
+
 /// What a walk is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
@@ -117,6 +152,7 @@ pub(crate) struct Walk {
 }
 
 impl Walk {
+    #[inline]
     pub fn new(
         purpose: Purpose,
         layout: &Layout,
@@ -225,25 +261,15 @@ impl Walk {
         self.header.packs as usize
     }
 
-    /// Adds the arguments `Walk` and `Modes`.
-    pub fn add_to(&self, call: &mut Call<'_>) {
-        call.arg(self.header);
-        match self.cut.order {
-            Order::Dense => add_array(call, &self.modes, 1),
-            _ => add_array(call, &self.modes, self.cut.max_rank),
-        }
+    /// `RANK` is the cut's `max_rank`.
+    pub fn route<const RANK: usize>(&self) -> Route<RANK> {
+        Route(self.header, padded(&self.modes))
     }
-}
 
-/// Adds `items` as an array with room for a cut's `max_rank`.
-pub(crate) fn add_array<T: Pod>(call: &mut Call<'_>, items: &[T], max_rank: usize) {
-    match max_rank {
-        1 => call.arg(padded::<T, 1>(items)),
-        4 => call.arg(padded::<T, 4>(items)),
-        8 => call.arg(padded::<T, 8>(items)),
-        16 => call.arg(padded::<T, 16>(items)),
-        _ => call.arg(padded::<T, 64>(items)),
-    };
+    /// Adds the argument `Route`.
+    pub fn add_to(&self, call: &mut Call<'_>) {
+        with_rank!(self.cut.max_rank, RANK => call.arg(self.route::<RANK>()));
+    }
 }
 
 pub(crate) fn padded<T: Pod, const N: usize>(items: &[T]) -> [T; N] {

@@ -31,7 +31,7 @@ fn measure<T: Element>(
     let mut reference = vec![T::zeroed(); len];
     host::fill(&mut reference, 1);
     let nudged = |(index, &value): (usize, &T)| nudge(value, index as u32 % 3);
-    let result: Vec<T> = reference.par_iter().enumerate().map(nudged).collect();
+    let mut result: Vec<T> = reference.par_iter().enumerate().map(nudged).collect();
 
     let words = [&result, &reference].map(|side| bytemuck::cast_slice::<T, u32>(side));
     let read = wall_time(RUNS, || {
@@ -52,6 +52,12 @@ fn measure<T: Element>(
     table.column(T::DATA_TYPE);
     table.add("a plain read of both slices", read, read);
     table.add("`host::compare`", ours, read);
+    host::fill(&mut result, 12345);
+    let failing = wall_time(RUNS, || {
+        assert!(!host::compare(&result, &reference, Tolerance::Default)?.passed());
+        Ok(())
+    })?;
+    table.add("`host::compare`, all wrong", failing, read);
     baselines.add_to(table, "numpy.testing.assert_allclose", read);
     Ok(())
 }

@@ -3,7 +3,7 @@
 use hip_safe::{Device, Stream};
 use hiptensor_test_util::harness::{Size, Test, TestResult, size, tests};
 use hiptensor_test_util::{
-    Comparison, Fill, TensorDescriptor, Tolerance, compare, f16, fill, host,
+    Comparison, Complex, Fill, TensorDescriptor, Tolerance, compare, f16, fill, host,
 };
 
 const WRAP: usize = 1 << 32;
@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Test> {
     };
     let all = tests![
         every_element_is_filled_and_compared,
+        parts_reach_past_31_bits,
         strides_reach_past_32_bits
     ];
     all.into_iter().map(|test| test.ignore_if(reason)).collect()
@@ -51,6 +52,27 @@ fn every_element_is_filled_and_compared(stream: &Stream) -> TestResult {
 
     Fill::uniform(.., 1).on_device(&mut a)?;
     assert_ne!(a.slice(..5)?.to_vec()?, a.slice(WRAP..)?.to_vec()?);
+    Ok(())
+}
+
+/// The longest array that kernels index in 32 bits. Its parts need more.
+fn parts_reach_past_31_bits(stream: &Stream) -> TestResult {
+    let len = (1 << 31) - (1 << 20);
+    let (mut a, mut b) = (stream.zeros::<Complex<f16>>(len)?, stream.zeros(len)?);
+    let (one, two) = (
+        Complex::new(f16::ONE, f16::ONE),
+        Complex::new(f16::ONE, f16::PI),
+    );
+    Fill::value(one).on_device(&mut a)?;
+    Fill::value(one).on_device(&mut b)?;
+    assert_eq!(b.slice(len - 2..)?.to_vec()?, [one; 2]);
+    let planted = [1 << 30, len - 1];
+    for index in planted {
+        a.slice_mut(index..=index)?.copy_from_host(&[two])?;
+    }
+    let report = compare(&a, &b, Tolerance::Default)?;
+    let listed: Vec<_> = report.first_mismatches().iter().map(|m| m.index).collect();
+    assert_eq!(listed, planted);
     Ok(())
 }
 

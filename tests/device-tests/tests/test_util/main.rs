@@ -3,6 +3,7 @@
 mod defects;
 mod fills;
 mod huge;
+mod long_arrays;
 mod near_ties;
 mod number;
 mod planted;
@@ -13,6 +14,7 @@ mod tables;
 mod tensors;
 mod timing;
 mod tolerances;
+mod weak;
 
 use std::process::ExitCode;
 
@@ -66,6 +68,7 @@ fn main() -> ExitCode {
         ("defects", defects::tests()),
         ("fills", fills::tests()),
         ("huge", huge::tests()),
+        ("long_arrays", long_arrays::tests()),
         ("near_ties", near_ties::tests()),
         ("planted", planted::tests()),
         ("properties", properties::tests()),
@@ -75,5 +78,6 @@ fn main() -> ExitCode {
         ("tensors", tensors::tests()),
         ("timing", timing::tests()),
         ("tolerances", tolerances::tests()),
+        ("weak", weak::tests()),
     ])
 }

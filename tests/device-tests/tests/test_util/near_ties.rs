@@ -8,12 +8,13 @@ use hiptensor_test_util::{
 };
 
 use crate::for_types;
+use crate::long_arrays::longest_thin;
 
 pub fn tests() -> Vec<Test> {
     for_types!(the_next_larger_error_wins: f8e4m3fn, f8e5m2, f8e4m3fnuz, f8e5m2fnuz)
 }
 
-/// A thread's second pack of bytes lies this far after its first.
+/// A thread's second pack of a long array of bytes lies this far after its first.
 const STEP: usize = 4096;
 
 fn the_next_larger_error_wins<T: Comparable<T>>(stream: &Stream) -> TestResult {
@@ -36,8 +37,9 @@ fn the_next_larger_error_wins<T: Comparable<T>>(stream: &Stream) -> TestResult {
     // Both ends: the least error over 0, the largest finite one, and then one that is not finite.
     let mut chosen = vec![1, 2, pairs.len() - 2, pairs.len() - 1];
     chosen.extend(rng.choose_multiple(1..pairs.len(), cases));
+    let len = longest_thin::<T>(stream) + STEP;
     for at in chosen {
-        let (mut a, mut b) = (vec![T::zeroed(); 2 * STEP], vec![T::zeroed(); 2 * STEP]);
+        let (mut a, mut b) = (vec![T::zeroed(); len], vec![T::zeroed(); len]);
         let (first, second) = (rng.usize(..16), STEP + rng.usize(..16));
         (_, a[first], b[first]) = pairs[at - 1];
         (_, a[second], b[second]) = pairs[at];

@@ -21,7 +21,6 @@ pub fn tests() -> Vec<Test> {
         assert_close_takes_either_kind_of_side,
         raw_pointers_work,
         a_distance_past_f16_is_the_worst,
-        one_element_makes_a_pass_strong,
         cpp_names_compile,
         work_on_the_other_stream_is_awaited,
         a_capturing_stream_is_refused,
@@ -96,17 +95,6 @@ fn assert_close_takes_either_kind_of_side(stream: &Stream) -> TestResult {
         message.starts_with("`buffer` against `[1f32, 3.0]` FAILED: 1 of 2"),
         "{message}"
     );
-    Ok(())
-}
-
-fn one_element_makes_a_pass_strong(stream: &Stream) -> TestResult {
-    let mut values = vec![1e-6f32; 20_000];
-    assert!(agreed(stream, &values, &values, Tolerance::Default)?.is_weak());
-    for position in [0, 5_555, 19_999] {
-        let small = std::mem::replace(&mut values[position], 1.001e-5);
-        assert!(!agreed(stream, &values, &values, Tolerance::Default)?.is_weak());
-        values[position] = small;
-    }
     Ok(())
 }
 
