@@ -2,21 +2,20 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::marker::PhantomData;
-use std::sync::Mutex;
 
 pub(crate) use hip_backend_common::lock;
 
 use crate::error::hip;
-use crate::{Device, Error, Result};
+use crate::exit::InRuntime;
+use crate::{Device, Error, Result, cleanup};
 
 /// A user's code that runs where a call of ours would wait for that very code.
 #[derive(Clone, Copy)]
 pub(crate) enum Inside {
     Callback,
     Work,
-    /// It must not wait at all.
-    FutureDrop,
+    /// A drop that must not wait at all.
+    Postponing,
 }
 
 thread_local! {
@@ -37,13 +36,17 @@ impl Inside {
         code()
     }
 
+    pub(crate) fn is_callback() -> bool {
+        matches!(INSIDE.get(), Some(Self::Callback))
+    }
+
     #[inline]
     fn refuse() -> Result<()> {
         let message = match INSIDE.get() {
             None => return Ok(()),
             Some(Self::Callback) => "a host callback cannot make HIP calls",
             Some(Self::Work) => "the closure of Work::enqueue can make only raw calls",
-            Some(Self::FutureDrop) => "dropping a future makes no HIP calls",
+            Some(Self::Postponing) => "a drop that must not wait cannot make HIP calls",
         };
         Err(Error::invalid_state(message))
     }
@@ -52,7 +55,7 @@ impl Inside {
 /// Restores the thread's previous device when dropped.
 pub(crate) struct Current {
     previous: Option<c_int>,
-    stays_on_its_thread: PhantomData<*const ()>,
+    _inside: InRuntime,
 }
 
 impl Drop for Current {
@@ -70,6 +73,7 @@ impl Device {
     #[inline]
     pub(crate) fn enter(self) -> Result<Current> {
         Inside::refuse()?;
+        let _inside = InRuntime::enter()?;
         let mut current = 0;
         // SAFETY: the pointer is to a local.
         unsafe { hip!(hipGetDevice(&mut current)) }.map_err(Error::into_device_fault)?;
@@ -78,10 +82,7 @@ impl Device {
             // SAFETY: the function takes any number.
             unsafe { hip!(hipSetDevice(self.as_raw())) }?;
         }
-        Ok(Current {
-            previous,
-            stays_on_its_thread: PhantomData,
-        })
+        Ok(Current { previous, _inside })
     }
 
     /// As [`enter`](Self::enter), for a call that cannot spare the time to learn of a fault first.
@@ -90,42 +91,28 @@ impl Device {
         if !self.is_alone {
             return self.enter().ok();
         }
-        INSIDE.get().is_none().then(|| Current {
+        if INSIDE.get().is_some() {
+            return None;
+        }
+        Some(Current {
             previous: None,
-            stays_on_its_thread: PhantomData,
+            _inside: InRuntime::enter().ok()?,
         })
-    }
-
-    /// Runs a destructor's runtime calls, and then any that were put off.
-    pub(crate) fn release(self, destroy: impl FnOnce() -> Result<()> + Send + 'static) {
-        self.release_alone(destroy);
-        release_postponed();
     }
 
     /// Runs a destructor's runtime calls. They can only fail on a device that is already lost, and
     /// a destructor has no one to tell.
-    pub(crate) fn release_alone(self, destroy: impl FnOnce() -> Result<()> + Send + 'static) {
+    pub(crate) fn release(self, destroy: impl FnOnce() -> Result<()> + Send + 'static) {
         let run = move || match self.enter() {
             Ok(_current) => drop(destroy()),
             // After a fault nothing can be waited for, so what pending work uses has to stay.
             Err(_) => std::mem::forget(destroy),
         };
         if INSIDE.get().is_some() {
-            lock(&POSTPONED).push(Box::new(run));
+            cleanup::postpone(run);
         } else {
             run();
         }
-    }
-}
-
-/// Destructors of handles that were dropped [`Inside`]. A thread of their own could still be inside
-/// the runtime when the process exits, so the next thread that waits or allocates runs them.
-static POSTPONED: Mutex<Vec<Box<dyn FnOnce() + Send>>> = Mutex::new(Vec::new());
-
-pub(crate) fn release_postponed() {
-    if INSIDE.get().is_none() {
-        let postponed = std::mem::take(&mut *lock(&POSTPONED));
-        postponed.into_iter().for_each(|destroy| destroy());
     }
 }
 

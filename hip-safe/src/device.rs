@@ -9,9 +9,10 @@ use hip_sys::hipError_t;
 
 use crate::backend::CPU_ADVICE;
 use crate::error::hip;
-use crate::graph::unless_any_capture;
-use crate::stream::Fence;
-use crate::{Backend, Error, ErrorKind, Properties, Result, backend, system};
+use crate::exit::{self, InRuntime};
+use crate::graph::{Hazard, outside_captures, unless_any_capture};
+use crate::stream::{Fence, panics};
+use crate::{Backend, Error, ErrorKind, Properties, Result, backend, cleanup, system};
 
 /// One GPU. It is a plain value that any thread may use.
 ///
@@ -44,6 +45,7 @@ impl MemoryInfo {
 fn inventory() -> Result<&'static [Properties]> {
     static DEVICES: OnceLock<Result<Vec<Properties>>> = OnceLock::new();
     let query = || {
+        let _inside = InRuntime::enter()?;
         backend()?;
         let mut count = 0;
         // SAFETY: the pointer is to a local.
@@ -123,17 +125,30 @@ impl Device {
     /// Waits for all work on all of the device's streams.
     ///
     /// HIP's own call would spoil every [capture](crate::Stream::capture) of the process. So while one
-    /// is open, this waits for each of this crate's streams, and for others by freeing a byte.
+    /// is open, this waits for each of this crate's streams, and for others by freeing a byte. A
+    /// capture that begins meanwhile starts no sooner than 200 ms after this call did.
+    ///
+    /// Reports a [callback](crate::Stream::on_complete) of any of those streams that panicked.
     #[doc(alias = "hipDeviceSynchronize")]
     pub fn synchronize(self) -> Result<()> {
         let _current = self.enter()?;
+        let here = Fence::all()
+            .into_iter()
+            .filter(|fence| fence.device() == self);
+        let mut ends: Vec<_> = here.map(|fence| (fence.uses(), fence)).collect();
         // SAFETY: the function takes no arguments.
-        unless_any_capture(|| unsafe { hip!(hipDeviceSynchronize()) }).unwrap_or_else(|| {
-            Fence::all_on(self).iter().try_for_each(|it| it.wait())?;
+        let whole_device = || unsafe { hip!(hipDeviceSynchronize()) };
+        unless_any_capture(Hazard::AtStart, whole_device).unwrap_or_else(|| {
+            // The owner of a borrowed stream may be capturing it.
+            ends.retain(|(_, fence)| fence.is_owned());
+            ends.iter().try_for_each(|(_, fence)| fence.wait())?;
             let mut byte = ptr::null_mut();
             // SAFETY: the pointer is to a local, and then to the allocation just made.
             unsafe { hip!(hipMalloc(&mut byte, 1)).and_then(|()| hip!(hipFree(byte))) }
-        })
+        })?;
+        ends.iter().for_each(|(uses, fence)| fence.let_go(*uses));
+        cleanup::wait(cleanup::BRIEFLY);
+        panics::take_any_on(self)
     }
 
     /// Runs `calls` with this as the thread's current device, for libraries that rely on it.
@@ -146,11 +161,19 @@ impl Device {
     /// As [`with_current`](Self::with_current), for calls that would spoil every
     /// [capture](crate::Stream::capture) of the process, as a synchronous copy does on AMD.
     ///
-    /// If one is open it runs nothing and gives `None`. Otherwise none begins until `calls` returns,
-    /// so `calls` must not begin one, call this or [`synchronize`](Self::synchronize), or drop a
-    /// library's handle.
+    /// If one is open it runs nothing and gives `None`. Otherwise none begins until `calls` returns.
     pub fn unless_any_capture<R>(self, calls: impl FnOnce() -> R) -> Result<Option<R>> {
-        self.with_current(|| unless_any_capture(calls))
+        exit::expect_new_handlers();
+        self.with_current(|| unless_any_capture(Hazard::Throughout, calls))
+    }
+
+    /// Runs the raw calls of a destructor, such as one that ends a library's handle, with this device
+    /// current and no [capture](crate::Stream::capture) open.
+    ///
+    /// During a capture, and where HIP cannot be called, they run later on another thread. After a
+    /// kernel's fault they never run, and what they hold is leaked.
+    pub fn destroy_outside_captures(self, calls: impl FnOnce() + Send + 'static) {
+        outside_captures(self, Box::new(calls));
     }
 
     /// Whether kernels here can be given `peer`'s memory.

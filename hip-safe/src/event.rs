@@ -1,7 +1,8 @@
 //! Events: waiting for a point in a stream, and timing.
 
-use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
+use std::{fmt, mem};
 
 use hip_sys::hipEvent_t;
 
@@ -12,7 +13,9 @@ use crate::{Error, Finished, Result, Stream};
 /// A point in a stream, reached when all work before it has finished.
 #[doc(alias("hipEvent_t", "hipEventDestroy"))]
 pub struct Event {
-    mark: Mark,
+    mark: Arc<Mark>,
+    /// Earlier marks that futures were waiting for when the event was recorded again.
+    spare: Vec<Arc<Mark>>,
     stream: Stream,
 }
 
@@ -21,12 +24,17 @@ impl Stream {
     #[doc(alias("hipEventRecord", "hipEventCreate", "hipEventCreateWithFlags"))]
     pub fn record(&self) -> Result<Event> {
         let mut event = Event {
-            mark: Mark::new(self.device(), hip_sys::hipEventDefault)?,
+            mark: timed_mark(self)?,
+            spare: Vec::new(),
             stream: self.clone(),
         };
         event.record_again()?;
         Ok(event)
     }
+}
+
+fn timed_mark(stream: &Stream) -> Result<Arc<Mark>> {
+    Mark::new(stream.device(), hip_sys::hipEventDefault).map(Arc::new)
 }
 
 impl Event {
@@ -35,7 +43,21 @@ impl Event {
     pub fn record_again(&mut self) -> Result<()> {
         let (mut queue, _current) = self.stream.immediate_queue("recording an event")?;
         queue.follow_all_visits()?;
-        queue.record(&mut self.mark)
+        loop {
+            if let Some(mark) = Arc::get_mut(&mut self.mark) {
+                return queue.record(mark);
+            }
+            // A future keeps waiting for the point at which it was made.
+            let unused = match self
+                .spare
+                .iter()
+                .position(|mark| Arc::strong_count(mark) == 1)
+            {
+                Some(index) => self.spare.swap_remove(index),
+                None => timed_mark(&self.stream)?,
+            };
+            self.spare.push(mem::replace(&mut self.mark, unused));
+        }
     }
 
     /// Whether the stream has reached this point.
@@ -47,11 +69,11 @@ impl Event {
     /// Waits until the stream has reached this point.
     #[doc(alias = "hipEventSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
-        self.mark.wait()
+        self.mark.wait()?;
+        self.stream.take_panic()
     }
 
     /// A future that completes when the stream has reached this point, whatever comes after it.
-    /// Only with over 16 pending futures that were made newest first can one wait for a later event.
     ///
     /// ```
     /// # #[tokio::main(flavor = "current_thread")]
@@ -91,7 +113,7 @@ impl Event {
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 
-    /// The handle, valid while this event lives.
+    /// The handle, valid while this event lives. Recording again under a pending future changes it.
     pub fn as_raw(&self) -> hipEvent_t {
         self.mark.raw()
     }
@@ -107,7 +129,8 @@ impl Event {
     /// nothing else destroys it.
     pub unsafe fn from_raw(stream: &Stream, raw: hipEvent_t) -> Self {
         Self {
-            mark: Mark::adopt(stream.device(), raw),
+            mark: Arc::new(Mark::adopt(stream.device(), raw)),
+            spare: Vec::new(),
             stream: stream.clone(),
         }
     }

@@ -1,11 +1,14 @@
 #![doc = include_str!("../README.md")]
 
 mod backend;
+mod background;
+mod cleanup;
 mod code;
 mod current;
 mod device;
 mod error;
 mod event;
+mod exit;
 mod graph;
 mod kernel;
 mod memory;

@@ -11,7 +11,7 @@ use crate::current::{Handle, lock};
 use crate::error::{c_string, hip};
 use crate::memory::{Allocation, Owner};
 use crate::stream::Queue;
-use crate::{Buffer, Code, Device, Error, ErrorKind, Pod, Result, Stream};
+use crate::{Buffer, Code, Device, Error, ErrorKind, Pod, Result, Stream, cleanup};
 
 /// Kernels and device variables, loaded on one device. Clones refer to the same module.
 ///
@@ -42,7 +42,9 @@ impl Part {
         let _current = device.enter()?;
         let mut raw = ptr::null_mut();
         // SAFETY: the image was checked to be whole, and outlives the module.
-        unsafe { hip!(hipModuleLoadData(&mut raw, build.image.as_ptr().cast())) }?;
+        cleanup::retry_on(ErrorKind::OutOfMemory, || unsafe {
+            hip!(hipModuleLoadData(&mut raw, build.image.as_ptr().cast()))
+        })?;
         Ok(Self {
             raw: Handle::new(raw),
             device,
@@ -158,8 +160,10 @@ impl Module {
                 std::any::type_name::<T>()
             )));
         }
-        let variable = Variable::claim(self, address.addr()).ok_or_else(|| {
-            Error::invalid_state(format!("the variable {name} already has a buffer"))
+        let variable = cleanup::retry_on(ErrorKind::InvalidState, || {
+            Variable::claim(self, address.addr()).ok_or_else(|| {
+                Error::invalid_state(format!("the variable {name} already has a buffer"))
+            })
         })?;
         let allocation = Allocation::adopt(stream, address, Owner::Module(variable));
         Ok(Buffer::new(allocation, bytes / size_of::<T>()))

@@ -47,6 +47,16 @@ pub(crate) unsafe extern "C" fn hipStreamEndCapture(
     })
 }
 
+pub(crate) unsafe extern "C" fn hipThreadExchangeStreamCaptureMode(
+    mode: *mut hipStreamCaptureMode,
+) -> hipError_t {
+    with_context(|cuda| {
+        require(!mode.is_null())?;
+        // SAFETY: the caller passes a mode, which has CUDA's values.
+        unsafe { cuda.driver.cuThreadExchangeStreamCaptureMode(mode.cast()) }
+    })
+}
+
 pub(crate) unsafe extern "C" fn hipStreamIsCapturing(
     stream: hipStream_t,
     status: *mut hipStreamCaptureStatus,

@@ -75,6 +75,7 @@ static HIP: &[Symbol] = hip_sys::symbols![
     graph::hipStreamEndCapture,
     graph::hipStreamGetCaptureInfo_v2,
     graph::hipStreamIsCapturing,
+    graph::hipThreadExchangeStreamCaptureMode,
     launch::hipGraphExecKernelNodeSetParams,
     #[cfg(hip_at_least = "5.7")]
     launch::hipModuleLaunchCooperativeKernel,

@@ -35,9 +35,19 @@ pub fn wrap(
         };
         quote!((#label, &#value))
     });
+    // Whatever is selected, since a launch may be traced without its lookup.
+    let remember = match &function.params[..] {
+        [kernel, _, symbol] if name == "hipModuleGetFunction" => {
+            let (kernel, symbol) = (ident(&kernel.name), ident(&symbol.name));
+            // SAFETY (of the output): the function has just written the handle of that name.
+            quote!(if #succeeded { unsafe { __trace::Kernel::remember(#kernel.cast(), #symbol) } })
+        }
+        _ => quote!(),
+    };
     quote! {
         let __call = __trace::Call::begin(#name);
         let __result = #call;
+        #remember
         if let Some(__call) = __call {
             __call.end(&[#(#arguments),*], &#result);
         }
@@ -50,6 +60,10 @@ fn value(ty: &Ty, place: &TokenStream) -> TokenStream {
         // SAFETY (of the output): a result of this type is a C string, as is a declared parameter.
         _ if ty.is_c_string() => {
             quote!(unsafe { __trace::Quoted::new(#place) })
+        }
+        Ty::Pointer { to, .. } if matches!(&**to, Ty::Record(name) if name == "ihipModuleSymbol_t") =>
+        {
+            quote!(__trace::Kernel(#place.cast()))
         }
         Ty::Callback(_) => callback_address(place),
         _ if is_printable(ty) => place.clone(),

@@ -1,12 +1,11 @@
 //! Beginning and ending a capture, so that its streams survive whatever happened in between.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{PoisonError, RwLock};
 use std::{mem, ptr};
 
 use hip_sys::{hipError_t, hipGraph_t, hipStream_t, hipStreamCaptureMode, hipStreamCaptureStatus};
 
+use super::exclusion::OpenCapture;
 use super::{Branch, Graph};
 use crate::current::lock;
 use crate::error::hip;
@@ -14,32 +13,6 @@ use crate::{Error, Result, Stream};
 
 // In the other modes an unrelated allocation or free would spoil the capture.
 const MODE: hipStreamCaptureMode = hipStreamCaptureMode::hipStreamCaptureModeRelaxed;
-
-/// How many captures are open. It rises only under the exclusive lock.
-static OPEN: AtomicUsize = AtomicUsize::new(0);
-static OPENING: RwLock<()> = RwLock::new(());
-
-/// Runs a call that would spoil every capture of the process, unless one is open.
-pub(crate) fn unless_any_capture<R>(call: impl FnOnce() -> R) -> Option<R> {
-    let _shared = OPENING.read().unwrap_or_else(PoisonError::into_inner);
-    (OPEN.load(Ordering::Acquire) == 0).then(call)
-}
-
-struct Open;
-
-impl Open {
-    fn new() -> Self {
-        let _exclusive = OPENING.write().unwrap_or_else(PoisonError::into_inner);
-        OPEN.fetch_add(1, Ordering::AcqRel);
-        Self
-    }
-}
-
-impl Drop for Open {
-    fn drop(&mut self) {
-        OPEN.fetch_sub(1, Ordering::AcqRel);
-    }
-}
 
 impl Stream {
     /// Records the work that `work` gives this stream, without running it. Waits for earlier work
@@ -76,7 +49,7 @@ impl Stream {
         work: impl FnOnce() -> Result<(), E>,
     ) -> Result<Graph, E> {
         drop(self.immediate_queue("beginning a capture")?);
-        let _open = Open::new();
+        let _open = OpenCapture::new()?;
         let origin = self.begin_capture()?;
         let outcome = catch_unwind(AssertUnwindSafe(work));
         let graph = self.end_capture(&origin);

@@ -1,6 +1,7 @@
 //! Capturing streams' work once and replaying it cheaply.
 
 mod capture;
+mod exclusion;
 mod node;
 mod recording;
 mod update;
@@ -12,7 +13,7 @@ use std::{fmt, mem, ptr};
 
 use hip_sys::{hipGraph_t, hipGraphExec, hipGraphExec_t, ihipGraph};
 
-pub(crate) use capture::unless_any_capture;
+pub(crate) use exclusion::{Hazard, outside_captures, unless_any_capture};
 pub use node::KernelNode;
 pub(crate) use recording::Branch;
 
@@ -85,12 +86,11 @@ impl Graph {
     pub fn launch(&self) -> Result<()> {
         let job = Job {
             not_replayable: Some("launching a graph"),
-            // The claims order it. This only lets it run while a buffer's stream captures.
-            foreign: Foreign::Trusted,
+            foreign: Foreign::Replayed,
         };
         let claims = self.needs.claims(&self.stream);
         // SAFETY: both handles are live, and so is everything that the recorded work refers to.
-        (self.stream).enqueue_claims(job, claims, |queue| unsafe {
+        (self.stream).enqueue_claims(job, claims, &[], |queue| unsafe {
             hip!(hipGraphLaunch(self.as_raw(), queue.raw()))
         })
     }

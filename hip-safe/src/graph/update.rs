@@ -99,8 +99,10 @@ impl Graph {
         if !(needs.updated.get(&key)).is_some_and(|before| before.places().eq(update.places())) {
             needs.claims = OnceLock::new();
         }
-        // Freeing the earlier memory waits for the replays that still use it.
-        needs.updated.insert(key, update);
+        if let Some(earlier) = needs.updated.insert(key, update) {
+            // Freeing waits for the replays that still use the memory.
+            (earlier.memory.into_iter()).for_each(|(memory, _)| memory.drop_without_waiting());
+        }
         Ok(())
     }
 

@@ -107,12 +107,10 @@ impl Launch {
         }
     }
 
-    /// At least one thread per element, in blocks of 256. The kernel must check its index.
-    ///
-    /// For a kernel that does not rely on that size, prefer [`covering`](Self::covering).
+    /// Another name for [`covering`](Self::covering).
     #[inline]
     pub fn for_elements(count: usize) -> Self {
-        Self::with_grid(count.div_ceil(DEFAULT_BLOCK as usize), DEFAULT_BLOCK)
+        Self::covering(count)
     }
 
     /// At least one thread per element, in blocks of 256 or the most that the kernel allows. For no

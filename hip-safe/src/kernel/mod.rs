@@ -91,16 +91,15 @@ impl<P: Params> Kernel<P> {
     ///
     /// `args` is a tuple: `&buffer` for an [`In`], `&mut buffer` for an [`Out`], or raw pointers, and
     /// values as they are. Buffers given by reference may be dropped at once; their memory lives until
-    /// the kernel has run. An empty or oversized launch is refused.
+    /// the kernel has run. They may belong to other streams, and the launch then takes its turn with
+    /// the work on them there. An empty or oversized launch is refused.
     ///
     /// # Safety
     /// For this run, and for every replay if the stream is capturing:
     /// - The kernel stays within its buffers, does not write through an [`In`], and has no other
     ///   undefined behaviour with these arguments and this shape.
-    /// - Memory behind raw pointers stays valid until the kernel has finished, and the host leaves
-    ///   it alone until then.
-    /// - For a buffer of another stream, the two streams are ordered with [`Stream::wait_for`] before
-    ///   and after, so that no other access overlaps the kernel's.
+    /// - Memory behind raw pointers stays valid until the kernel has finished, and the host and
+    ///   other streams leave it alone until then.
     #[doc(alias("hipModuleLaunchKernel", "hipLaunchKernel"))]
     #[inline]
     pub unsafe fn launch(&self, stream: &Stream, launch: Launch, args: impl Args<P>) -> Result<()> {

@@ -54,7 +54,7 @@ impl<P> Kernel<P> {
         let job = Job {
             // HIP 6 would run it at once and record nothing.
             not_replayable: launch.is_cooperative.then_some("a cooperative launch"),
-            foreign: Foreign::Trusted,
+            foreign: Foreign::Declared,
         };
         let submit = || {
             if launch.is_cooperative {

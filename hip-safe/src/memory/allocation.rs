@@ -1,28 +1,30 @@
 //! Who owns a piece of device memory, and when it is safe to free.
 
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::{iter, mem, ptr};
 
 use hip_sys::hipStream_t;
 
 use super::pinned::Pages;
-use crate::current::{Handle, lock, release_postponed};
+use crate::current::{Handle, Inside};
 use crate::error::hip;
 use crate::module::Variable;
-use crate::stream::{Fence, Job, Region, drop_if_finished};
-use crate::{Error, Result, Stream};
+use crate::stream::{Job, Region, drop_if_finished};
+use crate::{Error, ErrorKind, Result, Stream, cleanup};
 
 pub(crate) struct Allocation {
     address: Handle<c_void>,
     stream: Stream,
     owner: Owner,
-    /// Other streams that ran kernels on the memory, in an order that only their caller knows.
-    guests: Mutex<Vec<Arc<Fence>>>,
-    read_by_graph: AtomicBool,
+    /// A mark of the stream, by number, that comes after all its writes to the memory. It changes
+    /// under the stream's lock.
+    written_before: AtomicU64,
     written_by_graph: AtomicBool,
 }
+
+const NO_MARK: u64 = u64::MAX;
 
 pub(crate) enum Owner {
     Runtime,
@@ -46,11 +48,24 @@ impl<'a> Use<'a> {
         &self.allocation.stream
     }
 
-    /// Whether the order of this use and a replay of some graph could matter.
-    pub(crate) fn meets_a_graph(&self) -> bool {
-        let is_set = |flag: &AtomicBool| flag.load(Ordering::Acquire);
-        is_set(&self.allocation.written_by_graph)
-            || self.region.writes && is_set(&self.allocation.read_by_graph)
+    /// Notes this use by work on the owner, which is locked.
+    #[inline]
+    pub(crate) fn note_on_owner(&self) {
+        if self.region.writes {
+            (self.allocation.written_before).store(NO_MARK, Ordering::Relaxed);
+        }
+    }
+
+    /// Notes that the owner, which is locked, has just recorded the mark with this number.
+    pub(crate) fn note_mark(&self, number: u64) {
+        (self.allocation.written_before).fetch_min(number, Ordering::Relaxed);
+    }
+
+    /// Whether this use is in order with all the owner's work once it follows that mark.
+    pub(crate) fn needs_no_more_than(&self, number: u64) -> bool {
+        !self.region.writes
+            && !self.allocation.written_by_graph.load(Ordering::Acquire)
+            && self.allocation.written_before.load(Ordering::Relaxed) <= number
     }
 
     pub(crate) fn is_on_host(&self) -> bool {
@@ -64,13 +79,8 @@ impl<'a> Use<'a> {
             let message = "managed memory cannot be captured in a graph";
             return Err(Error::invalid_state(message));
         }
-        for Self { allocation, region } in uses {
-            let flag = if region.writes {
-                &allocation.written_by_graph
-            } else {
-                &allocation.read_by_graph
-            };
-            flag.store(true, Ordering::Release);
+        for used in uses.iter().filter(|used| used.region.writes) {
+            (used.allocation.written_by_graph).store(true, Ordering::Release);
         }
         Ok(())
     }
@@ -82,8 +92,7 @@ impl Allocation {
             address: Handle::new(address),
             stream: stream.clone(),
             owner,
-            guests: Mutex::default(),
-            read_by_graph: AtomicBool::new(false),
+            written_before: AtomicU64::new(NO_MARK),
             written_by_graph: AtomicBool::new(false),
         })
     }
@@ -110,17 +119,16 @@ impl Allocation {
         stream: &Stream,
         bytes: usize,
         owner: Owner,
-        allocate: impl FnOnce(*mut *mut c_void, hipStream_t) -> Result<()>,
+        allocate: impl Fn(*mut *mut c_void, hipStream_t) -> Result<()>,
     ) -> Result<Arc<Self>> {
         let mut address = ptr::null_mut();
         if bytes > 0 {
-            release_postponed();
-            let (queue, _current) = stream.immediate_queue("allocating")?;
-            allocate(&mut address, queue.raw()).map_err(|error| {
-                error.during(format_args!(
-                    "allocating {bytes} bytes on {}",
-                    stream.device()
-                ))
+            cleanup::retry_on(ErrorKind::OutOfMemory, || {
+                let (queue, _current) = stream.immediate_queue("allocating")?;
+                allocate(&mut address, queue.raw()).map_err(|error| {
+                    let device = stream.device();
+                    error.during(format_args!("allocating {bytes} bytes on {device}"))
+                })
             })?;
         }
         Ok(Self::adopt(stream, address, owner))
@@ -146,12 +154,11 @@ impl Allocation {
         can_free
     }
 
-    /// Keeps the memory until the work that `guest` has been given by then has run.
-    pub(crate) fn outlast(&self, guest: &Stream) {
-        let mut guests = lock(&self.guests);
-        if !guests.iter().any(|known| Arc::ptr_eq(known, guest.fence())) {
-            guests.retain(|known| !known.is_retired());
-            guests.push(guest.fence().clone());
+    /// Drops a share for a caller who has not asked to wait. The owner of a borrowed stream may end
+    /// it at any time after, so its memory is freed here all the same.
+    pub(crate) fn drop_without_waiting(self: Arc<Self>) {
+        if !self.stream.is_borrowed() {
+            Inside::Postponing.run(|| drop(self));
         }
     }
 }
@@ -178,9 +185,7 @@ impl Drop for Allocation {
             return;
         }
         let (address, stream) = (self.address, self.stream.clone());
-        let guests = mem::take(&mut *lock(&self.guests));
-        self.stream.device().release_alone(move || {
-            let visited = guests.iter().map(|it| it.wait()).fold(Ok(()), Result::and);
+        self.stream.device().release(move || {
             if let Owner::Pool { bytes } = owner {
                 match free_in_turn(&stream, address.get(), bytes) {
                     Err(error) if error.call() != Some("hipFreeAsync") => {}
@@ -188,7 +193,7 @@ impl Drop for Allocation {
                 }
             }
             // Not every `hipFree` waits: CUDA does not promise it, nor does HIP 7 for pool memory.
-            let finished = stream.drain().and(visited);
+            let finished = stream.drain();
             match owner {
                 Owner::Module(variable) => drop(variable),
                 Owner::Host(pages) => drop_if_finished(&finished, pages),

@@ -69,7 +69,7 @@ pub(super) fn upload(to: Use<'_>, copy: impl FnOnce(hipStream_t) -> Result<()>) 
     let enqueued = stream.enqueue(job, iter::once(to), |queue| copy(queue.raw()));
     // Even a failed call may have started a part of the copy.
     let finished = stream.drain_own_work();
-    enqueued.and(finished)
+    enqueued.and(finished).and_then(|()| stream.take_panic())
 }
 
 /// Runs a copy between two allocations on the destination's stream, in order with the source's.

@@ -149,6 +149,11 @@ unsafe fn work_through<'a>(
 impl<T: Pod> DeviceSlice<T> {
     /// Copies `rows`, in elements, which both sides have been checked to hold.
     pub(super) fn download(&self, rows: Rows, to: &mut [T]) -> Result<()> {
+        self.download_through_stages(rows, to)?;
+        self.stream().take_panic()
+    }
+
+    fn download_through_stages(&self, rows: Rows, to: &mut [T]) -> Result<()> {
         let (stream, device) = (self.stream(), self.stream().device());
         let (job, uses) = (Job::immediate(HOST_COPY), iter::once(self.reading()));
         let rows = Rows {

@@ -43,6 +43,7 @@ impl Stream {
 impl<T: Pod> ManagedBuffer<T> {
     fn host_start(&self) -> Result<*mut T> {
         self.stream().drain()?;
+        self.stream().take_panic()?;
         Ok(slice_start(self.allocation().address()))
     }
 

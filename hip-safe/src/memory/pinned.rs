@@ -4,13 +4,14 @@ use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fmt, ptr};
 
 use super::registered::Registration;
 use super::{Allocation, Buffer, Owner, byte_size, slice_start, within};
-use crate::current::{Handle, release_postponed};
+use crate::current::Handle;
 use crate::error::hip;
-use crate::{Device, Pod, Result, Stream};
+use crate::{Device, ErrorKind, Pod, Result, Stream, cleanup};
 
 /// Host memory that devices copy at full speed and in the background. It is a slice to the host.
 #[doc(alias = "hipHostFree")]
@@ -27,25 +28,39 @@ pub struct PinnedBuffer<T> {
 /// Pinned memory, or a null pointer for none.
 pub(crate) struct Pages {
     pub(super) host: Handle<c_void>,
+    pub(super) bytes: usize,
     pub(super) device: Device,
     /// Present for a user's memory.
     pub(super) registration: Option<Registration>,
+}
+
+/// Pinned bytes whose free has not run yet. Nothing else stops them from exhausting the host.
+static UNFREED_BYTES: AtomicUsize = AtomicUsize::new(0);
+const MOST_UNFREED_BYTES: usize = 1 << 30;
+
+/// Lets postponed frees catch up before more is pinned.
+pub(super) fn make_room() {
+    if UNFREED_BYTES.load(Ordering::Relaxed) > MOST_UNFREED_BYTES {
+        cleanup::wait(cleanup::PATIENTLY);
+    }
 }
 
 impl Pages {
     /// Memory that is not initialised, and that any device can copy.
     pub(super) fn allocate(device: Device, bytes: usize) -> Result<Self> {
         let _current = device.enter()?;
-        release_postponed();
+        make_room();
         let mut host = ptr::null_mut();
         if bytes > 0 {
             let flags = hip_sys::hipHostMallocPortable | hip_sys::hipHostMallocMapped;
             // SAFETY: the pointer is to a local.
-            unsafe { hip!(hipHostMalloc(&mut host, bytes, flags)) }
+            let allocate = || unsafe { hip!(hipHostMalloc(&mut host, bytes, flags)) };
+            cleanup::retry_on(ErrorKind::OutOfMemory, allocate)
                 .map_err(|error| error.during(format_args!("pinning {bytes} bytes")))?;
         }
         Ok(Self {
             host: Handle::new(host),
+            bytes,
             device,
             registration: None,
         })
@@ -189,13 +204,20 @@ impl<T> DerefMut for PinnedBuffer<T> {
 
 impl Drop for Pages {
     fn drop(&mut self) {
-        let host = self.host;
-        match self.registration.take() {
-            Some(registration) => registration.release(self.device, host),
-            None if host.get().is_null() => {}
-            // SAFETY: this is the only owner.
-            None => (self.device).release(move || unsafe { hip!(hipHostFree(host.get())) }),
+        let (host, bytes, device) = (self.host, self.bytes, self.device);
+        let registration = self.registration.take();
+        if registration.is_none() && host.get().is_null() {
+            return;
         }
+        UNFREED_BYTES.fetch_add(bytes, Ordering::Relaxed);
+        device.release(move || {
+            UNFREED_BYTES.fetch_sub(bytes, Ordering::Relaxed);
+            match registration {
+                Some(registration) => registration.end(device, host),
+                // SAFETY: this is the only owner.
+                None => unsafe { hip!(hipHostFree(host.get())) },
+            }
+        });
     }
 }
 

@@ -7,8 +7,8 @@ use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
 use super::PinnedBuffer;
-use super::pinned::{Pages, mapped_address};
-use crate::current::{Handle, release_postponed};
+use super::pinned::{Pages, make_room, mapped_address};
+use crate::current::Handle;
 use crate::error::{error_with_payload, hip};
 use crate::{Device, Error, Pod, Result};
 
@@ -34,14 +34,11 @@ impl Registration {
         *unsafe { Box::from_raw(self.owner.cast::<M>().as_ptr()) }
     }
 
-    pub(super) fn release(self, device: Device, host: Handle<c_void>) {
-        device.release(move || {
-            let whole = self;
-            unregister(device, host.get())?;
-            // SAFETY: the pointer came from a box, and the pages that used it are gone.
-            drop(unsafe { Box::from_raw(whole.owner.as_ptr()) });
-            Ok(())
-        });
+    pub(super) fn end(self, device: Device, host: Handle<c_void>) -> Result<()> {
+        unregister(device, host.get())?;
+        // SAFETY: the pointer came from a box, and the pages that used it are gone.
+        drop(unsafe { Box::from_raw(self.owner.as_ptr()) });
+        Ok(())
     }
 }
 
@@ -54,7 +51,7 @@ unsafe fn register(device: Device, host: *mut c_void, bytes: usize) -> Result<*m
     if host.is_null() {
         return Ok(host);
     }
-    release_postponed();
+    make_room();
     // HIP 6 would register it twice, and then lose track of both.
     if mapped_address(device, host).is_ok() {
         return Err(Error::invalid_input("the memory is pinned already"));
@@ -107,6 +104,7 @@ impl Device {
             Ok(mapped) => {
                 let pages = Pages {
                     host: Handle::new(host),
+                    bytes,
                     device: self,
                     registration: Some(registration),
                 };

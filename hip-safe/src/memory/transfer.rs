@@ -171,6 +171,7 @@ impl<T> Transfer<'_, T> {
     pub fn wait(mut self) -> Result<PinnedBuffer<T>> {
         self.in_flight.end.wait()?;
         self.in_flight.sides = None;
+        self.in_flight.stream.take_panic()?;
         Ok(self.pinned)
     }
 
@@ -201,7 +202,7 @@ impl Drop for InFlight {
 
 /// A [`Transfer`] that is being awaited. It gives the pinned buffer back.
 ///
-/// Dropping it does not wait: the copy goes on, and a later wait or allocation frees its memory.
+/// Dropping it does not wait: the copy goes on, and its memory is freed when it ends.
 /// With a [borrowed stream](Stream::borrow_raw) it does wait. The rest is as for [`Finished`].
 #[must_use = "a future does nothing unless it is awaited"]
 pub struct TransferFuture<'a, T> {
@@ -215,7 +216,7 @@ impl<'a, T> IntoFuture for Transfer<'a, T> {
 
     fn into_future(mut self) -> TransferFuture<'a, T> {
         let InFlight { end, stream, sides } = &mut self.in_flight;
-        // Nothing of a borrowed stream may be left to a callback, since its owner could end it first.
+        // Nothing of a borrowed stream may be left to another thread, since its owner could end it first.
         let is_borrowed = |(memory, _): &(Arc<Allocation>, _)| memory.stream().is_borrowed();
         let hands_over = !stream.is_borrowed() && !sides.as_ref().is_some_and(is_borrowed);
         // The stream is held too, since the last of its clones would wait when dropped.
@@ -234,7 +235,7 @@ impl<T> Drop for TransferFuture<'_, T> {
     fn drop(&mut self) {
         let handed_over = self.transfer.take_if(|it| it.in_flight.sides.is_none());
         // Freeing pinned memory waits for the whole device.
-        Inside::FutureDrop.run(|| drop(handed_over));
+        Inside::Postponing.run(|| drop(handed_over));
     }
 }
 
@@ -246,7 +247,17 @@ impl<T> Future for TransferFuture<'_, T> {
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         ready!(Pin::new(&mut self.finished).poll(context))?;
-        let pinned = self.transfer.take().map(|transfer| transfer.pinned);
+        let pinned = self.transfer.take().map(
+            |Transfer {
+                 in_flight, pinned, ..
+             }| {
+                let last_share = in_flight.sides.is_none().then(|| in_flight.stream.clone());
+                drop(in_flight);
+                // The last clone of a stream waits for its later work.
+                Inside::Postponing.run(|| drop(last_share));
+                pinned
+            },
+        );
         Poll::Ready(pinned.ok_or_else(|| Error::invalid_state("the transfer was awaited already")))
     }
 }

@@ -2,54 +2,86 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, Weak};
 
 use hip_sys::{hipStream_t, ihipStream_t};
 
+use super::kept::Kept;
+use super::queue::State;
 use crate::current::{Handle, lock};
 use crate::error::hip;
-use crate::{Device, Result};
+use crate::{Device, Result, cleanup};
 
 pub(crate) struct Fence {
     stream: Handle<ihipStream_t>,
     device: Device,
+    is_owned: bool,
+    state: Weak<Mutex<State>>,
     /// Shared while waiting, and exclusive while either flag is being set.
     gate: RwLock<()>,
-    // Atomics, so that a host callback can read them while a writer waits for that callback.
+    // Neither takes a lock, so that a host callback can read them while a writer waits for that callback.
     capturing: AtomicBool,
-    retired: AtomicBool,
+    /// How the last wait for the stream ended.
+    retired: OnceLock<Result<()>>,
 }
 
-/// The fences of the live streams that this crate owns, by their address.
-static OWNED: Mutex<BTreeMap<usize, Arc<Fence>>> = Mutex::new(BTreeMap::new());
+/// The fences of the live streams, by their address.
+static LIVE: Mutex<BTreeMap<usize, Arc<Fence>>> = Mutex::new(BTreeMap::new());
 
 impl Fence {
-    pub(super) fn new(device: Device, stream: hipStream_t, is_owned: bool) -> Arc<Self> {
+    pub(super) fn new(
+        device: Device,
+        stream: hipStream_t,
+        is_owned: bool,
+        state: &Arc<Mutex<State>>,
+    ) -> Arc<Self> {
         let (capturing, retired) = Default::default();
         let fence = Arc::new(Self {
             stream: Handle::new(stream),
             device,
+            is_owned,
+            state: Arc::downgrade(state),
             gate: RwLock::new(()),
             capturing,
             retired,
         });
-        if is_owned {
-            lock(&OWNED).insert(Arc::as_ptr(&fence).addr(), fence.clone());
-        }
+        lock(&LIVE).insert(Arc::as_ptr(&fence).addr(), fence.clone());
         fence
     }
 
-    pub(crate) fn all_on(device: Device) -> Vec<Arc<Self>> {
-        let owned = lock(&OWNED);
-        let here = owned.values().filter(|fence| fence.device == device);
-        here.cloned().collect()
+    pub(crate) fn all() -> Vec<Arc<Self>> {
+        lock(&LIVE).values().cloned().collect()
+    }
+
+    /// Whether the stream is this crate's own, and not borrowed.
+    pub(crate) fn is_owned(&self) -> bool {
+        self.is_owned
+    }
+
+    /// The stream's count of uses so far, for [`let_go`](Self::let_go) after a wait.
+    pub(crate) fn uses(&self) -> u64 {
+        self.with_kept(|kept| kept.uses()).unwrap_or(0)
+    }
+
+    /// Lets go of what only the first `uses` needed, which have finished. It never blocks.
+    pub(crate) fn let_go(&self, uses: u64) {
+        if let Some(finished) = self.with_kept(|kept| kept.take_until(uses)) {
+            cleanup::drop_shares(finished);
+        }
+    }
+
+    /// Gives `None` while the stream is locked, maybe by this very thread. A later wait makes up for it.
+    fn with_kept<R>(&self, action: impl FnOnce(&mut Kept) -> R) -> Option<R> {
+        let state = self.state.upgrade()?;
+        let mut state = state.try_lock().ok()?;
+        Some(action(&mut state.kept))
     }
 
     pub(super) fn stream(&self) -> hipStream_t {
         self.stream.get()
     }
 
-    pub(super) fn device(&self) -> Device {
+    pub(crate) fn device(&self) -> Device {
         self.device
     }
 
@@ -58,7 +90,12 @@ impl Fence {
     }
 
     pub(crate) fn is_retired(&self) -> bool {
-        self.retired.load(Ordering::Acquire)
+        self.retired.get().is_some()
+    }
+
+    /// The error with which the stream ended, if it has.
+    pub(super) fn last_outcome(&self) -> Result<()> {
+        self.retired.get().cloned().unwrap_or(Ok(()))
     }
 
     /// Asks the runtime about the stream or one of its events, unless all their work is known to be
@@ -91,9 +128,9 @@ impl Fence {
     }
 
     /// After this, the fence never touches the stream again.
-    pub(super) fn retire(self: &Arc<Self>) {
-        lock(&OWNED).remove(&Arc::as_ptr(self).addr());
+    pub(super) fn retire(self: &Arc<Self>, outcome: &Result<()>) {
+        lock(&LIVE).remove(&Arc::as_ptr(self).addr());
         let _exclusive = self.gate.write().unwrap_or_else(PoisonError::into_inner);
-        self.retired.store(true, Ordering::Release);
+        self.retired.get_or_init(|| outcome.clone());
     }
 }

@@ -30,6 +30,9 @@ impl Region {
     }
 }
 
+/// A union of more ranges than this stands for all memory, so that making one stays cheap.
+const MOST_UNITED: usize = 4096;
+
 /// Any number of regions, as sorted ranges that do not meet.
 #[derive(PartialEq)]
 pub(crate) struct Footprint {
@@ -45,8 +48,26 @@ impl Footprint {
         }
     }
 
-    pub(super) fn everything() -> Self {
-        Self::of(&[Region::new(0, usize::MAX, true)])
+    pub(super) fn union<'a>(all: impl Iterator<Item = &'a Self>) -> Self {
+        let mut regions = Vec::new();
+        for footprint in all {
+            for (ranges, writes) in [(&footprint.touched, false), (&footprint.written, true)] {
+                regions.extend(
+                    ranges
+                        .iter()
+                        .map(|range| Region::new(range.start, range.len(), writes)),
+                );
+            }
+        }
+        if regions.len() > MOST_UNITED {
+            let writes = regions.iter().any(|region| region.writes);
+            regions = vec![Region::new(0, usize::MAX, writes)];
+        }
+        Self::of(&regions)
+    }
+
+    pub(super) fn writes(&self) -> bool {
+        !self.written.is_empty()
     }
 
     pub(super) fn conflicts_with_region(&self, region: Region) -> bool {

@@ -5,12 +5,16 @@ use std::sync::Arc;
 
 pub(crate) type Keepsake = Arc<dyn Any + Send + Sync>;
 
+/// After this many more values, a stream that no one waits for looks for finished ones.
+const SWEEP_INTERVAL: usize = 64;
+
 pub(super) struct Kept {
     /// Sorted by address.
     entries: Vec<Entry>,
     /// Where the last use was found, which is most often where the next one is.
     recent: usize,
     uses: u64,
+    sweep_at: usize,
 }
 
 struct Entry {
@@ -26,6 +30,7 @@ impl Kept {
             entries: Vec::with_capacity(16),
             recent: 0,
             uses: 0,
+            sweep_at: SWEEP_INTERVAL,
         }
     }
 
@@ -58,8 +63,12 @@ impl Kept {
     }
 
     #[inline]
-    pub(super) fn len(&self) -> usize {
-        self.entries.len()
+    pub(super) fn needs_sweep(&self) -> bool {
+        self.entries.len() >= self.sweep_at
+    }
+
+    pub(super) fn put_off_sweep(&mut self) {
+        self.sweep_at = self.entries.len() + SWEEP_INTERVAL;
     }
 
     pub(super) fn uses(&self) -> u64 {
@@ -69,6 +78,8 @@ impl Kept {
     /// Hands over the values that no work has used since there were `uses`.
     pub(super) fn take_until(&mut self, uses: u64) -> Vec<Keepsake> {
         let finished = (self.entries).extract_if(.., |entry| entry.latest_use <= uses);
-        finished.map(|entry| entry.value).collect()
+        let values = finished.map(|entry| entry.value).collect();
+        self.sweep_at = self.sweep_at.min(self.entries.len() + SWEEP_INTERVAL);
+        values
     }
 }

@@ -1,7 +1,7 @@
 //! A point in a stream that can be asked about whatever the stream has done since.
 
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, RwLock};
 
 use hip_sys::{hipEvent_t, ihipEvent_t};
 
@@ -13,8 +13,18 @@ use crate::{Device, Result};
 pub(crate) struct Mark {
     raw: Handle<ihipEvent_t>,
     device: Device,
-    /// The stream, and the mark's number there. Unknown for an event that other code recorded.
-    place: Option<(Arc<Fence>, u64)>,
+    /// Unknown for an event that other code recorded.
+    place: Option<Place>,
+    /// Shared by the threads that wait for the event, since AMD's runtime makes a query wait with them.
+    waiters: RwLock<()>,
+}
+
+pub(super) struct Place {
+    pub(super) fence: Arc<Fence>,
+    /// Counts the stream's marks.
+    pub(super) number: u64,
+    /// The stream's count of uses of what it keeps.
+    pub(super) uses: u64,
 }
 
 impl Mark {
@@ -36,6 +46,7 @@ impl Mark {
             raw: Handle::new(raw),
             device,
             place: None,
+            waiters: RwLock::new(()),
         }
     }
 
@@ -43,28 +54,42 @@ impl Mark {
         self.raw.get()
     }
 
-    pub(super) fn number(&self) -> Option<u64> {
-        self.place.as_ref().map(|(_, number)| *number)
+    /// An address that stands for the stream, and the mark's number there.
+    pub(super) fn position(&self) -> (usize, u64) {
+        match &self.place {
+            Some(place) => (Arc::as_ptr(&place.fence).addr(), place.number),
+            None => (self.raw().addr(), 0),
+        }
+    }
+
+    pub(super) fn uses(&self) -> u64 {
+        self.place.as_ref().map_or(0, |place| place.uses)
     }
 
     pub(super) fn is_on(&self, fence: &Arc<Fence>) -> bool {
-        (self.place.as_ref()).is_some_and(|(own, _)| Arc::ptr_eq(own, fence))
+        (self.place.as_ref()).is_some_and(|place| Arc::ptr_eq(&place.fence, fence))
     }
 
     /// Moves the mark to the end of a stream that is locked and does not capture.
-    pub(super) fn record(&mut self, fence: &Arc<Fence>, number: u64) -> Result<()> {
-        let _current = fence.device().enter()?;
+    pub(super) fn record(&mut self, place: Place) -> Result<()> {
+        let _current = place.fence.device().enter()?;
         // SAFETY: both handles are live.
-        unsafe { hip!(hipEventRecord(self.raw(), fence.stream())) }?;
-        self.place = Some((fence.clone(), number));
+        unsafe { hip!(hipEventRecord(self.raw(), place.fence.stream())) }?;
+        self.place = Some(place);
         Ok(())
+    }
+
+    fn let_go_of_earlier_work(&self) {
+        if let Some(place) = &self.place {
+            place.fence.let_go(place.uses);
+        }
     }
 
     /// Gives `None` where the mark is known to be reached.
     fn ask<R>(&self, on: Device, question: impl FnOnce() -> Result<R>) -> Result<Option<R>> {
         let _current = on.enter()?;
         match &self.place {
-            Some((fence, _)) => fence.ask(question),
+            Some(place) => place.fence.ask(question),
             None => question().map(Some),
         }
     }
@@ -72,13 +97,32 @@ impl Mark {
     pub(crate) fn is_done(&self) -> Result<bool> {
         // SAFETY: the handle is live.
         let query = || is_ready(unsafe { hip!(hipEventQuery(self.raw())) });
-        Ok(self.ask(self.device, query)?.unwrap_or(true))
+        let is_done = self.ask(self.device, query)?.unwrap_or(true);
+        if is_done {
+            self.let_go_of_earlier_work();
+        }
+        Ok(is_done)
+    }
+
+    /// How the work before the mark has ended, or `None` if that is not known without waiting.
+    pub(super) fn outcome(&self) -> Option<Result<()>> {
+        let _no_waiters = self.waiters.try_write().ok()?;
+        match self.is_done() {
+            Ok(false) => None,
+            Ok(true) => {
+                Some((self.place.as_ref()).map_or(Ok(()), |place| place.fence.last_outcome()))
+            }
+            Err(error) => Some(Err(error)),
+        }
     }
 
     pub(crate) fn wait(&self) -> Result<()> {
         // SAFETY: the handle is live.
         let wait = || unsafe { hip!(hipEventSynchronize(self.raw())) };
-        self.ask(self.device, wait).map(drop)
+        let _waiting = self.waiters.read();
+        self.ask(self.device, wait)?;
+        self.let_go_of_earlier_work();
+        Ok(())
     }
 
     /// Makes later work on `waiter`, which is locked and does not capture, wait for the mark.
@@ -95,9 +139,8 @@ impl Mark {
 impl Drop for Mark {
     fn drop(&mut self) {
         let raw = self.raw;
-        // Marks go away under a stream's lock, which other destructors need.
         // SAFETY: this is the only owner, and HIP allows destroying a pending event.
         self.device
-            .release_alone(move || unsafe { hip!(hipEventDestroy(raw.get())) });
+            .release(move || unsafe { hip!(hipEventDestroy(raw.get())) });
     }
 }

@@ -6,12 +6,15 @@ mod footprint;
 mod future;
 mod kept;
 mod mark;
+pub(crate) mod panics;
+mod poller;
 mod priority;
 mod queue;
 mod visits;
 mod work;
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 use std::{fmt, mem, ptr};
 
 use hip_sys::{hipStream_t, ihipStream_t};
@@ -26,10 +29,9 @@ pub(crate) use queue::{Foreign, Job, Queue};
 pub(crate) use visits::Claims;
 pub use work::Work;
 
-use crate::current::{Handle, lock, release_postponed};
+use crate::current::{Handle, lock};
 use crate::error::{hip, is_ready};
-use crate::{Device, Error, Event, Result};
-use future::Watchers;
+use crate::{Device, Event, Result, cleanup};
 use queue::State;
 
 /// An ordered queue of work on one device. Clones refer to the same queue.
@@ -43,10 +45,8 @@ struct Shared {
     raw: Handle<ihipStream_t>,
     device: Device,
     origin: Origin,
-    state: Mutex<State>,
+    state: Arc<Mutex<State>>,
     fence: Arc<Fence>,
-    watchers: Watchers,
-    callback_panic: Arc<Mutex<Option<Error>>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -88,14 +88,13 @@ impl Stream {
     }
 
     fn wrap(device: Device, raw: hipStream_t, origin: Origin) -> Self {
+        let state = Arc::new(Mutex::new(State::new()));
         Self(Arc::new(Shared {
             raw: Handle::new(raw),
             device,
             origin,
-            state: Mutex::new(State::new()),
-            fence: Fence::new(device, raw, origin != Origin::Borrowed),
-            watchers: Watchers::default(),
-            callback_panic: Arc::default(),
+            fence: Fence::new(device, raw, origin != Origin::Borrowed, &state),
+            state,
         }))
     }
 
@@ -142,14 +141,18 @@ impl Stream {
     /// Whether all that [`synchronize`](Self::synchronize) would wait for has finished.
     #[doc(alias = "hipStreamQuery")]
     pub fn is_idle(&self) -> Result<bool> {
-        let (queue, _current) = self.immediate_queue("querying the stream")?;
+        let (mut queue, _current) = self.immediate_queue("querying the stream")?;
         for end in queue.state.visits.ends() {
             if !end.is_done()? {
                 return Ok(false);
             }
         }
         // SAFETY: the handle is live.
-        is_ready(unsafe { hip!(hipStreamQuery(queue.raw())) })
+        let is_idle = is_ready(unsafe { hip!(hipStreamQuery(queue.raw())) })?;
+        if is_idle {
+            queue.let_go(u64::MAX);
+        }
+        Ok(is_idle)
     }
 
     /// Waits for all work so far, and for other streams' transfers to and from this one's buffers.
@@ -159,8 +162,20 @@ impl Stream {
     #[doc(alias = "hipStreamSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
         drop(self.immediate_queue("synchronizing")?);
-        self.drain()?;
-        lock(&self.0.callback_panic).take().map_or(Ok(()), Err)
+        let visited = self.wait_for_visits();
+        drop(self.finish_own_work()?);
+        // The owner of a borrowed stream may end it next, and a postponed destructor may hold it.
+        cleanup::wait(if self.is_borrowed() {
+            Duration::MAX
+        } else {
+            cleanup::BRIEFLY
+        });
+        visited.and_then(|()| self.take_panic())
+    }
+
+    /// Reports a callback's panic to a caller who has waited.
+    pub(crate) fn take_panic(&self) -> Result<()> {
+        panics::take(self.fence())
     }
 
     /// Makes later work here wait for `event`, without blocking the host.
@@ -218,25 +233,29 @@ impl Stream {
 
     /// Waits until no earlier work is running on this stream or on its buffers.
     pub(crate) fn drain(&self) -> Result<()> {
-        let _current = self.device().enter()?;
-        let ends = self.locked().state.visits.ends();
-        let visited = ends.iter().try_for_each(|end| end.wait());
-        if visited.is_ok() {
-            self.locked().state.visits.forget(&ends);
-        }
+        let visited = self.wait_for_visits();
         self.drain_own_work().and(visited)
     }
 
-    /// Waits until no earlier work is running on this stream, and lets go of what it used.
+    fn wait_for_visits(&self) -> Result<()> {
+        let _current = self.device().enter()?;
+        let ends = self.locked().state.visits.ends();
+        ends.iter().try_for_each(|end| end.wait())?;
+        self.locked().state.visits.forget(&ends);
+        Ok(())
+    }
+
+    /// Waits until no earlier work is running on this stream, and for nothing else.
     pub(crate) fn drain_own_work(&self) -> Result<()> {
+        self.finish_own_work().map(cleanup::drop_shares)
+    }
+
+    /// Waits for this stream's earlier work, and hands over what only that work needed.
+    fn finish_own_work(&self) -> Result<Vec<Keepsake>> {
         let _current = self.device().enter()?;
         let uses = self.locked().state.kept.uses();
         self.0.fence.wait()?;
-        let finished = self.locked().state.kept.take_until(uses);
-        // Unloading may wait for the device, so it happens outside the lock.
-        drop(finished);
-        release_postponed();
-        Ok(())
+        Ok(self.locked().state.kept.take_until(uses))
     }
 
     pub(crate) fn fence(&self) -> &Arc<Fence> {
@@ -263,13 +282,11 @@ impl Drop for Shared {
             let mut state = lock(&self.state);
             (state.kept.take_until(u64::MAX), state.has_visited)
         };
-        // They wait for events of this stream, so they go first.
-        drop(mem::take(&mut self.watchers));
         self.device.release(move || {
             // The owner of a borrowed stream need not wait for work that depends on nothing of ours.
             let must_wait = origin != Origin::Borrowed || has_visited || !kept.is_empty();
             let finished = if must_wait { fence.wait() } else { Ok(()) };
-            fence.retire();
+            fence.retire(&finished);
             drop_if_finished(&finished, kept);
             if origin != Origin::Borrowed {
                 // SAFETY: this was the last owner.

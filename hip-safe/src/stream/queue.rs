@@ -4,14 +4,16 @@ use std::any::Any;
 use std::sync::{Arc, MutexGuard};
 
 use hip_sys::hipStream_t;
+use smallvec::SmallVec;
 
 use super::kept::{Keepsake, Kept};
+use super::mark::Place;
 use super::visits::{Claims, Visits};
 use super::{Footprint, Mark, Stream};
 use crate::current::{Current, lock};
 use crate::graph::Branch;
 use crate::memory::Use;
-use crate::{Error, Result};
+use crate::{Error, Result, cleanup};
 
 pub(super) struct State {
     pub(super) capture: Option<Branch>,
@@ -20,6 +22,8 @@ pub(super) struct State {
     /// Whether other streams rely on marks of this one.
     pub(super) has_visited: bool,
     marks: u64,
+    /// Where the latest sweep of `kept` was.
+    swept: Option<Mark>,
 }
 
 impl State {
@@ -30,6 +34,7 @@ impl State {
             visits: Visits::default(),
             has_visited: false,
             marks: 0,
+            swept: None,
         }
     }
 }
@@ -45,9 +50,10 @@ pub(crate) struct Job<'a> {
 /// How work is ordered with the streams that own the foreign buffers among its memory.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Foreign {
-    /// The caller has promised an order. It cannot know when other threads replay graphs, so
-    /// memory that a graph uses is ordered all the same.
-    Trusted,
+    /// As `Ordered`, but a read waits only for declared writes. So streams can share weights.
+    Declared,
+    /// As `Ordered`, and it may run while this thread captures the owner.
+    Replayed,
     /// The work waits for the owner, and the owner's later work on that memory waits for it.
     Ordered,
     /// The work waits for the owner, and all the owner's later work waits for it.
@@ -107,7 +113,34 @@ impl Queue<'_> {
 
     pub(crate) fn record(&mut self, mark: &mut Mark) -> Result<()> {
         self.state.marks += 1;
-        mark.record(self.stream.fence(), self.state.marks)
+        mark.record(Place {
+            fence: self.stream.fence().clone(),
+            number: self.state.marks,
+            uses: self.state.kept.uses(),
+        })
+    }
+
+    /// Lets go of what only the first `uses` needed, which have finished.
+    pub(super) fn let_go(&mut self, uses: u64) {
+        cleanup::drop_shares(self.state.kept.take_until(uses));
+    }
+
+    /// Bounds what a stream keeps that no one waits for. It comes between two pieces of work, and
+    /// does not wait: it lets go of what came before the previous sweep, if that has finished.
+    pub(super) fn sweep(&mut self) -> Result<()> {
+        if !self.state.kept.needs_sweep() {
+            return Ok(());
+        }
+        let finished = match &self.state.swept {
+            Some(mark) => mark.is_done()?.then(|| mark.uses()),
+            None => Some(0),
+        };
+        if let Some(uses) = finished {
+            self.let_go(uses);
+            self.state.swept = Some(self.mark()?);
+        }
+        self.state.kept.put_off_sweep();
+        Ok(())
     }
 
     /// Makes later work here wait for all that other streams are doing to this one's buffers.
@@ -189,14 +222,19 @@ impl Stream {
     #[inline]
     pub(crate) fn plain_queue<'a>(
         &self,
-        mut uses: impl Iterator<Item = Use<'a>>,
+        uses: impl Iterator<Item = Use<'a>> + Clone,
     ) -> Option<(Queue<'_>, Current)> {
-        if !uses.all(|used| used.owner() == self) {
+        if !uses.clone().all(|used| used.owner() == self) {
             return None;
         }
         let current = self.device().enter_quickly()?;
         let queue = self.locked();
-        (queue.capture().is_none() && queue.state.visits.is_empty()).then_some((queue, current))
+        let state = &queue.state;
+        if state.capture.is_some() || !state.visits.is_empty() || state.kept.needs_sweep() {
+            return None;
+        }
+        uses.for_each(|used| used.note_on_owner());
+        Some((queue, current))
     }
 
     /// Lets `add` give the runtime work that makes `uses` of memory, in order with all other work on
@@ -214,23 +252,16 @@ impl Stream {
             branch.record(&uses.collect::<Vec<_>>())?;
             return add(&mut queue);
         }
-        let needs_order = |used: &Use<'_>| job.foreign != Foreign::Trusted || used.meets_a_graph();
-        let mut is_guest = false;
-        for used in uses.clone().filter(|used| used.owner() != self) {
-            if needs_order(&used) {
-                is_guest = true;
-            } else {
-                used.allocation.outlast(self);
-            }
-        }
-        if is_guest {
+        if uses.clone().any(|used| used.owner() != self) {
             drop(queue);
-            let uses = uses.filter(|used| used.owner() == self || needs_order(used));
-            return self.enqueue_claims(job, &Claims::of(self, uses), add);
+            let uses: SmallVec<[_; 8]> = uses.collect();
+            return self.enqueue_claims(job, &Claims::of(self, uses.iter().copied()), &uses, add);
         }
+        queue.sweep()?;
         queue.follow_visits(|visit| {
             (uses.clone()).any(|used| visit.conflicts_with_region(used.region))
         })?;
+        uses.for_each(|used| used.note_on_owner());
         add(&mut queue)
     }
 }

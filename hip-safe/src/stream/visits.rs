@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Footprint, Job, Mark, Queue, Stream};
+use super::{Fence, Footprint, Job, Mark, Queue, Stream};
 use crate::memory::Use;
 use crate::stream::Foreign;
 use crate::{Error, Result};
@@ -21,20 +21,24 @@ struct Visit {
 
 /// Other streams' work on a stream's buffers that it has not waited for.
 #[derive(Default)]
-pub(super) struct Visits(Vec<Visit>);
+pub(super) struct Visits {
+    pending: Vec<Visit>,
+    /// Guests that come after all settled writes, each with the latest mark that it waited for.
+    followers: Vec<(Arc<Fence>, u64)>,
+}
 
 impl Visits {
     #[inline]
     pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.pending.is_empty()
     }
 
     pub(super) fn ends(&self) -> Vec<Arc<Mark>> {
-        self.0.iter().map(|visit| visit.end.clone()).collect()
+        self.pending.iter().map(|visit| visit.end.clone()).collect()
     }
 
     pub(super) fn forget(&mut self, reached: &[Arc<Mark>]) {
-        (self.0).retain(|visit| !reached.iter().any(|end| Arc::ptr_eq(end, &visit.end)));
+        (self.pending).retain(|visit| !reached.iter().any(|end| Arc::ptr_eq(end, &visit.end)));
     }
 
     /// Makes `owner` wait for the visits that matter, which then need no further care.
@@ -44,27 +48,50 @@ impl Visits {
         matters: impl Fn(&Footprint) -> bool,
     ) -> Result<()> {
         self.hold_up(owner, &matters)?;
-        self.0.retain(|visit| !matters(&visit.footprint));
+        let mut settled = (self.pending).extract_if(.., |visit| matters(&visit.footprint));
+        if settled.any(|visit| visit.footprint.writes()) {
+            self.followers.clear();
+        }
+        settled.for_each(drop);
         Ok(())
     }
 
     fn hold_up(&self, waiter: &Stream, matters: impl Fn(&Footprint) -> bool) -> Result<()> {
-        let mut visits = self.0.iter().filter(|visit| matters(&visit.footprint));
+        let mut visits = self
+            .pending
+            .iter()
+            .filter(|visit| matters(&visit.footprint));
         visits.try_for_each(|visit| visit.end.hold_up(waiter))
+    }
+
+    fn mark_followed_by(&self, guest: &Stream) -> Option<u64> {
+        let mut followers = self.followers.iter();
+        followers.find_map(|(fence, number)| Arc::ptr_eq(fence, guest.fence()).then_some(*number))
+    }
+
+    fn note_follower(&mut self, guest: &Stream, number: u64) {
+        (self.followers)
+            .retain(|(fence, _)| !fence.is_retired() && !Arc::ptr_eq(fence, guest.fence()));
+        self.followers.push((guest.fence().clone(), number));
     }
 
     fn add(&mut self, guest: &Stream, mut footprint: Arc<Footprint>, end: Arc<Mark>) {
         // A guest's marks are reached in order, so its new one stands for the earlier ones.
         let is_guests = |visit: &Visit| visit.end.is_on(guest.fence());
-        (self.0).retain(|visit| !(is_guests(visit) && visit.footprint == footprint));
-        if self.0.len() >= MOST_VISITS {
-            self.0.retain(|visit| !visit.end.is_done().unwrap_or(false));
+        (self.pending).retain(|visit| !(is_guests(visit) && visit.footprint == footprint));
+        if self.pending.len() >= MOST_VISITS {
+            self.pending
+                .retain(|visit| !visit.end.is_done().unwrap_or(false));
         }
-        if self.0.len() >= MOST_VISITS {
-            self.0.retain(|visit| !is_guests(visit));
-            footprint = Arc::new(Footprint::everything());
+        if self.pending.len() >= MOST_VISITS {
+            let earlier: Vec<_> = self
+                .pending
+                .extract_if(.., |visit| is_guests(visit))
+                .collect();
+            let earlier = earlier.iter().map(|visit| &*visit.footprint);
+            footprint = Arc::new(Footprint::union(earlier.chain([&*footprint])));
         }
-        self.0.push(Visit { footprint, end });
+        self.pending.push(Visit { footprint, end });
     }
 }
 
@@ -88,12 +115,34 @@ impl Claims {
     }
 }
 
+impl Queue<'_> {
+    /// Makes `guest` wait for this stream's work so far, unless its `uses` cannot conflict with that.
+    fn lead(&mut self, guest: &Stream, job: Job<'_>, uses: &[Use<'_>]) -> Result<()> {
+        let owner = self.stream;
+        let uses = uses.iter().filter(|used| used.owner() == owner);
+        if job.foreign == Foreign::Declared
+            && let Some(number) = self.state.visits.mark_followed_by(guest)
+            && uses.clone().all(|used| used.needs_no_more_than(number))
+        {
+            return Ok(());
+        }
+        let mark = self.mark()?;
+        mark.hold_up(guest)?;
+        let (_, number) = mark.position();
+        self.state.visits.note_follower(guest, number);
+        uses.for_each(|used| used.note_mark(number));
+        Ok(())
+    }
+}
+
 impl Stream {
-    /// As [`enqueue`](Self::enqueue), on a stream that this thread does not capture.
+    /// As [`enqueue`](Self::enqueue), on a stream that this thread does not capture. `uses` are
+    /// those of the claims, or none for a replay.
     pub(crate) fn enqueue_claims<R>(
         &self,
         job: Job<'_>,
         claims: &Claims,
+        uses: &[Use<'_>],
         add: impl FnOnce(&mut Queue<'_>) -> Result<R>,
     ) -> Result<R> {
         let _current = self.device().enter()?;
@@ -103,16 +152,18 @@ impl Stream {
         let own = owners.iter().position(|(queue, _)| queue.stream == self);
         let (mut queue, own) = owners.remove(own.expect("claims include their own stream"));
         queue.admit(job.not_replayable)?;
+        queue.sweep()?;
         queue.follow_visits(|visit| visit.conflicts_with(own))?;
+        (uses.iter().filter(|used| used.owner() == self)).for_each(Use::note_on_owner);
         if owners.is_empty() {
             return add(&mut queue);
         }
 
         for (owner, footprint) in &mut owners {
             match owner.capture() {
-                None => owner.mark()?.hold_up(self)?,
+                None => owner.lead(self, job, uses)?,
                 // The work would run now, and not after what this thread has just recorded.
-                Some(branch) if branch.is_on_this_thread() && job.foreign != Foreign::Trusted => {
+                Some(branch) if branch.is_on_this_thread() && job.foreign != Foreign::Replayed => {
                     return Err(Error::invalid_state(
                         "a buffer's stream captures a graph and this stream does not; \
                          call wait_for on this one first, to make it part of the capture",
@@ -131,6 +182,7 @@ impl Stream {
         queue.state.has_visited = true;
         for (owner, footprint) in &mut owners {
             let joins = job.foreign == Foreign::Joined && owner.capture().is_none();
+            // What joins the owner only reads its memory, so the owner's followers stay in order.
             if !(joins && end.hold_up(owner.stream).is_ok()) {
                 owner.state.visits.add(self, footprint.clone(), end.clone());
             }

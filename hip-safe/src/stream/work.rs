@@ -13,8 +13,6 @@ use crate::current::Inside;
 use crate::memory::Use;
 use crate::{DeviceSlice, Error};
 
-const MOST_KEPT: usize = 1024;
-
 /// Raw calls that are about to be added to a stream, and the memory that they use. See
 /// [`Stream::work`].
 #[must_use = "nothing happens until `enqueue`"]
@@ -86,14 +84,6 @@ impl Stream {
             kept: SmallVec::new(),
         }
     }
-
-    /// A program that only awaits its streams would otherwise never let go of anything.
-    fn bound_what_is_kept(&self) -> crate::Result<()> {
-        if self.locked().state.kept.len() < MOST_KEPT {
-            return Ok(());
-        }
-        self.drain_own_work()
-    }
 }
 
 impl<'a> Work<'a> {
@@ -111,12 +101,13 @@ impl<'a> Work<'a> {
         self
     }
 
-    /// Keeps `value`, such as a library's handle or plan, until the stream is next synchronized or
-    /// dropped. A graph that records the calls keeps it for as long as it lives. When the stream
-    /// holds 1,024 values, [`enqueue`](Self::enqueue) waits for it and lets them go.
+    /// Keeps `value`, such as a library's handle or plan, until the calls are known to have finished.
+    /// Any wait finds that out, and so does a stream that is given many more values. Unless that wait
+    /// is [`synchronize`](Stream::synchronize), the last share is dropped on another thread. A graph
+    /// that records the calls keeps the value for as long as it lives.
     ///
-    /// A value that holds the stream, as a buffer does, keeps both alive until the next
-    /// [`synchronize`](Stream::synchronize). Declare scratch buffers with [`write`](Self::write).
+    /// A value that holds the stream, as a buffer does, keeps both alive until the next wait. Declare
+    /// scratch buffers with [`write`](Self::write).
     #[inline(always)]
     pub fn keep(mut self, value: &Arc<impl Any + Send + Sync>) -> Self {
         self.kept.push(value.clone());
@@ -157,7 +148,7 @@ impl<'a> Work<'a> {
             outcome = catch_unwind(AssertUnwindSafe(run)).transpose();
         };
         let plain = self.stream.plain_queue(self.uses.iter().copied());
-        let enqueued = match plain.filter(|(queue, _)| queue.state.kept.len() < MOST_KEPT) {
+        let enqueued = match plain {
             Some((mut queue, _current)) => {
                 add(&mut queue);
                 Ok(())
@@ -173,9 +164,6 @@ impl<'a> Work<'a> {
     fn enqueue_in_order(&self, add: &mut dyn FnMut(&mut Queue<'_>)) -> crate::Result<()> {
         let stream = self.stream;
         (self.uses.iter()).try_for_each(|&used| stream.check_device_of(used))?;
-        if !self.kept.is_empty() {
-            stream.bound_what_is_kept()?;
-        }
         // HIP 6 would run a fill of it once, as the capture ends, and in no replay.
         let writes_host = (self.uses.iter()).any(|used| used.region.writes && used.is_on_host());
         let job = Job {

@@ -99,6 +99,16 @@ fn a_copy_that_outlives_a_fault_writes_no_borrowed_memory() -> Result<()> {
     Ok(())
 }
 
+#[tokio::test]
+async fn a_future_completes_with_a_fault() -> Result<()> {
+    let stream = stream()?;
+    let buffer = stream.zeros::<u8>(8)?;
+    let download = buffer.start_download(stream.device().pinned_zeros(8)?)?;
+    assert!(download.await.unwrap_err().is_device_fault());
+    assert!(stream.finished().await.unwrap_err().is_device_fault());
+    Ok(())
+}
+
 #[test]
 fn later_errors_say_that_the_device_has_faulted() -> Result<()> {
     let stream = stream()?;

@@ -1,5 +1,6 @@
 //! A back end that runs nothing, and that can fault as HIP 7 does: calls fail from then on, and
-//! waits return while copies are still pending.
+//! waits return while copies are still pending. Whoever queries an event meets a fault, and no
+//! callback ever runs.
 #![allow(non_snake_case)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -69,6 +70,7 @@ mock! {
     hipStreamSynchronize(_: hipStream_t) { wait() };
     hipEventCreateWithFlags(event: *mut hipEvent_t, _: c_uint) => event = allocate(1).cast();
     hipEventRecord(_: hipEvent_t, _: hipStream_t);
+    hipEventQuery(_: hipEvent_t) { HAS_FAULTED.set(true) };
     hipEventSynchronize(_: hipEvent_t) { wait() };
     hipMalloc(memory: *mut *mut c_void, bytes: usize) => memory = allocate(bytes);
     hipHostMalloc(memory: *mut *mut c_void, bytes: usize, _: c_uint) => memory = allocate(bytes);

@@ -1,7 +1,9 @@
 //! What the generated functions call.
 
-use std::ffi::c_char;
+use std::collections::BTreeMap;
+use std::ffi::{c_char, c_void};
 use std::fmt::{self, Write};
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use hip_fmt::{Text, Writer};
@@ -85,6 +87,34 @@ impl<T: Text> Text for Output<T> {
             out.write_str("->")?;
             value.write_text(out)
         })
+    }
+}
+
+/// A kernel's handle, and its name if `hipModuleGetFunction` gave it out.
+pub struct Kernel(pub *const c_void);
+
+/// Quoted names by handle. The runtime uses the addresses of unloaded kernels again.
+static KERNELS: Mutex<BTreeMap<usize, String>> = Mutex::new(BTreeMap::new());
+
+impl Kernel {
+    /// # Safety
+    ///
+    /// Each pointer must be null, or point to a handle and to a C string.
+    pub unsafe fn remember(handle: *mut *const c_void, name: *const c_char) {
+        if filter::from_env().is_some() && handle.addr() >= LOWEST_ADDRESS {
+            // SAFETY: the caller's promise.
+            let (handle, name) = unsafe { (handle.read_unaligned(), text(&Quoted::new(name))) };
+            let mut kernels = KERNELS.lock().unwrap_or_else(PoisonError::into_inner);
+            kernels.insert(handle.addr(), name);
+        }
+    }
+}
+
+impl Text for Kernel {
+    fn write_text(&self, out: &mut Writer<'_>) -> fmt::Result {
+        self.0.write_text(out)?;
+        let kernels = KERNELS.lock().unwrap_or_else(PoisonError::into_inner);
+        (kernels.get(&self.0.addr())).map_or(Ok(()), |name| write!(out, " {name}"))
     }
 }
 

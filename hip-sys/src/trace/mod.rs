@@ -15,6 +15,8 @@
 //! hipMalloc(ptr=0x7ffd5c1e8a40->0x7f3a2c000000, size=4096) = hipSuccess (41.2µs)
 //! ```
 //!
+//! A kernel's handle is followed by its name, as in `f=0x1080 "saxpy"`.
+//!
 //! The line is a [`tracing`](https://docs.rs/tracing) event at level `INFO` with the target
 //! `hip_sys::trace`, and with the fields `function`, `arguments`, `result` and `duration_ns`. Where
 //! there is no subscriber it goes to standard error. Without the feature no code is generated.

@@ -23,17 +23,44 @@ static GRAPHS: Handles<Graph, hipError_t> = Handles::new(hipError_t::hipErrorInv
 static EXECUTABLES: Handles<Executable, hipError_t> =
     Handles::new(hipError_t::hipErrorInvalidValue);
 
+const MODES: [(hipStreamCaptureMode, Mode); 3] = [
+    (
+        hipStreamCaptureMode::hipStreamCaptureModeGlobal,
+        Mode::Global,
+    ),
+    (
+        hipStreamCaptureMode::hipStreamCaptureModeThreadLocal,
+        Mode::ThreadLocal,
+    ),
+    (
+        hipStreamCaptureMode::hipStreamCaptureModeRelaxed,
+        Mode::Relaxed,
+    ),
+];
+
+fn capture_mode(raw: hipStreamCaptureMode) -> crate::Result<Mode> {
+    let known = MODES.iter().find(|(known, _)| *known == raw);
+    Ok(known.ok_or(hipError_t::hipErrorInvalidValue)?.1)
+}
+
+pub(super) unsafe extern "C" fn hipThreadExchangeStreamCaptureMode(
+    mode: *mut hipStreamCaptureMode,
+) -> hipError_t {
+    call(|| {
+        // SAFETY: the caller passes null or a mode.
+        let mode = unsafe { mode.as_mut() }.ok_or(hipError_t::hipErrorInvalidValue)?;
+        let earlier = open_captures::THREAD_MODE.replace(capture_mode(*mode)?);
+        *mode = MODES[earlier as usize].0;
+        Ok(())
+    })
+}
+
 pub(super) unsafe extern "C" fn hipStreamBeginCapture(
     stream: hipStream_t,
     mode: hipStreamCaptureMode,
 ) -> hipError_t {
     call(|| {
-        let mode = match mode {
-            hipStreamCaptureMode::hipStreamCaptureModeGlobal => Mode::Global,
-            hipStreamCaptureMode::hipStreamCaptureModeThreadLocal => Mode::ThreadLocal,
-            hipStreamCaptureMode::hipStreamCaptureModeRelaxed => Mode::Relaxed,
-            _ => return Err(hipError_t::hipErrorInvalidValue),
-        };
+        let mode = capture_mode(mode)?;
         // The id is also the handle that the graph will have.
         stream::resolve(stream)?.begin_capture(handles::reserve(), mode)
     })

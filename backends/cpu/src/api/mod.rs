@@ -65,6 +65,7 @@ pub(crate) static HIP: &[Symbol] = hip_sys::symbols![
     graph::hipStreamEndCapture,
     graph::hipStreamGetCaptureInfo_v2,
     graph::hipStreamIsCapturing,
+    graph::hipThreadExchangeStreamCaptureMode,
     memory::hipFree,
     memory::hipFreeAsync,
     memory::hipFreeHost,

@@ -1,5 +1,6 @@
 //! What the captures in progress forbid to calls that are not part of them. The rules are AMD's.
 
+use std::cell::Cell;
 use std::sync::{Arc, Mutex};
 
 use hip_sys::hipError_t;
@@ -9,6 +10,11 @@ use super::fault::Caller;
 use crate::{Result, lock};
 
 static OPEN: Mutex<Vec<Arc<Capture>>> = Mutex::new(Vec::new());
+
+thread_local! {
+    /// Which captures may forbid calls to this thread.
+    pub(crate) static THREAD_MODE: Cell<Mode> = const { Cell::new(Mode::Global) };
+}
 
 pub(super) fn add(capture: &Arc<Capture>) {
     lock(&OPEN).push(Arc::clone(capture));
@@ -45,10 +51,10 @@ pub(crate) fn refuse_if_any(status: hipError_t) -> Result<()> {
 /// For a call that allocates, frees or waits, which a capture's mode may forbid to this thread.
 pub(crate) fn refuse_if_strict() -> Result<()> {
     let status = hipError_t::hipErrorStreamCaptureUnsupported;
-    refuse(status, |capture| match capture.mode {
-        Mode::Global => true,
-        Mode::ThreadLocal => capture.owner == Caller::current(),
-        Mode::Relaxed => false,
+    refuse(status, |capture| match (THREAD_MODE.get(), capture.mode) {
+        (Mode::Relaxed, _) | (_, Mode::Relaxed) => false,
+        (Mode::Global, Mode::Global) => true,
+        _ => capture.owner == Caller::current(),
     })
 }
 

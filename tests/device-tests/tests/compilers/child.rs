@@ -1,9 +1,7 @@
 //! One compilation in a process of its own, whose variables, folder and signals a test can set.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use hip_safe::rtc::{Cache, Compiler};
@@ -36,21 +34,12 @@ impl Project {
         fs::write(path, text).unwrap();
     }
 
-    /// This program once more, through any dynamic loader that it was started with.
     pub fn child(&self) -> Command {
-        let line = fs::read("/proc/self/cmdline").unwrap();
-        let mut words = line.split(|&byte| byte == 0).map(OsStr::from_bytes);
-        let mut command = Command::new(env::current_exe().unwrap());
-        let program = env::args_os().next().unwrap();
-        if words.next().is_some_and(|first| first != program) {
-            command.args(words.take_while(|word| *word != program));
-            command.arg(std::path::absolute(program).unwrap());
-        }
+        let mut command = device_tests::this_program();
         command
             .env("CHILD_PROJECT", self.folder.path())
             .env("CHILD_TARGET", &self.target)
-            .env("TMPDIR", self.path("tmp"))
-            .stdin(Stdio::null());
+            .env("TMPDIR", self.path("tmp"));
         command
     }
 

@@ -14,6 +14,7 @@ pub fn tests() -> Vec<Test> {
         the_copy_of_a_dropped_future_goes_on,
         events_are_awaited_newest_first,
         a_capturing_stream_cannot_be_awaited,
+        a_future_outlives_a_borrowed_stream,
     ]
 }
 
@@ -89,6 +90,16 @@ fn events_are_awaited_newest_first(stream: &Stream) -> TestResult {
         block_on(finished)?;
         assert!(event.is_done()?);
     }
+    Ok(())
+}
+
+fn a_future_outlives_a_borrowed_stream(stream: &Stream) -> TestResult {
+    delay(stream)?;
+    let before = stream.record()?;
+    // SAFETY: the stream outlives the future, and does not capture.
+    let finished = unsafe { Stream::borrow_raw(stream.device(), stream.as_raw()) }.finished();
+    block_on(finished)?;
+    assert!(before.is_done()?);
     Ok(())
 }
 

@@ -55,3 +55,5 @@ extern "C" __global__ void meet(unsigned* arrived) {
     atomicAdd(arrived, 1u);
     while (atomicAdd(arrived, 0u) < gridDim.x) {}
 }
+
+extern "C" __global__ void copy_one(const unsigned* from, unsigned* to) { *to = *from; }

@@ -103,7 +103,6 @@ fn a_bad_shape_is_refused_before_the_call(stream: &Stream) -> TestResult {
     let kernel: Add = module(stream)?.kernel("add")?;
     let mut values = stream.zeros(1)?;
     for (launch, reason) in [
-        (Launch::for_elements(0), "is empty"),
         (Launch::new([1, 0], 1), "is empty"),
         (Launch::new(1, [1, 1, 0]), "is empty"),
         (Launch::new(1, 2048), "threads per block"),

@@ -16,6 +16,7 @@ mod modules;
 mod pinned;
 mod raw;
 mod saved;
+mod sharing;
 mod streams;
 mod support;
 mod work;
@@ -38,6 +39,7 @@ fn main() -> std::process::ExitCode {
         ("pinned", pinned::tests()),
         ("raw", raw::tests()),
         ("saved", saved::tests()),
+        ("sharing", sharing::tests()),
         ("streams", streams::tests()),
         ("work", work::tests()),
     ])

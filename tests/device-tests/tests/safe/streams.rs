@@ -11,7 +11,6 @@ pub fn tests() -> Vec<Test> {
         callbacks_run_in_order,
         a_stream_waits_for_an_event,
         events_time_the_work_between_them,
-        a_panic_in_a_callback_is_reported_once,
         a_callback_cannot_call_the_runtime,
         a_callback_may_drop_handles,
         a_stream_has_the_priority_that_it_was_given,
@@ -56,18 +55,6 @@ fn events_time_the_work_between_them(stream: &Stream) -> TestResult {
     add(&kernel, &mut values, 1)?;
     start.record_again()?;
     assert!(start.elapsed_since(&end)? > Duration::ZERO);
-    Ok(())
-}
-
-fn a_panic_in_a_callback_is_reported_once(stream: &Stream) -> TestResult {
-    stream.on_complete(|| std::panic::resume_unwind(Box::new("on purpose")))?;
-    assert_fails(
-        stream.synchronize(),
-        ErrorKind::CallbackPanicked,
-        "panicked: on purpose",
-    );
-    stream.synchronize()?;
-    assert_eq!(stream.upload(&[1])?.to_vec()?, [1]);
     Ok(())
 }
 

@@ -2,6 +2,7 @@ use std::fmt::Debug;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+pub use device_tests::block_on;
 use hip_safe::rtc::Compiler;
 use hip_safe::{Code, DeviceSlice, Error, ErrorKind, Kernel, Launch, Module, Out, Result, Stream};
 
@@ -39,11 +40,6 @@ pub fn set_bytes(stream: &Stream, values: &mut DeviceSlice<u32>, byte: u8) -> Re
         assert_eq!(status.result(), Ok(()));
         Ok(())
     })
-}
-
-pub fn block_on<F: IntoFuture>(future: F) -> F::Output {
-    let runtime = tokio::runtime::Builder::new_current_thread().build();
-    runtime.unwrap().block_on(future.into_future())
 }
 
 /// Holds the stream up, so that a missing wait gives a wrong result.

@@ -1,7 +1,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
-use device_tests::lacks_a_second_device;
+use device_tests::{eventually, lacks_a_second_device};
 use hip_safe::{Device, Error, ErrorKind, Stream};
 use hiptensor_test_util::harness::{Test, TestResult, tests};
 
@@ -80,11 +80,15 @@ fn a_graph_keeps_what_the_work_declared(stream: &Stream) -> TestResult {
 
 fn a_stream_that_is_never_synchronized_keeps_a_bounded_number(stream: &Stream) -> TestResult {
     let alive = Arc::new(());
-    for _ in 0..3000 {
+    let keep_another = || {
         let work = stream.work("keep").keep(&Arc::new(alive.clone()));
-        work.enqueue(|_| Ok::<_, Error>(()))?;
-    }
-    assert!((2..=1025).contains(&Arc::strong_count(&alive)));
+        work.enqueue(|_| Ok::<_, Error>(())).unwrap();
+    };
+    (0..3000).for_each(|_| keep_another());
+    assert!(eventually(|| {
+        keep_another();
+        Arc::strong_count(&alive) < 200
+    }));
     Ok(())
 }
 

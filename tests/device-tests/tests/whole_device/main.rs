@@ -1,9 +1,12 @@
 //! Tests that watch or hold up the whole device, and so run one at a time.
 
+mod waits;
+
 use std::pin::pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::task::{Context, Waker};
 
+use device_tests::block_on;
 use hip_safe::hip_sys::{hipDeviceSynchronize, hipError_t, hipGetLastError};
 use hip_safe::rtc::Compiler;
 use hip_safe::{Code, Device, Launch, Out, Result, Stream};
@@ -13,9 +16,12 @@ fn alone() -> Result<(MutexGuard<'static, ()>, Stream)> {
     static TURN: Mutex<()> = Mutex::new(());
     let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let stream = Device::new(0)?.stream()?;
-    // A future that an earlier test dropped holds memory until its callback has run and a stream waits.
+    // What an earlier test dropped may be yet to be freed. Postponed destructors run in order.
     stream.device().synchronize()?;
-    stream.synchronize()?;
+    block_on(stream.finished())?;
+    let (device, (freed, all_freed)) = (stream.device(), mpsc::channel());
+    stream.on_complete(move || device.destroy_outside_captures(move || freed.send(()).unwrap()))?;
+    all_freed.recv().unwrap();
     Ok((turn, stream))
 }
 
@@ -202,14 +208,11 @@ fn a_loop_that_only_awaits_frees_what_its_transfers_outlived() -> Result<()> {
     }
     let (_turn, stream) = alone()?;
     let (mut buffer, alive) = (stream.zeros::<u8>(4)?, Arc::new(()));
-    let executor = tokio::runtime::Builder::new_current_thread()
-        .build()
-        .unwrap();
     for _ in 0..8 {
         let pinned = stream.device().pin(Counted([1; 4], alive.clone()))?;
         drop(buffer.start_upload(pinned)?.into_future());
-        executor.block_on(stream.record()?.finished())?;
+        block_on(stream.record()?.finished())?;
     }
-    assert!(Arc::strong_count(&alive) <= 2);
+    assert!(device_tests::eventually(|| Arc::strong_count(&alive) == 1));
     Ok(())
 }

@@ -1,0 +1,106 @@
+//! Destructors that must not run where their value was dropped.
+//!
+//! Freeing memory can wait for every device. A caller who has not asked for that may be the very
+//! thread that a device waits for, as between the ranks of a collective. So they have a thread.
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::Duration;
+
+use crate::background;
+use crate::current::{Inside, lock};
+use crate::{ErrorKind, Result};
+
+/// How long `synchronize` stays for a destructor, which may be waiting for unrelated work.
+pub(crate) const BRIEFLY: Duration = Duration::from_millis(20);
+/// How long a call stays that would otherwise fail or exhaust the host.
+pub(crate) const PATIENTLY: Duration = Duration::from_secs(10);
+
+struct Backlog {
+    jobs: VecDeque<Box<dyn FnOnce() + Send>>,
+    added: u64,
+    done: u64,
+    /// The value of `done` at which a wait last gave up, and how long it had stayed.
+    stalled: (u64, Duration),
+    has_thread: bool,
+}
+
+static BACKLOG: Mutex<Backlog> = Mutex::new(Backlog {
+    jobs: VecDeque::new(),
+    added: 0,
+    done: 0,
+    stalled: (0, Duration::ZERO),
+    has_thread: false,
+});
+static CHANGED: Condvar = Condvar::new();
+
+thread_local! {
+    static IS_CLEANUP_THREAD: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `job` on the cleanup thread, after all earlier ones.
+pub(crate) fn postpone(job: impl FnOnce() + Send + 'static) {
+    let mut backlog = lock(&BACKLOG);
+    backlog.jobs.push_back(Box::new(job));
+    backlog.added += 1;
+    if !backlog.has_thread {
+        backlog.has_thread = background::spawn("hip-cleanup", run_jobs).is_ok();
+    }
+    CHANGED.notify_all();
+}
+
+/// Drops shares here, and leaves the last share of any value to the cleanup thread.
+pub(crate) fn drop_shares<T: ?Sized + Send + Sync + 'static>(mut shares: Vec<Arc<T>>) {
+    // Another thread can drop its share between the count and the drop.
+    Inside::Postponing.run(|| shares.retain(|share| Arc::strong_count(share) == 1));
+    if !shares.is_empty() {
+        postpone(move || drop(shares));
+    }
+}
+
+fn run_jobs() {
+    IS_CLEANUP_THREAD.set(true);
+    let mut backlog = lock(&BACKLOG);
+    loop {
+        let Some(job) = backlog.jobs.pop_front() else {
+            backlog = (CHANGED.wait(backlog)).unwrap_or_else(PoisonError::into_inner);
+            continue;
+        };
+        drop(backlog);
+        background::survive(job);
+        backlog = lock(&BACKLOG);
+        backlog.done += 1;
+        CHANGED.notify_all();
+    }
+}
+
+/// Waits for the jobs so far, unless one of them takes longer than `patience`.
+pub(crate) fn wait(patience: Duration) {
+    if IS_CLEANUP_THREAD.get() {
+        return;
+    }
+    let mut backlog = lock(&BACKLOG);
+    let added = backlog.added;
+    while backlog.done < added && backlog.stalled < (backlog.done, patience) {
+        let done = backlog.done;
+        (backlog, _) = CHANGED
+            .wait_timeout_while(backlog, patience, |backlog| backlog.done == done)
+            .unwrap_or_else(PoisonError::into_inner);
+        if backlog.done == done {
+            backlog.stalled = backlog.stalled.max((done, patience));
+        }
+    }
+}
+
+/// Tries again after a failure of this kind, once postponed destructors have given back what they hold.
+pub(crate) fn retry_on<R>(kind: ErrorKind, mut attempt: impl FnMut() -> Result<R>) -> Result<R> {
+    let done = lock(&BACKLOG).done;
+    match attempt() {
+        Err(error) if error.kind() == kind && lock(&BACKLOG).added > done => {
+            wait(PATIENTLY);
+            attempt()
+        }
+        outcome => outcome,
+    }
+}

@@ -1,0 +1,157 @@
+//! The exit handler, on glibc.
+
+use std::cell::Cell;
+use std::ffi::{c_int, c_void};
+use std::sync::atomic::Ordering;
+use std::sync::{LazyLock, Mutex};
+use std::time::{Duration, Instant};
+use std::{mem, process, ptr, thread};
+
+use super::{DEPTH, EXITING, THREADS};
+use crate::current::{Inside, lock};
+use crate::stream::Fence;
+
+/// How long calls and work in progress may delay an exit.
+const GRACE: Duration = Duration::from_secs(1);
+/// How long the program's own handlers get when the teardown is left out. They may wait for the device.
+const OWN_HANDLERS_LIMIT: Duration = Duration::from_secs(5);
+
+unsafe extern "C" {
+    /// glibc passes the exit status as a second argument.
+    fn __cxa_atexit(
+        handler: extern "C" fn(*mut c_void, c_int),
+        argument: *mut c_void,
+        owner: *const c_void,
+    ) -> c_int;
+    /// Runs and removes the handlers of one owner.
+    fn __cxa_finalize(owner: *const c_void);
+    /// The owner of the handlers that this program or shared library gave to `atexit`.
+    static __dso_handle: *const c_void;
+}
+
+/// Their addresses stand as the owners of our handlers.
+static MOVING: Mutex<()> = Mutex::new(());
+static FIXED: u8 = 0;
+
+/// A forked child has the handlers, but none of the threads and streams.
+static PROCESS: LazyLock<u32> = LazyLock::new(|| {
+    stay_loaded();
+    register(ptr::from_ref(&FIXED).cast());
+    process::id()
+});
+
+thread_local! {
+    static IS_MOVING: Cell<bool> = const { Cell::new(false) };
+    static MAIN_THREAD: MainThread = const { MainThread };
+}
+
+/// `exit` drops its thread's locals before it runs any handler, so one that is added then is first.
+struct MainThread;
+
+impl Drop for MainThread {
+    fn drop(&mut self) {
+        LazyLock::force(&PROCESS);
+        register(ptr::from_ref(&FIXED).cast());
+    }
+}
+
+/// The main thread may never call this crate itself.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = {
+    extern "C" fn watch_main_thread() {
+        MAIN_THREAD.with(|_| ());
+    }
+    watch_main_thread
+};
+
+fn register(owner: *const c_void) {
+    // SAFETY: the handler stays loaded, and ignores its argument.
+    unsafe { __cxa_atexit(on_exit, ptr::null_mut(), owner) };
+}
+
+/// Keeps a shared library that holds this crate from being unloaded under its handlers and threads.
+fn stay_loaded() {
+    // SAFETY: all zeros are a `Dl_info`, and the name is that of an object which is loaded.
+    unsafe {
+        let mut object: libc::Dl_info = mem::zeroed();
+        if libc::dladdr(ptr::from_ref(&FIXED).cast(), &mut object) != 0 {
+            let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
+            libc::dlopen(object.dli_fname, flags);
+            libc::dlerror();
+        }
+    }
+}
+
+/// Puts the handler ahead of all others so far, for an exit from any thread.
+#[cold]
+pub(super) fn move_to_front() {
+    if *PROCESS != process::id() {
+        return;
+    }
+    let (_alone, owner) = (lock(&MOVING), ptr::from_ref(&MOVING).cast());
+    IS_MOVING.set(true);
+    // SAFETY: this owner has only our handler, which does nothing while it is being moved.
+    unsafe { __cxa_finalize(owner) };
+    IS_MOVING.set(false);
+    register(owner);
+}
+
+extern "C" fn on_exit(_: *mut c_void, status: c_int) {
+    if IS_MOVING.get() || *PROCESS != process::id() {
+        return;
+    }
+    if THREADS.fetch_or(EXITING, Ordering::AcqRel) >= EXITING {
+        return;
+    }
+    // Later handlers on this thread may still use the runtime.
+    let own_calls = usize::from(DEPTH.replace(DEPTH.get() + 1) > 0);
+    let deadline = Instant::now() + GRACE;
+    let others_have_left = || THREADS.load(Ordering::Acquire) == EXITING + own_calls;
+    if Inside::is_callback() || !(holds_by(deadline, others_have_left) && streams_end_by(deadline))
+    {
+        exit_without_teardown(status);
+    }
+}
+
+fn holds_by(deadline: Instant, condition: impl Fn() -> bool) -> bool {
+    while !condition() {
+        if Instant::now() > deadline {
+            return false;
+        }
+        thread::sleep(Duration::from_micros(200));
+    }
+    true
+}
+
+fn streams_end_by(deadline: Instant) -> bool {
+    let mut fences = Fence::all();
+    fences.retain(|fence| fence.is_owned());
+    if fences.is_empty() {
+        return true;
+    }
+    let wait = move || {
+        DEPTH.set(1);
+        fences.iter().for_each(|fence| drop(fence.wait()));
+    };
+    // Joining also waits for the runtime's thread-local destructors.
+    (thread::Builder::new().spawn(wait))
+        .is_ok_and(|waiter| holds_by(deadline, || waiter.is_finished()) && waiter.join().is_ok())
+}
+
+/// Runs the program's own handlers and flushes C's files, but runs no shared library's handlers.
+fn exit_without_teardown(status: c_int) -> ! {
+    let _ = thread::Builder::new().spawn(move || {
+        thread::sleep(OWN_HANDLERS_LIMIT);
+        // SAFETY: the function only ends the process.
+        unsafe { libc::_exit(status) }
+    });
+    // SAFETY: `exit` was about to do the same. A null owner would stand for every library.
+    unsafe {
+        if !__dso_handle.is_null() {
+            __cxa_finalize(__dso_handle);
+        }
+        libc::fflush(ptr::null_mut());
+        libc::_exit(status)
+    }
+}

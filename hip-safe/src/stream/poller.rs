@@ -1,0 +1,81 @@
+//! The thread that completes futures, by asking the runtime about their events.
+//!
+//! Host callbacks would not do. After a fault HIP 7 never calls them. And one for an earlier point
+//! needs a stream that waits for it, which stalls every stream that shares its hardware queue.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::Mark;
+use crate::current::lock;
+use crate::{Error, Result, background};
+
+/// For this long after any news the thread does not sleep, since short work ends sooner than a sleep.
+const SPIN: Duration = Duration::from_micros(100);
+/// Later it sleeps for this part of the time since, which bounds how late it is.
+const SLEEP_DIVISOR: u32 = 32;
+const LONGEST_SLEEP: Duration = Duration::from_millis(1);
+
+struct Watch {
+    mark: Arc<Mark>,
+    complete: Box<dyn FnOnce(Result<()>) + Send>,
+}
+
+/// Calls `complete` on the poller's thread, once the mark is reached or the device has failed.
+pub(super) fn watch(
+    mark: Arc<Mark>,
+    complete: impl FnOnce(Result<()>) + Send + 'static,
+) -> Result<()> {
+    static POLLER: Mutex<Option<Sender<Watch>>> = Mutex::new(None);
+    let no_thread = |cause: &dyn std::fmt::Display| {
+        Error::invalid_state(format_args!("no thread can wait for the device: {cause}"))
+    };
+    let sender = match &mut *lock(&POLLER) {
+        Some(sender) => sender.clone(),
+        none => {
+            let (sender, receiver) = mpsc::channel();
+            background::spawn("hip-poller", move || run(&receiver))
+                .map_err(|cause| no_thread(&cause))?;
+            none.insert(sender).clone()
+        }
+    };
+    let complete = Box::new(complete);
+    (sender.send(Watch { mark, complete })).map_err(|cause| no_thread(&cause))
+}
+
+fn run(incoming: &Receiver<Watch>) {
+    // A stream reaches its marks in order, so only the first of each is asked about.
+    let mut by_stream = HashMap::<usize, VecDeque<Watch>>::new();
+    let mut last_news = Instant::now();
+    loop {
+        let quiet = last_news.elapsed();
+        let first = if by_stream.is_empty() {
+            incoming.recv().ok()
+        } else if quiet < SPIN {
+            thread::yield_now();
+            None
+        } else {
+            (incoming.recv_timeout(LONGEST_SLEEP.min(quiet / SLEEP_DIVISOR))).ok()
+        };
+        for watch in first.into_iter().chain(incoming.try_iter()) {
+            let (stream, number) = watch.mark.position();
+            let line = by_stream.entry(stream).or_default();
+            let index = line.partition_point(|earlier| earlier.mark.position().1 <= number);
+            line.insert(index, watch);
+            last_news = Instant::now();
+        }
+        by_stream.retain(|_, line| {
+            while let Some(outcome) = line.front().and_then(|watch| watch.mark.outcome())
+                && let Some(Watch { mark, complete }) = line.pop_front()
+            {
+                drop(mark);
+                background::survive(|| complete(outcome));
+                last_news = Instant::now();
+            }
+            !line.is_empty()
+        });
+    }
+}

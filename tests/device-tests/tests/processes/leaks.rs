@@ -1,0 +1,64 @@
+//! Dropped modules and plans do not pile up on a stream that is never synchronized.
+
+use std::fs;
+
+use device_tests::{block_on, eventually};
+use hip_libs::{Complex, fft::Fft};
+use hip_safe::rtc::Compiler;
+use hip_safe::{Device, Launch};
+use hiptensor_test_util::harness::{Test, TestResult};
+
+use crate::{Program, output_of, program};
+
+pub const PROGRAMS: &[Program] = &[("modules", modules), ("plans", plans)];
+
+pub fn tests() -> Vec<Test> {
+    let test = |&(name, _): &Program| {
+        Test::new(name, move |_| {
+            output_of(
+                program(name).env("HIP_TRACE", "hipModuleUnload,hipfftDestroy"),
+                0,
+            );
+            Ok(())
+        })
+    };
+    PROGRAMS.iter().map(test).collect()
+}
+
+/// Whether this program's own trace comes to show so many calls of `function`.
+fn calls_reach(function: &str, least: usize) -> bool {
+    let trace = || fs::read_to_string("/proc/self/fd/2").unwrap();
+    eventually(|| trace().matches(function).count() >= least)
+}
+
+fn modules() -> TestResult {
+    let (stream, mut launches) = (Device::new(0)?.stream()?, 0);
+    let code = Compiler::new(r#"extern "C" __global__ void k(int* x) { *x += 1; }"#).compile()?;
+    let mut x = stream.zeros::<i32>(1)?;
+    for _ in 0..4 {
+        for _ in 0..64 {
+            let kernel = stream.device().load(&code)?.dynamic_kernel("k")?;
+            // SAFETY: one thread writes one element.
+            unsafe { kernel.call().arg(&mut x).launch(&stream, Launch::new(1, 1)) }?;
+            launches += 1;
+        }
+        // The device keeps up, and hip-safe does not learn of it.
+        // SAFETY: the stream is live.
+        unsafe { hip_sys::hipStreamSynchronize(stream.as_raw()) }.result()?;
+    }
+    assert!(calls_reach("hipModuleUnload(", launches - 128));
+    stream.record()?.synchronize()?;
+    assert!(calls_reach("hipModuleUnload(", launches));
+    Ok(())
+}
+
+fn plans() -> TestResult {
+    let stream = Device::new(0)?.stream()?;
+    let mut signal = stream.zeros::<Complex<f32>>(8)?;
+    for plans in 1..=3 {
+        Fft::<f32>::new(&stream, &[8], 1)?.forward_in_place(&mut signal)?;
+        block_on(stream.finished())?;
+        assert!(calls_reach("hipfftDestroy(", plans));
+    }
+    Ok(())
+}
