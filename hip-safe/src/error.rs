@@ -176,9 +176,7 @@ impl Error {
             let text = hip_sys::hipGetErrorString(code);
             (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
         };
-        // From HIP 7 the last error stays until read, and would surface in another library's check.
-        // SAFETY: the function takes no arguments.
-        let _ = unsafe { hip_sys::hipGetLastError() };
+        clear_last_error();
 
         let kind = match code {
             hipError_t::hipErrorOutOfMemory => ErrorKind::OutOfMemory,
@@ -268,12 +266,21 @@ macro_rules! error_with_payload {
 pub(crate) use error_with_payload;
 
 /// Reads the answer of a query call, for which "not ready" is no failure.
-pub(crate) fn is_ready(query: Result<()>) -> Result<bool> {
-    match query {
-        Ok(()) => Ok(true),
-        Err(error) if error.code() == Some(hipError_t::hipErrorNotReady) => Ok(false),
-        Err(error) => Err(error),
+pub(crate) fn is_ready(call: &'static str, status: hipError_t) -> Result<bool> {
+    match status {
+        hipError_t::hipSuccess => Ok(true),
+        hipError_t::hipErrorNotReady => {
+            clear_last_error();
+            Ok(false)
+        }
+        code => Err(Error::from_status(call, code)),
     }
+}
+
+/// From HIP 7 the last error stays until read, and would surface in another library's check.
+fn clear_last_error() {
+    // SAFETY: the function takes no arguments.
+    let _ = unsafe { hip_sys::hipGetLastError() };
 }
 
 /// Copies `text` for C, which cannot carry a NUL inside a string.

@@ -96,7 +96,11 @@ impl Mark {
 
     pub(crate) fn is_done(&self) -> Result<bool> {
         // SAFETY: the handle is live.
-        let query = || is_ready(unsafe { hip!(hipEventQuery(self.raw())) });
+        let query = || {
+            is_ready("hipEventQuery", unsafe {
+                hip_sys::hipEventQuery(self.raw())
+            })
+        };
         let is_done = self.ask(self.device, query)?.unwrap_or(true);
         if is_done {
             self.let_go_of_earlier_work();

@@ -148,7 +148,9 @@ impl Stream {
             }
         }
         // SAFETY: the handle is live.
-        let is_idle = is_ready(unsafe { hip!(hipStreamQuery(queue.raw())) })?;
+        let is_idle = is_ready("hipStreamQuery", unsafe {
+            hip_sys::hipStreamQuery(queue.raw())
+        })?;
         if is_idle {
             queue.let_go(u64::MAX);
         }

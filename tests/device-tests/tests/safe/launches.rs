@@ -142,6 +142,7 @@ fn a_covering_launch_fits_the_kernels_bounds(stream: &Stream) -> TestResult {
         // SAFETY: the kernel checks its index against the length.
         unsafe { narrow.launch(stream, Launch::covering(len), (&mut values, len)) }?;
         assert_eq!(values.to_vec()?, vec![64; len]);
+        assert_eq!(Launch::for_elements(len), Launch::covering(len));
     }
     Ok(())
 }

@@ -172,7 +172,7 @@ fn a_stream_that_reads_shared_weights_does_not_wait_for_their_owner() -> Result<
     beside(hold(&owner)?, || {
         (1..100)
             .try_for_each(add)
-            .and_then(|()| guest.synchronize())
+            .and_then(|()| block_on(guest.finished()))
     })?;
     assert_eq!(sum.to_vec()?, [200]);
     Ok(())

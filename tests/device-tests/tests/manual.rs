@@ -1,0 +1,104 @@
+//! The manual's fragments of Rust, each with what it leaves out. Its whole programs are doctests.
+
+use std::process::ExitCode;
+
+use hip_safe::Device;
+use hiptensor_test_util::harness::{self, Test, TestResult};
+use hiptensor_test_util::{
+    Comparison, Contraction, Fill, TensorDescriptor, Timer, Tolerance, assert_close, compare, fill,
+    host, test_stream,
+};
+
+const PAGES: [&str; 6] = [
+    include_str!("../../../build-support/README.md"),
+    include_str!("../../../docs/installing.md"),
+    include_str!("../../../docs/testing-kernels.md"),
+    include_str!("../../../hip-sys/README.md"),
+    include_str!("../../../hiprtc-sys/README.md"),
+    include_str!("../../../hiptensor-test-util/README.md"),
+];
+
+#[test]
+fn every_fragment_is_in_this_file() {
+    let blocks = PAGES
+        .iter()
+        .flat_map(|page| page.split("```rust\n").skip(1));
+    let lines = blocks.flat_map(|block| block.lines().take_while(|line| *line != "```"));
+    let code: Vec<_> = lines.filter_map(|line| line.split("//").next()).collect();
+    assert!(code.len() > 20);
+    for line in code.iter().filter(|line| !line.starts_with("use ")) {
+        assert!(include_str!("manual.rs").contains(line.trim()), "{line}");
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn fills_and_comparisons() -> TestResult {
+    let stream = test_stream([])?;
+    let mut result = stream.zeros::<f32>(1000)?;
+    fill(&mut result, 42)?;
+    let mut expected = vec![0.0f32; 1000];
+    host::fill(&mut expected, 42);
+    assert_close!(result, expected, Tolerance::Exact);
+    assert_close!(result, expected);
+
+    let mut buffer = stream.zeros::<f32>(1000)?;
+    Fill::fast_uniform(-1.0..1.0, 42).on_device(&mut buffer)?;
+    fill(&mut buffer, 42)?;
+    let reference = buffer;
+    let report = compare(&result, &reference, Tolerance::Default)?;
+    assert!(report.passed());
+
+    let mut input = stream.zeros::<f32>(128 * 30)?;
+    let tensor = TensorDescriptor::with_strides(&[100, 30], &[1, 128])?;
+    Fill::fast_normal(0.0, 1.0, 7).tensor(&tensor).on_device(&mut input)?;
+    let (expected, result) = (input.to_vec()?, input);
+    assert_close!(result, expected, Comparison::new(Tolerance::Default).tensor(&tensor));
+    Ok(())
+}
+
+#[test]
+#[rustfmt::skip]
+fn references_and_timing() -> TestResult {
+    let (stream, [m, n, k]) = (test_stream([])?, [1; 3]);
+    let [a_tensor, b_tensor, d_tensor] = [(); 3].map(|()| TensorDescriptor::new(&[1, 1]).unwrap());
+    let (a, b, mut d) = (stream.upload(&[3f32])?, stream.upload(&[1f32])?, stream.zeros::<f32>(1)?);
+    let my_product = |a: &hip_safe::Buffer<f32>, _one, d: &mut hip_safe::Buffer<f32>| d.copy_from(a);
+
+    let timing = Timer::new().operations(2 * m * n * k).run(&stream, || my_product(&a, &b, &mut d))?;
+    println!("{timing}");
+    let product = Contraction::new("mk,kn->mn", &a_tensor, &b_tensor, &d_tensor)?;
+    assert_close!(d, product.on_device(&a, &b)?);
+    Ok(())
+}
+
+#[expect(dead_code, reason = "these need ROCm, a build script or a program of their own")]
+#[rustfmt::skip]
+mod only_compiled {
+    use super::*;
+
+    fn main() -> ExitCode {
+        harness::run(vec![Test::new("gemm", gemm).ignore_if(lacks_matrix_cores)])
+    }
+
+    fn gemm(_: &hip_safe::Stream) -> TestResult {
+        use hip_safe::hiprtc_sys;
+
+        hip_build_support::emit_version_cfgs();
+        #[cfg(hip_at_least = "6.4")]
+        if hip_sys::is_available("hipEventRecordWithFlags") { /* ... */ }
+
+        println!("HIP {}", hip_sys::load()?.version());
+        let mut count = 0;
+        // SAFETY: the pointer is to a local.
+        unsafe { hip_sys::hipGetDeviceCount(&mut count) }.result()?;
+
+        let compiler = hiprtc_sys::load()?;
+        println!("{} knows {:?}", compiler.path().display(), compiler.processors()?);
+        Ok(())
+    }
+
+    fn lacks_matrix_cores(_: Device) -> Option<String> {
+        None
+    }
+}
