@@ -14,7 +14,8 @@ const ENTRY_ALIGNMENT: usize = 16;
 /// Clang's offload bundle: code objects for several targets in one file.
 ///
 /// `hipcc --genco` writes these. Bundles compressed with zstd or zlib are read too. So is a fat
-/// binary, which has one bundle for each source file: alone, or inside an ELF program or library.
+/// binary, which has one bundle for each source file: alone, or inside an ELF program, a
+/// shared library or a static one.
 #[derive(Clone, Debug)]
 pub struct Bundle<'a> {
     entries: Vec<Entry<'a>>,
@@ -53,10 +54,10 @@ impl<'a> Bundle<'a> {
         bytes.starts_with(MAGIC) || bytes.starts_with(compressed::MAGIC)
     }
 
-    /// Whether `bytes` are an ELF program, library or object file for the host, in which
-    /// [`parse`](Self::parse) looks for a fat binary.
+    /// Whether `bytes` are an ELF program, library or object file for the host, or a static
+    /// library, in which [`parse`](Self::parse) looks for fat binaries.
     pub fn is_host_file(bytes: &[u8]) -> bool {
-        host_file::header(bytes).is_some()
+        host_file::is_host_file(bytes)
     }
 
     /// Reads the table of entries of each bundle in `bytes`. It does not look inside them.
@@ -69,21 +70,23 @@ impl<'a> Bundle<'a> {
     }
 
     fn read(bytes: &'a [u8]) -> Result<Self, String> {
-        let mut next = Some(match host_file::header(bytes) {
-            Some(header) => host_file::fat_binary(header, bytes)?,
-            None => bytes,
-        });
+        let fat_binaries = if Self::is_host_file(bytes) {
+            host_file::fat_binaries(bytes)?
+        } else {
+            vec![bytes]
+        };
         let mut budget = compressed::budget(bytes);
         let (mut entries, mut unit) = (Vec::new(), 0);
-        while let Some(bundle) = next {
-            let rest =
-                read_unit(bundle, unit, &mut budget, &mut entries).map_err(
-                    |reason| match unit {
-                        0 => reason,
-                        _ => format!("in bundle {}, {reason}", unit + 1),
-                    },
-                )?;
-            (next, unit) = (next_bundle(rest), unit + 1);
+        for fat_binary in fat_binaries {
+            let mut next = Some(fat_binary);
+            while let Some(bundle) = next {
+                let located = |reason| match unit {
+                    0 => reason,
+                    _ => format!("in bundle {}, {reason}", unit + 1),
+                };
+                let rest = read_unit(bundle, unit, &mut budget, &mut entries).map_err(located)?;
+                (next, unit) = (next_bundle(rest), unit + 1);
+            }
         }
         Ok(Self { entries })
     }

@@ -4,7 +4,7 @@ use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, SectionHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym};
 
-use crate::{Error, Kernel, Target, metadata};
+use crate::{Error, Kernel, Target, elf_flags, metadata};
 
 const SPIRV_MAGIC: &[u8] = b"\x03\x02\x23\x07";
 const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
@@ -49,7 +49,8 @@ impl CodeObject {
         self.version
     }
 
-    /// The target that the code was compiled for.
+    /// The target that the code was compiled for, as the ELF header has it. Only for a processor
+    /// that this crate does not know does it come from the metadata.
     pub fn target(&self) -> &Target {
         &self.target
     }
@@ -81,15 +82,27 @@ impl CodeObject {
         let sections = checked_sections(header, bytes)?;
 
         // A linker keeps one document for each object file that it was given.
-        let mut target = None;
+        let documents = metadata_notes(sections, bytes)?;
+        if documents.is_empty() {
+            return Err("it has no metadata note".into());
+        }
+        let mut named_target = None;
         let mut kernels = Vec::new();
-        for document in metadata_notes(sections, bytes)? {
+        for document in documents {
             let (name, more) = metadata::read(document)?;
-            target.get_or_insert(name);
+            named_target = named_target.or(name);
             kernels.extend(more);
         }
-        let target = target.ok_or("it has no metadata note")?;
-        let target = target.parse().map_err(|error: Error| error.to_string())?;
+        // The loader goes by the header, whatever the metadata says.
+        let target = match (elf_flags::target(header.e_flags(LE).0), named_target) {
+            (Ok(target), _) => target,
+            (Err(_), Some(name)) => name.parse().map_err(|error: Error| error.to_string())?,
+            (Err(machine), None) => {
+                return Err(format!(
+                    "its processor has the unknown number {machine:#x}, and its metadata names none"
+                ));
+            }
+        };
         Ok(Self {
             version,
             target,

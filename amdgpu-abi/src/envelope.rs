@@ -123,6 +123,7 @@ impl<'a> Envelope<'a> {
         }
         let (description, payload) = body.split_at(header.metadata_bytes as usize);
         let (target, kernels) = metadata::read(description)?;
+        let target = target.ok_or("its metadata names no target")?;
         Ok(Self {
             target,
             kernels,

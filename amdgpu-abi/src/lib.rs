@@ -5,6 +5,7 @@ mod code_object;
 mod compressed;
 mod cursor;
 mod descriptor;
+mod elf_flags;
 mod envelope;
 mod error;
 mod host_file;

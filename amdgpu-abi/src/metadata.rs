@@ -9,8 +9,9 @@ const MAX_DEPTH: usize = 16;
 
 #[derive(Serialize, Deserialize)]
 struct Document {
+    /// Hand-written assembly seldom has it.
     #[serde(rename = "amdhsa.target")]
-    target: String,
+    target: Option<String>,
     #[serde(rename = "amdhsa.kernels", default)]
     kernels: Vec<KernelRecord>,
 }
@@ -50,7 +51,7 @@ struct ArgRecord {
 }
 
 /// Returns the target's name and the kernels.
-pub(crate) fn read(bytes: &[u8]) -> Result<(String, Vec<Kernel>), String> {
+pub(crate) fn read(bytes: &[u8]) -> Result<(Option<String>, Vec<Kernel>), String> {
     let mut reader = rmp_serde::Deserializer::from_read_ref(bytes);
     reader.set_max_depth(MAX_DEPTH);
     let document = Document::deserialize(&mut reader)
@@ -61,7 +62,7 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(String, Vec<Kernel>), String> {
 
 pub(crate) fn write(target: &str, kernels: &[Kernel]) -> Vec<u8> {
     let document = Document {
-        target: target.to_owned(),
+        target: Some(target.to_owned()),
         kernels: kernels.iter().map(KernelRecord::of).collect(),
     };
     // Only a failed allocation fails here, and `read` refuses the empty result.

@@ -109,7 +109,7 @@ fn errors_name_the_damage() {
             "no metadata note",
         ),
         (
-            patched(V4, position(V4, b"gfx90a"), b"X"),
+            patched(&patched(V4, 48, &[0xff]), position(V4, b"gfx90a"), b"X"),
             "is not an AMD GPU target",
         ),
         (

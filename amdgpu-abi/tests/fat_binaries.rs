@@ -29,6 +29,37 @@ fn the_triple_may_name_amdgpu() {
 }
 
 #[test]
+fn the_target_comes_from_the_elf_header() {
+    let target = |file: &[u8], flags: u32| {
+        let mut bytes = file.to_vec();
+        bytes[48..52].copy_from_slice(&flags.to_le_bytes());
+        CodeObject::parse(&bytes).map(|code| code.target().to_string())
+    };
+    let assembled = include_bytes!("fixtures/no_target.co");
+    let code = CodeObject::parse(assembled).unwrap();
+    assert_eq!(code.target().to_string(), "gfx942");
+    assert_eq!(code.kernels()[0].name(), "answer");
+    // As llvm-readobj names them.
+    for (flags, name) in [
+        (0x20, "gfx600"),
+        (0xe3f, "gfx90a:sramecc+:xnack-"),
+        (0xb4f, "gfx950:sramecc-:xnack+"),
+        (0x41, "gfx1100"),
+        (0x100_055f, "gfx9-4-generic"),
+    ] {
+        assert_eq!(target(assembled, flags).unwrap(), name);
+    }
+    // The metadata counts only for a processor that is not known.
+    let compiled = include_bytes!("fixtures/v4.co");
+    assert_eq!(target(compiled, 0x54c).unwrap(), "gfx942");
+    for unknown in [0, 0x27, 0xff] {
+        assert_eq!(target(compiled, unknown).unwrap(), "gfx90a:xnack-");
+        let error = target(assembled, unknown).unwrap_err().to_string();
+        assert!(error.contains("unknown number"), "{error}");
+    }
+}
+
+#[test]
 fn every_bundle_is_read() {
     assert!(Bundle::is_host_file(LIBRARY) && !Bundle::is_host_file(TWO_COMPRESSED));
     for file in [LIBRARY, TWO_COMPRESSED] {
@@ -75,6 +106,11 @@ fn a_library_that_is_cut_short_or_has_no_kernels_says_so() {
         renamed[at + 1] = b'z';
     }
     assert!(error(&renamed).contains("no .hip_fatbin section"));
+    let mut unlinked = LIBRARY.to_vec();
+    for at in memchr::memmem::find_iter(LIBRARY, b".hip_fatbin") {
+        unlinked[at..at + 16].copy_from_slice(b".llvm.offloading");
+    }
+    assert!(error(&unlinked).contains("-fgpu-rdc"));
 }
 
 #[test]

@@ -17,7 +17,7 @@ use crate::output::{Findings, Status, one_line};
 #[derive(Parser)]
 #[command(after_help = "Example:\n  hiprs inspect libkernels.so")]
 pub struct Options {
-    /// A code object (.co, .hsaco), an offload bundle (.hipfb), a program or library, or a back end's compiled code
+    /// A code object (.co, .hsaco), an offload bundle (.hipfb), a program, a shared or static library, or a back end's compiled code
     file: PathBuf,
     /// Show only the code for this processor, such as gfx942
     #[arg(short, long)]
@@ -64,7 +64,10 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
     (&file).take(64).read_to_end(&mut bytes)?;
     ensure!(
-        bytes.starts_with(b"\x7fELF") || Bundle::is_bundle(&bytes) || Envelope::is_envelope(&bytes),
+        bytes.starts_with(b"\x7fELF")
+            || Bundle::is_host_file(&bytes)
+            || Bundle::is_bundle(&bytes)
+            || Envelope::is_envelope(&bytes),
         "it is no code object, offload bundle, program or library: {}",
         CodeObject::parse(&bytes).err().context("it is cut short")?
     );

@@ -1,3 +1,6 @@
+use std::fs;
+use std::process::Command;
+
 use amdgpu_abi::{Envelope, Kernel};
 
 use crate::{folder_with, hiprs};
@@ -9,6 +12,7 @@ fn each_kind_of_file_lists_its_kernels() {
     hiprs(FIXTURES, "inspect new_triple.hsaco")
         .says(0, "gfx942 (Cdna3)")
         .says(0, "  bump\n");
+    hiprs(FIXTURES, "inspect no_target.co").says(0, "gfx942 (Cdna3)");
     hiprs(FIXTURES, "inspect compressed.hipfb").says(0, "occupancy: ");
     let found = hiprs(FIXTURES, "inspect --json two_bundles_in_a_library.so").json(0);
     let entries = found["entries"].as_array().unwrap();
@@ -44,4 +48,28 @@ fn another_kind_of_file_is_refused_by_its_start() {
     hiprs(FIXTURES, "inspect kernels.hip").says(2, "kernels.hip: it is no code object");
     hiprs(FIXTURES, "inspect /dev/zero").says(2, "it is no code object");
     hiprs(FIXTURES, "inspect absent").says(2, "absent: ");
+}
+
+#[test]
+fn a_static_library_lists_the_kernels_of_its_members() {
+    let folder = folder_with(&[("notes.txt", b"odd")]);
+    let members =
+        ["two_bundles_in_a_library.so", "plain.hipfb"].map(|name| format!("{FIXTURES}/{name}"));
+    let archive = |flags: &str, name: &str, members: &[String]| {
+        let mut ar = Command::new("ar");
+        ar.args([flags, name, "notes.txt"]).args(members);
+        assert!(ar.current_dir(&folder).status().unwrap().success());
+        hiprs(&folder, &format!("inspect {name}"))
+    };
+    let listed = archive("rc", "whole.a", &members);
+    listed
+        .says(0, "from_a")
+        .says(0, "from_b")
+        .says(0, "  scale\n");
+    archive("rc", "none.a", &[]).says(2, "a static library, and no member has");
+    archive("rcT", "thin.a", &members).says(2, "thin archive");
+
+    let whole = fs::read(folder.path().join("whole.a")).unwrap();
+    fs::write(folder.path().join("cut.a"), &whole[..whole.len() - 100]).unwrap();
+    hiprs(&folder, "inspect cut.a").says(2, "static library is cut short");
 }

@@ -8,7 +8,7 @@ use crate::compiling::stored;
 use crate::support::{add, assert_fails, code, delay, module};
 
 pub fn tests() -> Vec<Test> {
-    tests![
+    let mut all = tests![
         code_loads_from_a_file,
         damaged_code_is_refused,
         code_for_another_device_names_its_targets,
@@ -19,7 +19,23 @@ pub fn tests() -> Vec<Test> {
         a_bundle_of_spirv_says_so,
         every_source_file_of_a_fat_binary_is_loaded,
         odd_variables_are_found_or_reported,
-    ]
+    ];
+    let assembled = tests![assembly_that_names_no_target_runs];
+    all.extend(assembled.into_iter().map(|test| {
+        test.ignore_if(|device| {
+            let is_gfx942 = device.properties().target.starts_with("gfx942");
+            (!is_gfx942).then(|| "needs AMD's gfx942".to_owned())
+        })
+    }));
+    all
+}
+
+fn assembly_that_names_no_target_runs(stream: &Stream) -> TestResult {
+    let bytes = include_bytes!("../../../../amdgpu-abi/tests/fixtures/no_target.co");
+    // SAFETY: it is `no_target.s` beside it, assembled.
+    let code = unsafe { Code::from_bytes(bytes) }?;
+    assert_eq!(stored(stream, &code, "answer")?, 42);
+    Ok(())
 }
 
 fn a_bundle_of_spirv_says_so(stream: &Stream) -> TestResult {
