@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, fs};
+use std::{env, fs, io};
 
 use amdgpu_abi::{Bundle, CodeObject, Target};
 
@@ -19,6 +19,8 @@ const IN_AN_INSTALL: [&str; 4] = [
     "lib/llvm/bin/clang++",
     "bin/hipcc",
 ];
+/// How clang and its linker report a full disk. Their exit status is that of any other error.
+const NO_ROOM: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
 /// What hiprtc has built in.
 pub(super) const IMPLICIT_HEADERS: [&str; 2] = ["hip/hip_runtime.h", "hip/hip_fp16.h"];
 
@@ -115,10 +117,19 @@ impl Compiler {
             command.args(["-Xclang", option]);
         }
         command.arg("-Xclang").arg(&depfile);
-        command.args(arguments).arg(source).arg("-o").arg(&object);
+        // hipcc escapes each word for its shell, but not one that follows `-o`.
+        let mut output_option = OsString::from("--output=");
+        output_option.push(&object);
+        command.args(arguments).arg(source).arg(output_option);
         let output = command.output().map_err(Error::io(&self.program))?;
         let log = String::from_utf8_lossy(&output.stderr);
         if !output.status.success() {
+            if let Some(cause) = NO_ROOM.iter().find(|cause| log.contains(*cause)) {
+                let temporary = env::temp_dir();
+                let cause = format!("{cause}, there or in {}", temporary.display());
+                let error = io::Error::new(io::ErrorKind::StorageFull, cause);
+                return Err(Error::io(source.parent().unwrap_or(source))(error));
+            }
             return Err(failure(format!("{log}({})", output.status)));
         }
 

@@ -42,7 +42,11 @@ impl Flattener<'_> {
     fn append(&mut self, source: &str, path: &Path) -> Result<(), Error> {
         // The file's name alone keeps the build machine's folders out of the program.
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        self.text += &format!("#line 1 {name:?}\n");
+        let name = name
+            .replace(char::is_control, " ")
+            .replace('\\', "\\\\")
+            .replace('"', "\\\"");
+        self.text += &format!("#line 1 \"{name}\"\n");
         let mut in_comment = false;
         for (index, line) in source.lines().enumerate() {
             let header = if in_comment { None } else { included(line) };
@@ -50,7 +54,7 @@ impl Flattener<'_> {
             let found = header.and_then(|(header, quoted)| self.resolve(header, path, quoted));
             if let Some(file) = found {
                 self.include(&file)?;
-                self.text += &format!("#line {} {name:?}\n", index + 1);
+                self.text += &format!("#line {} \"{name}\"\n", index + 1);
             } else if !header.is_some_and(|(header, _)| IMPLICIT_HEADERS.contains(&header))
                 && !is_pragma_once(line)
             {
@@ -130,8 +134,10 @@ fn is_pragma_once(line: &str) -> bool {
 /// The header that the line includes, and whether its name is in quotes.
 fn included(line: &str) -> Option<(&str, bool)> {
     let rest = directive(line, "include")?;
-    let (header, _) = rest.strip_prefix(['"', '<'])?.split_once(['"', '>'])?;
-    Some((header, rest.starts_with('"')))
+    let is_quoted = rest.starts_with('"');
+    let end = if is_quoted { '"' } else { '>' };
+    let (header, _) = rest.strip_prefix(['"', '<'])?.split_once(end)?;
+    Some((header, is_quoted))
 }
 
 /// Whether a block comment is open at the end of the line.

@@ -29,11 +29,14 @@ mod compiler;
 mod depfile;
 mod error;
 mod flatten;
+#[doc(hidden)]
+pub mod output_file;
 mod unit;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::{self, PathBuf};
+use std::io::Write;
+use std::path::{self, Path, PathBuf};
 use std::{env, fmt, fs};
 
 use amdgpu_abi::{Bundle, Target};
@@ -142,7 +145,8 @@ impl Build {
     ///
     /// # Errors
     /// A setting is wrong, a file cannot be read, no compiler is found and the source is not
-    /// embedded, or the source does not compile.
+    /// embedded, the source does not compile, or the bundle cannot be written or is itself a source
+    /// or a header. An earlier bundle then stays as it was.
     pub fn compile(&self) -> Result<Built, Error> {
         let targets = self.checked_targets()?;
         let path = self.output_path()?;
@@ -172,7 +176,11 @@ impl Build {
             .iter()
             .map(|(id, bytes)| (&id[..], &bytes[..]))
             .collect();
-        fs::write(&path, Bundle::write(&entries)).map_err(Error::io(&path))?;
+        output_file::check_is_no_input(&path, dependencies.iter().chain(&self.files))
+            .and_then(|()| {
+                output_file::write(&path, |file| file.write_all(&Bundle::write(&entries)))
+            })
+            .map_err(Error::io(&path))?;
         let compiler = compiler.map(|compiler| compiler.program);
         for file in dependencies
             .iter()
@@ -233,7 +241,7 @@ impl Build {
         for file in &self.files {
             fs::File::open(file).map_err(Error::io(file))?;
             let file = path::absolute(file).map_err(Error::io(file))?;
-            unit += &format!("#include \"{}\"\n", file.display());
+            unit += &include_directive(&file)?;
         }
         Ok(unit)
     }
@@ -254,6 +262,19 @@ impl Build {
             macros.define(name, value);
         }
         macros
+    }
+}
+
+/// A header's name has no escapes, so it goes between delimiters that it does not contain.
+fn include_directive(file: &Path) -> Result<String, Error> {
+    let fits_a_line = |name: &&str| !name.contains(['\n', '\r']) && !name.ends_with('\\');
+    match file.to_str().filter(fits_a_line) {
+        Some(name) if !name.contains('"') => Ok(format!("#include \"{name}\"\n")),
+        Some(name) if !name.contains('>') => Ok(format!("#include <{name}>\n")),
+        _ => Err(Error::Setting(format!(
+            "C++ cannot include the path {file:?}: it must be UTF-8 on one line, \
+             without both \" and >, and not end in a backslash"
+        ))),
     }
 }
 

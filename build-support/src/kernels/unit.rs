@@ -52,7 +52,8 @@ impl<'a> Unit<'a> {
             text,
             compiler,
             include_dirs: &build.include_dirs,
-            folder: bundle.with_extension("scratch"),
+            // It is emptied, so it needs a name that no user has. A random one would end up in the code.
+            folder: bundle.with_file_name(format!(".{}.hip-scratch", build.name)),
             macros,
             arguments,
         }
@@ -129,5 +130,11 @@ impl<'a> Unit<'a> {
             ["-nostdinc++", "-D__HIPCC_RTC__", "-include", "__prelude.h"].map(OsString::from),
         );
         Ok(options)
+    }
+}
+
+impl Drop for Unit<'_> {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.folder);
     }
 }

@@ -19,6 +19,9 @@ fn main() -> ExitCode {
     harness::run(harness::tests_without_device! {
         embedded_source_stands_alone,
         bad_settings_are_named,
+        the_bundle_never_replaces_a_header,
+        a_quote_in_a_name_is_no_code,
+        a_build_touches_only_its_bundle: no_compiler,
         each_target_gets_a_code_object: no_compiler,
         a_switch_reaches_hips_headers: no_compiler,
         an_error_shows_file_and_line: no_compiler,
@@ -157,6 +160,43 @@ fn embedded_source_stands_alone() {
         .args(["-fsyntax-only", "-Werror", "-nostdinc", "flat.cpp"])
         .current_dir(&elsewhere);
     assert!(compiler.status().unwrap().success(), "{flat}");
+}
+
+fn the_bundle_never_replaces_a_header() {
+    let (folder, build) = project(&[("k.hip", "#include \"k.h\""), ("k.h", "int x;")]);
+    fs::hard_link(folder.path().join("k.h"), folder.path().join("k.hipfb")).unwrap();
+    let error = build.embed_source(true).compile().unwrap_err().to_string();
+    assert!(error.contains("would be overwritten"), "{error}");
+    assert_eq!(fs::read(folder.path().join("k.h")).unwrap(), b"int x;");
+}
+
+fn a_quote_in_a_name_is_no_code() {
+    let (_folder, build) = project(&[("a\"b.hip", "int first;"), ("a>b.hip", "int second;")]);
+    let bytes = fs::read(build.embed_source(true).compile().unwrap().path).unwrap();
+    let bundle = Bundle::parse(&bytes).unwrap();
+    let flat = bundle.source().unwrap();
+    assert!(
+        flat.contains("#line 1 \"a\\\"b.hip\"\nint first;"),
+        "{flat}"
+    );
+    assert!(flat.contains("int second;"), "{flat}");
+
+    for name in ["a\"\n#error code\n.hip", "a\">.hip"] {
+        let (_folder, build) = project(&[(name, "")]);
+        let error = build.embed_source(true).compile().unwrap_err().to_string();
+        assert!(error.contains("cannot include the path"), "{error}");
+    }
+}
+
+fn a_build_touches_only_its_bundle() {
+    let (folder, build) = project(&[("k.hip", "")]);
+    let own = folder.path().join("k.scratch");
+    fs::create_dir(&own).unwrap();
+    fs::write(own.join("notes"), "mine").unwrap();
+    build.targets(["gfx90a"]).compile().unwrap();
+    assert_eq!(fs::read(own.join("notes")).unwrap(), b"mine");
+    // They are inc, k.hip, k.hipfb and k.scratch.
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 4);
 }
 
 fn bad_settings_are_named() {
