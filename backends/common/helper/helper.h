@@ -24,5 +24,12 @@ void push(struct list* list, char* item);
 // From now on, each file that this process looks for is reported there.
 void report_lookups(int to);
 
+// Ends this process if errno says that a disk is full, with that as its status. The compiler would
+// blame the source, or go on with a file that is cut short.
+void exit_if_disk_is_full(void);
+
+// From now on, a file that is resized gets its room at once. A runtime's sparse files must come before.
+void reserve_room_for_outputs(void);
+
 int keep(const char* parent_folder);
 int run_hiprtc(const char* job_file, const char* reply_file);

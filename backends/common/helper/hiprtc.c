@@ -86,6 +86,7 @@ static int compile(struct job* job) {
                   job->expressions.items[i]))
             return 0;
 
+    reserve_room_for_outputs();
     report_lookups(reply);
     const int compiled = CALL("hiprtcCompileProgram", (void*, int, char**), "prog=%p, numOptions=%d, options=%p",
                               program, job->options.count, job->options.items);
@@ -127,6 +128,7 @@ static int link_objects(struct job* job) {
                   LLVM_BITCODE, object, job->object_ends.items[i] - object, name, 0, none, none))
             return 0;
     }
+    reserve_room_for_outputs();
     size_t size = 0;
     if (!CALL("hiprtcLinkComplete", (void*, void**, size_t*), "hip_link_state=%p, bin_out=%p, size_out=%p",
               linker, &image, &size) ||

@@ -1,4 +1,4 @@
-// Stands between the compiler and the C library, to report each file that it looks for.
+// Stands between the compiler and the C library, to report each file that it looks for, and a full disk.
 //
 // No header that declares these functions is included: some rename them, or define them inline.
 
@@ -45,6 +45,30 @@ static int is_endless(int type, const char* path) {
     return type == PIPE || (type == DEVICE && strcmp(path, "/dev/null") && strcmp(path, "/dev/urandom"));
 }
 
+static long checked(long result) {
+    if (result < 0) exit_if_disk_is_full();
+    return result;
+}
+
+ssize_t write(int to, const void* bytes, size_t size) { return checked(syscall(SYS_write, to, bytes, size)); }
+
+int mkdir(const char* path, unsigned mode) { return checked(syscall(SYS_mkdirat, AT_FDCWD, path, mode)); }
+
+static int reserves_room;
+
+void reserve_room_for_outputs(void) { reserves_room = 1; }
+
+// The linker sizes its output and maps it. Without the room set aside, a full disk would be a SIGBUS.
+static int resize(int file, off_t size) {
+    if (reserves_room) checked(syscall(SYS_fallocate, file, 0, (off_t)0, size));
+    return syscall(SYS_ftruncate, file, size);
+}
+
+int ftruncate(int file, off_t size) { return resize(file, size); }
+#ifdef __GLIBC__
+int ftruncate64(int file, off64_t size) { return resize(file, size); }
+#endif
+
 #define OPEN(name)                                                                 \
     int name(const char* path, int flags, ...) {                                   \
         va_list rest;                                                              \
@@ -57,7 +81,7 @@ static int is_endless(int type, const char* path) {
             return -1;                                                             \
         }                                                                          \
         int (*real)(const char*, int, ...) = dlsym(RTLD_NEXT, #name);              \
-        return real(path, flags, mode);                                            \
+        return checked(real(path, flags, mode));                                   \
     }
 OPEN(open)
 OPEN(open64)

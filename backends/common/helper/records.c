@@ -28,8 +28,13 @@ void write_record(int to, char tag, const void* bytes, size_t size) {
     uint64_t length = size;
     // One write keeps the records of several threads apart.
     struct iovec parts[] = {{&tag, 1}, {&length, sizeof length}, {(void*)bytes, size}};
-    // The reader notices a record that is cut short, as it is on a full disk.
-    (void)!writev(to, parts, 3);
+    const ssize_t written = writev(to, parts, 3);
+    if (written < 0) exit_if_disk_is_full();
+    else if ((size_t)written < 1 + sizeof length + size) _exit(ENOSPC);
+}
+
+void exit_if_disk_is_full(void) {
+    if (errno == ENOSPC || errno == EDQUOT) _exit(errno);
 }
 
 void push(struct list* list, char* item) {

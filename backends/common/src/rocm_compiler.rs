@@ -119,6 +119,11 @@ impl Job {
             command.env("AMD_COMGR_CACHE", "0");
         }
         let ending = scratch.run(&command)?;
+        if let Some(code @ (libc::ENOSPC | libc::EDQUOT)) = ending.status.code() {
+            let folder = scratch.path().display();
+            let writing = format_args!("the compiler cannot write in {folder} (see TMPDIR)");
+            return Err(during(writing)(io::Error::from_raw_os_error(code)));
+        }
 
         let written = fs::read(reply).unwrap_or_default();
         let mut reply = Reply {
