@@ -1,7 +1,7 @@
 //! Compiled kernels, and picking the build that fits a device.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, fs};
 
@@ -60,6 +60,7 @@ pub(crate) struct Notes {
     pub(crate) log: String,
     pub(crate) lowered_names: Vec<(String, String)>,
     pub(crate) from_cache: bool,
+    pub(crate) files: Vec<PathBuf>,
 }
 
 /// The code for one target.
@@ -113,8 +114,8 @@ pub(crate) fn fit(code_target: &str, device_target: &str) -> Option<u8> {
 }
 
 impl Code {
-    /// Takes a code object, one or several offload bundles, an ELF program or shared library that
-    /// has HIP kernels, or bytes saved from [`as_bytes`](Self::as_bytes).
+    /// Takes a code object, one or several offload bundles, an ELF program or a shared or static
+    /// library that has HIP kernels, or bytes saved from [`as_bytes`](Self::as_bytes).
     ///
     /// Truncated and malformed bytes are an error.
     ///
@@ -213,6 +214,12 @@ impl Code {
     /// Whether the code came from the [disk cache](crate::rtc::Cache) instead of the compiler.
     pub fn is_from_cache(&self) -> bool {
         self.0.notes.from_cache
+    }
+
+    /// The files that ROCm's compiler read on Linux, which `hiprs build` must not overwrite.
+    #[doc(hidden)]
+    pub fn files_read(&self) -> &[PathBuf] {
+        &self.0.notes.files
     }
 
     /// The best build of each unit that has one for `device`. There is at least one.

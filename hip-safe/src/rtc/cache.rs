@@ -106,11 +106,12 @@ impl Cache {
         records::iter(&self.get(key)?).find_map(|(_, result)| {
             let mut parts = records::iter(result).map(|(_, bytes)| bytes);
             let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-            parts.next().filter(|reads| reads::still_hold(reads))?;
+            let reads = parts.next().filter(|reads| reads::still_hold(reads))?;
             Some(Output {
                 log: text(parts.next()?),
                 binary: parts.next()?.to_vec(),
                 symbols: parts.map(text).collect(),
+                files: reads::files(reads),
                 ..Output::default()
             })
         })

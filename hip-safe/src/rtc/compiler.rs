@@ -37,7 +37,8 @@ use crate::{Code, Device, Error, ErrorKind, Result};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Compiler {
-    source: String,
+    /// Bytes, as C++ compilers take a file in any encoding that extends ASCII.
+    source: Vec<u8>,
     name: String,
     target: Option<String>,
     headers: Vec<(String, String)>,
@@ -49,10 +50,15 @@ pub struct Compiler {
 }
 
 /// The same text however an editor saved it.
-fn normalized(text: &str) -> String {
-    text.strip_prefix('\u{feff}')
-        .unwrap_or(text)
-        .replace("\r\n", "\n")
+fn normalized(text: &[u8]) -> Vec<u8> {
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    let (mut plain, mut start) = (Vec::with_capacity(text.len()), 0);
+    for carriage_return in memchr::memmem::find_iter(text, b"\r\n") {
+        plain.extend_from_slice(&text[start..carriage_return]);
+        start = carriage_return + 1;
+    }
+    plain.extend_from_slice(&text[start..]);
+    plain
 }
 
 /// What a name expression names. To hiprtc, `&f` and `f` are the same, and both at once an error.
@@ -84,7 +90,7 @@ impl Compiler {
     /// Starts from source text.
     pub fn new(source: impl AsRef<str>) -> Self {
         Self {
-            source: normalized(source.as_ref()),
+            source: normalized(source.as_ref().as_bytes()),
             name: "kernel.hip".to_owned(),
             target: None,
             headers: Vec::new(),
@@ -96,18 +102,23 @@ impl Compiler {
         }
     }
 
-    /// Starts from a UTF-8 file. Messages carry its name, and its folder is an include path.
+    /// Starts from a file, whose bytes need not be UTF-8. Messages carry its name, and its folder is
+    /// an include path.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let unreadable = |cause| {
             Error::caused_by(ErrorKind::Io, cause)
                 .during(format_args!("reading {}", path.display()))
         };
-        let source = fs::read_to_string(path).map_err(unreadable)?;
+        let source = normalized(&fs::read(path).map_err(unreadable)?);
         let mut folder = std::path::absolute(path).map_err(unreadable)?;
         folder.pop();
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        Ok(Self::new(source).name(name).include_path(folder))
+        let compiler = Self {
+            source,
+            ..Self::new("")
+        };
+        Ok(compiler.name(name).include_path(folder))
     }
 
     /// The file name that messages show. The default is `kernel.hip`.
@@ -142,8 +153,8 @@ impl Compiler {
     /// Adds a header that `#include "name"` finds, replacing an earlier one of that name.
     pub fn header(mut self, name: impl AsRef<str>, text: impl AsRef<str>) -> Self {
         self.headers.retain(|(earlier, _)| earlier != name.as_ref());
-        self.headers
-            .push((name.as_ref().to_owned(), normalized(text.as_ref())));
+        let text = String::from_utf8_lossy(&normalized(text.as_ref().as_bytes())).into_owned();
+        self.headers.push((name.as_ref().to_owned(), text));
         self
     }
 
@@ -199,6 +210,9 @@ impl Compiler {
             log: builds.iter().map(|(_, notes)| &notes.log[..]).collect(),
             lowered_names: builds[0].1.lowered_names.clone(),
             from_cache: builds.iter().all(|(_, notes)| notes.from_cache),
+            files: (builds.iter())
+                .flat_map(|(_, notes)| notes.files.clone())
+                .collect(),
         };
         Code::compiled(Bundle::write(&entries), notes)
     }
@@ -300,6 +314,7 @@ impl Compiler {
             log: output.log,
             lowered_names,
             from_cache,
+            files: output.files,
         };
         Ok((output.binary, notes))
     }

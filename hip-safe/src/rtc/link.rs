@@ -69,7 +69,7 @@ pub fn link<'a>(device: Device, objects: impl IntoIterator<Item = &'a Object>) -
         Notes {
             log: output.log,
             lowered_names,
-            from_cache: false,
+            ..Notes::default()
         },
     )
 }

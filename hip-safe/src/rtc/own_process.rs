@@ -59,30 +59,37 @@ fn run(job: &Job, deadline: Deadline) -> Result<Output> {
     let failure = match reply.succeeded {
         Some(true) => String::new(),
         Some(false) => failure.unwrap_or_else(|| "hiprtc gave no result".to_owned()),
-        None => {
-            return Err(Error::new(ErrorKind::Compile, how_it_ended(&reply)).with_log(&reply.log));
-        }
+        None => return Err(how_it_ended(&reply).with_log(&reply.log)),
     };
     Ok(Output {
         failure,
         reads: reads(&reply.lookups, &reply.scratch),
+        files: (reply.lookups.iter())
+            .filter(|lookup| lookup.is_read && lookup.was_found())
+            .filter(|lookup| !lookup.path.starts_with(&reply.scratch))
+            .map(|lookup| lookup.path.clone())
+            .collect(),
         log: reply.log,
         binary: reply.binary,
         symbols: reply.symbols,
     })
 }
 
-fn how_it_ended(reply: &Reply) -> String {
-    let over = "over this target, an option or the source";
+fn how_it_ended(reply: &Reply) -> Error {
+    let by_machine = |cause| Error::new(ErrorKind::Io, cause);
+    let by_input = |end: &str| {
+        let cause = format!("hiprtc {end} over this target, an option or the source");
+        Error::new(ErrorKind::Compile, cause)
+    };
     match (reply.status.signal(), reply.status.code()) {
-        (Some(libc::SIGKILL), _) => "hiprtc was killed, perhaps for want of memory".to_owned(),
+        (Some(libc::SIGKILL), _) => by_machine("hiprtc was killed, perhaps for want of memory"),
         _ if env::current_dir().is_err() => {
-            "hiprtc needs a working folder, and this program's is gone".to_owned()
+            by_machine("hiprtc needs a working folder, and this program's is gone")
         }
-        (Some(signal), _) => format!("hiprtc crashed with signal {signal} {over}"),
-        (None, Some(0)) => "hiprtc's result is incomplete; is TMPDIR full?".to_owned(),
-        _ if reply.calls.is_empty() => "hiprtc could not start".to_owned(),
-        _ => format!("hiprtc exited {over}"),
+        (Some(signal), _) => by_input(&format!("crashed with signal {signal}")),
+        (None, Some(0)) => by_machine("hiprtc's result is incomplete"),
+        _ if reply.calls.is_empty() => by_machine("hiprtc could not start"),
+        _ => by_input("exited"),
     }
 }
 

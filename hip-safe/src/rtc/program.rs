@@ -1,6 +1,7 @@
 //! What goes into hiprtc, and what comes out.
 
 use std::ffi::CString;
+use std::path::PathBuf;
 
 use super::reads::Reads;
 use crate::{Error, ErrorKind, Result};
@@ -25,6 +26,8 @@ pub(super) struct Output {
     pub(super) symbols: Vec<String>,
     /// What the outcome depends on in the file system, if that is known.
     pub(super) reads: Option<Reads>,
+    /// The files that the compiler read, as far as they are known.
+    pub(super) files: Vec<PathBuf>,
 }
 
 impl Output {

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hip_backend_common::records;
 use memchr::memmem;
@@ -99,10 +99,7 @@ impl Reads {
 
     /// Drops the paths that are `unwanted`, unless some file was found, which could ask for more.
     pub(super) fn forget(&mut self, unwanted: impl Fn(&Path) -> bool) {
-        let is_file = |((about, _), answer): (&(u8, String), &Vec<u8>)| {
-            *about == CONTENTS && answer.len() == blake3::OUT_LEN
-        };
-        if !self.answers.iter().any(is_file) {
+        if !(self.answers.iter()).any(|((about, _), answer)| is_file(*about, answer)) {
             self.answers.retain(|(_, path), _| !unwanted(path.as_ref()));
         }
     }
@@ -116,6 +113,21 @@ impl Reads {
         }
         (!self.is_unreliable).then_some(encoded)
     }
+}
+
+/// The paths at which there was a file.
+pub(super) fn files(encoded: &[u8]) -> Vec<PathBuf> {
+    let (mut records, mut files) = (records::iter(encoded), Vec::new());
+    while let Some(((about, path), (_, answer))) = records.next().zip(records.next()) {
+        if is_file(about, answer) {
+            files.extend(str::from_utf8(path).map(PathBuf::from));
+        }
+    }
+    files
+}
+
+fn is_file(about: u8, answer: &[u8]) -> bool {
+    about == CONTENTS && answer.len() == blake3::OUT_LEN
 }
 
 pub(super) fn still_hold(encoded: &[u8]) -> bool {

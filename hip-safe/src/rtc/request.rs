@@ -1,6 +1,7 @@
 //! One source on its way through one toolchain.
 
 use std::collections::HashSet;
+use std::ffi::CString;
 use std::path::{Path, PathBuf};
 
 use hip_backend_common::{Deadline, records};
@@ -11,13 +12,13 @@ use super::program::{Output, Program};
 use super::reads::{self, Reads};
 use super::toolchain::Toolchain;
 use super::{identity, includes};
-use crate::Result;
 use crate::error::c_string;
+use crate::{Error, Result};
 
 pub(super) struct Request<'a> {
     pub(super) toolchain: &'a Toolchain,
     pub(super) name: &'a str,
-    pub(super) source: &'a str,
+    pub(super) source: &'a [u8],
     pub(super) headers: &'a [(String, String)],
     pub(super) options: Vec<String>,
     pub(super) name_expressions: Vec<&'a str>,
@@ -42,10 +43,10 @@ impl Request<'_> {
     /// A hash of all that decides the result, but for files.
     pub(super) fn key(&self) -> blake3::Hash {
         let mut parts = Vec::with_capacity(self.source.len() + 1024);
+        records::push(&mut parts, b's', self.source);
         let mut add = |tag, text: &str| records::push(&mut parts, tag, text);
         add(b'v', env!("CARGO_PKG_VERSION"));
         add(b'f', self.name);
-        add(b's', self.source);
         self.options.iter().for_each(|it| add(b'o', it));
         self.name_expressions.iter().for_each(|it| add(b'e', it));
         for (name, text) in self.headers {
@@ -58,7 +59,7 @@ impl Request<'_> {
 
     fn texts(&self) -> impl Iterator<Item = &[u8]> {
         let headers = self.headers.iter().map(|(_, text)| text);
-        (headers.chain(&self.options).map(String::as_bytes)).chain([self.source.as_bytes()])
+        (headers.chain(&self.options).map(String::as_bytes)).chain([self.source])
     }
 
     /// Compiles the source, with as much of the standard headers as it turns out to need.
@@ -183,12 +184,16 @@ impl Request<'_> {
         let options = ["-include", &prelude]
             .into_iter()
             .chain(options.iter().map(String::as_str));
-        // Checked alone first, so that the offset of a NUL is the user's.
-        c_string("the source", self.source)?;
         // hiprtc's messages would otherwise name a temporary file.
-        let source = format!("#line 1 {}\n{}\n", c_literal(self.name), self.source);
+        let line = format!("#line 1 {}\n", c_literal(self.name));
+        let source = CString::new([line.as_bytes(), self.source, b"\n"].concat()).map_err(|error| {
+            let offset = error.nul_position() - line.len();
+            Error::invalid_input(format!(
+                "the source has a NUL byte at offset {offset}; if it is UTF-16, save it as UTF-8"
+            ))
+        })?;
         Ok(Program {
-            source: c_string("the source", &source)?,
+            source,
             headers: headers.collect::<Result<_>>()?,
             options: options
                 .map(|it| c_string("an option", it))

@@ -10,6 +10,7 @@ pub fn tests() -> Vec<Test> {
     let mut all = tests![
         headers_paths_and_defines_reach_the_kernel,
         a_file_saved_on_windows_compiles_the_same,
+        a_latin_1_comment_compiles,
         name_expressions_find_templates,
         a_failure_has_the_full_log,
         a_success_has_the_warnings,
@@ -78,6 +79,15 @@ fn a_file_saved_on_windows_compiles_the_same(stream: &Stream) -> TestResult {
             .compile()?
             .is_from_cache()
     );
+    Ok(())
+}
+
+fn a_latin_1_comment_compiles(stream: &Stream) -> TestResult {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("store.hip");
+    fs::write(&path, [b"// Andr\xe9\n", STORE_VALUE.as_bytes()].concat())?;
+    let code = Compiler::from_file(&path)?.define("VALUE", 5).compile()?;
+    assert_eq!(stored(stream, &code, "store")?, 5);
     Ok(())
 }
 
