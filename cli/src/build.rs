@@ -13,7 +13,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::kernel::Description;
-use crate::output::{Findings, Status, save};
+use crate::output::{Findings, Status};
+use crate::save;
 
 /// Compiles a .hip file for AMD GPUs, and shows what each kernel uses. It needs ROCm, but no GPU
 #[derive(Parser)]
@@ -63,6 +64,8 @@ pub struct Builds {
     /// The file that was written.
     bundle: Option<String>,
     advice: Option<&'static str>,
+    #[serde(skip)]
+    is_bundle_on_standard_output: bool,
 }
 
 #[derive(Serialize)]
@@ -74,12 +77,25 @@ struct Build {
     kernels: Vec<Description>,
     #[serde(skip)]
     code: Vec<u8>,
+    #[serde(skip)]
+    files_read: Vec<PathBuf>,
 }
 
 /// The compiler's verdict on a source.
 struct Compiled {
     code: Option<Vec<u8>>,
     log: String,
+    files_read: Vec<PathBuf>,
+}
+
+impl Compiled {
+    fn failure(log: String) -> Self {
+        Self {
+            code: None,
+            log,
+            files_read: Vec::new(),
+        }
+    }
 }
 
 pub fn run(options: &Options) -> Result<Builds> {
@@ -102,6 +118,11 @@ pub fn run(options: &Options) -> Result<Builds> {
     if let Some(option) = options.options.iter().find(names_a_target) {
         bail!("name targets with --target, not with {option} after --");
     }
+    if let Some(path) = &options.output {
+        // Compilers do not count a file of options among those that they read.
+        let lists = (options.options.iter()).filter_map(|option| option.strip_prefix('@'));
+        save::check(path, lists.map(Path::new).chain([file.as_path()]))?;
+    }
     if !options.hipcc {
         hiprtc_sys::load().map_err(|error| anyhow!("{error}\n{}", error.remedy()))?;
     }
@@ -115,7 +136,8 @@ pub fn run(options: &Options) -> Result<Builds> {
     if let Some(path) = output {
         let ids: Vec<_> = targets.iter().map(Bundle::id_for).collect();
         let entries = (ids.iter().zip(&builds)).map(|(id, build)| (&id[..], &build.code[..]));
-        save(path, &Bundle::write(&entries.collect::<Vec<_>>()), &[file])?;
+        save::check(path, builds.iter().flat_map(|build| &build.files_read))?;
+        save::write(path, &Bundle::write(&entries.collect::<Vec<_>>()))?;
     }
     let advice = match (compiles, options.hipcc) {
         _ if passed => None,
@@ -133,6 +155,7 @@ pub fn run(options: &Options) -> Result<Builds> {
         targets: builds,
         bundle: output.map(|path| path.display().to_string()),
         advice,
+        is_bundle_on_standard_output: output.is_some_and(|path| save::is_standard_output(path)),
     })
 }
 
@@ -150,12 +173,18 @@ fn seems_to_have_host_code(file: &Path) -> bool {
         "<iostream>",
         "<vector>",
     ];
-    fs::read_to_string(file).is_ok_and(|source| signs.iter().any(|sign| source.contains(sign)))
+    let source = fs::read(file).unwrap_or_default();
+    let source = String::from_utf8_lossy(&source);
+    signs.iter().any(|sign| source.contains(sign))
 }
 
 impl Options {
     fn build(&self, target: &Target) -> Result<Build> {
-        let Compiled { code, log } = match self.hipcc {
+        let Compiled {
+            code,
+            log,
+            files_read,
+        } = match self.hipcc {
             true => self.with_hipcc(target)?,
             false => self.with_hiprtc(target)?,
         };
@@ -168,6 +197,7 @@ impl Options {
             log: log.trim_end().to_owned(),
             kernels: kernels.map(describe).collect(),
             code: code.unwrap_or_default(),
+            files_read,
         })
     }
 
@@ -194,19 +224,22 @@ impl Options {
             Ok(code) => Ok(Compiled {
                 code: Some(code.as_bytes().to_vec()),
                 log: code.log().to_owned(),
+                files_read: code.files_read().to_vec(),
             }),
             Err(error) if error.kind() == ErrorKind::Compile && error.log().is_some() => {
-                Ok(Compiled {
-                    code: None,
-                    log: error.log().unwrap_or_default().to_owned(),
-                })
+                // A compiler that crashed may have said nothing.
+                let log = error.log().filter(|log| !log.is_empty());
+                Ok(Compiled::failure(
+                    log.map_or_else(|| error.to_string(), str::to_owned),
+                ))
             }
             Err(error) => Err(without_causes(error)),
         }
     }
 
     fn with_hipcc(&self, target: &Target) -> Result<Compiled> {
-        let folder = tempfile::tempdir()?;
+        let folder =
+            tempfile::tempdir().context("cannot make a folder to compile in (see TMPDIR)")?;
         let build = kernels::Build::new("kernels").out_dir(folder.path());
         let build = build.file(&self.file).targets([target.to_string()]);
         let build = self
@@ -228,11 +261,16 @@ impl Options {
                 Ok(Compiled {
                     code: bundle.entries().first().map(|it| it.bytes().to_vec()),
                     log: Vec::from_iter(built.warnings).join("\n"),
+                    files_read: Vec::from_iter(built.dependencies),
                 })
             }
-            Err(kernels::Error::Compile { log, .. }) => Ok(Compiled { code: None, log }),
+            Err(kernels::Error::Compile { log, .. }) => Ok(Compiled::failure(log)),
             Err(kernels::Error::NoCompiler { .. }) => {
                 bail!("no HIP compiler was found. Install ROCm's hipcc, or name one in HIPCXX")
+            }
+            Err(kernels::Error::Io { path, error, .. }) if path.starts_with(&folder) => {
+                let folder = folder.path().display();
+                Err(error).context(format!("cannot compile in {folder} (see TMPDIR)"))
             }
             Err(error) => Err(error.into()),
         }
@@ -242,6 +280,10 @@ impl Options {
 impl Findings for Builds {
     fn status(&self) -> Status {
         Status::of(self.passed)
+    }
+
+    fn has_taken_standard_output(&self) -> bool {
+        self.is_bundle_on_standard_output
     }
 }
 

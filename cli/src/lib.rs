@@ -9,3 +9,4 @@ pub mod inspect;
 mod kernel;
 mod occupancy;
 pub mod output;
+mod save;

@@ -1,12 +1,10 @@
 //! How a subcommand's findings leave the program.
 
 use std::fmt::{self, Display, Write as _};
-use std::fs;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::Serialize;
 
 /// The exit status.
@@ -43,6 +41,11 @@ pub trait Findings: Display + Serialize {
     fn complaint(&self) -> Option<String> {
         None
     }
+
+    /// Whether a file went to standard output, so that the findings must go to standard error.
+    fn has_taken_standard_output(&self) -> bool {
+        false
+    }
 }
 
 /// Prints the findings, or the error on standard error.
@@ -52,7 +55,11 @@ pub fn finish(findings: Result<impl Findings>, format: Format) -> Status {
             Format::Text => Printable(&findings.to_string()).to_string(),
             Format::Json => json(&findings)?,
         };
-        print(&text)?;
+        if findings.has_taken_standard_output() {
+            print(io::stderr(), &text)?;
+        } else {
+            print(io::stdout(), &text)?;
+        }
         findings.complaint().inspect(|cause| complain(cause));
         Ok(findings.status())
     });
@@ -63,7 +70,8 @@ pub fn finish(findings: Result<impl Findings>, format: Format) -> Status {
 pub fn refuse(cause: &str, format: Format) -> Status {
     complain(cause);
     if format == Format::Json {
-        _ = json(&serde_json::json!({ "error": cause })).and_then(|text| print(&text));
+        _ = json(&serde_json::json!({ "error": cause }))
+            .and_then(|text| print(io::stdout(), &text));
     }
     Status::BadInput
 }
@@ -77,8 +85,8 @@ pub(crate) fn one_line(name: &str) -> String {
     name.replace('\n', "\\n")
 }
 
-fn print(text: &str) -> Result<()> {
-    let mut out = BufWriter::new(io::stdout());
+fn print(to: impl Write, text: &str) -> Result<()> {
+    let mut out = BufWriter::new(to);
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         // A reader such as `head` has seen enough.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -110,15 +118,4 @@ impl Display for Printable<'_> {
         }
         Ok(())
     }
-}
-
-/// Writes a file that the user asked for, unless it is one of the `inputs`.
-pub(crate) fn save(path: &Path, bytes: &[u8], inputs: &[&Path]) -> Result<()> {
-    let is_input = |real| (inputs.iter()).any(|it| it.canonicalize().is_ok_and(|it| it == real));
-    ensure!(
-        !path.canonicalize().is_ok_and(is_input),
-        "{} is an input, and would be overwritten",
-        path.display()
-    );
-    fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()))
 }

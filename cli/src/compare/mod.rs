@@ -3,24 +3,25 @@
 mod blocks;
 mod files;
 mod map;
+mod names;
 mod options;
 mod pair;
 mod summary;
 mod walk;
 mod widen;
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::files::TensorFile;
+use self::names::Names;
 pub use self::options::Options;
 use self::pair::Pair;
 pub use self::summary::Summary;
-use self::summary::{Map, Verdict};
-use crate::output::save;
+use self::summary::{Compared, Map, Verdict};
+use crate::save;
 
 /// The two files, and how to compare them.
 struct Job<'a> {
@@ -41,7 +42,14 @@ pub fn run(options: &Options) -> Result<Summary> {
             .with_style(ProgressStyle::with_template(style)?)
             .with_finish(ProgressFinish::AndClear),
     };
-    let (names, [only_in_result, only_in_reference]) = job.match_names()?;
+    if let Some(path) = &options.map {
+        save::check(path, job.files.iter().flat_map(TensorFile::paths))?;
+    }
+    let Names {
+        compared: names,
+        alone: [only_in_result, only_in_reference],
+        left_out,
+    } = Names::of(&job.files, options)?;
     let bytes = |name: &Option<String>| {
         job.files
             .iter()
@@ -54,8 +62,7 @@ pub fn run(options: &Options) -> Result<Summary> {
     let is_only_one = names.len() == 1 && only_in_result.len() + only_in_reference.len() == 0;
     let mut tensors = Vec::new();
     for name in names {
-        let compare = |pair: Pair<'_>| Ok((pair.types(), pair.compare()?));
-        let mut outcome = job.pair(name.as_deref()).and_then(compare);
+        let mut outcome = job.compare(name.as_deref());
         if is_only_one {
             outcome = Ok(outcome?);
         }
@@ -67,58 +74,32 @@ pub fn run(options: &Options) -> Result<Summary> {
         tensors,
         only_in_result,
         only_in_reference,
+        left_out,
         ignores_missing: options.ignore_missing,
     })
 }
 
-/// The tensors to compare, of which two .npy files have one with no name, and those that only one side has.
-type Names = (Vec<Option<String>>, [Vec<String>; 2]);
-
 impl Job<'_> {
-    fn match_names(&self) -> Result<Names> {
-        let wanted: BTreeSet<_> = self.options.tensors.iter().map(String::as_str).collect();
-        let held = self.files.each_ref().map(TensorFile::names);
-        for name in &wanted {
-            let is_held = held.iter().flatten().any(|names| names.contains(name));
-            ensure!(is_held, "neither file has a tensor called {name:?}");
-        }
-        let chosen =
-            held.map(|names| names.map(|it| if wanted.is_empty() { it } else { &it & &wanted }));
-        let owned = |names: BTreeSet<&str>| Vec::from_iter(names.into_iter().map(str::to_owned));
-        let (both, alone) = match chosen {
-            [None, None] => return Ok((vec![None], Default::default())),
-            [Some(names), None] | [None, Some(names)] if names.len() == 1 => {
-                (names, Default::default())
-            }
-            [Some(names), None] | [None, Some(names)] => bail!(
-                "a .npy file holds one tensor and the other file {}; choose one with --tensor{}",
-                names.len(),
-                names
-                    .first()
-                    .map(|name| format!(", such as {name:?}"))
-                    .unwrap_or_default()
-            ),
-            [Some(a), Some(b)] => (&a & &b, [&a - &b, &b - &a]),
-        };
-        let fails = !self.options.ignore_missing && alone.iter().any(|names| !names.is_empty());
-        ensure!(
-            fails || !both.is_empty(),
-            "the files have no tensor in common"
-        );
-        Ok((
-            owned(both).into_iter().map(Some).collect(),
-            alone.map(owned),
-        ))
+    fn compare(&mut self, name: Option<&str>) -> Result<Compared> {
+        let options = self.options;
+        let pair = self.pair(name)?;
+        let types = pair.stored_types();
+        Ok(Compared {
+            types,
+            is_limit_withheld: options.withholds_limit_from(types),
+            report: pair.compare()?,
+        })
     }
 
     fn pair(&mut self, name: Option<&str>) -> Result<Pair<'_>> {
         let [result, reference] = &mut self.files;
         let tensors = [result.tensor(name)?, reference.tensor(name)?];
-        Pair::new(tensors, self.options.comparison(), &self.progress)
+        Pair::new(tensors, self.options, &self.progress)
     }
 
-    /// Draws the tensor with the most mismatches, or else the one nearest to its limit.
-    fn draw(&mut self, tensors: &[Verdict], path: &Path) -> Result<Map> {
+    /// Draws the tensor with the most mismatches, or else the one nearest to its limit. With no
+    /// elements there is nothing to draw.
+    fn draw(&mut self, tensors: &[Verdict], path: &Path) -> Result<Option<Map>> {
         let reports = tensors
             .iter()
             .filter_map(|it| Some((&it.name, it.report()?)));
@@ -128,22 +109,19 @@ impl Job<'_> {
                 let nearness = report.max_error() / report.tolerance().max(f64::MIN_POSITIVE);
                 ((report.mismatches(), nearness.to_bits()), name)
             });
-        let (_, name) = ranked
-            .max()
-            .context("no elements were compared, so there is no map")?;
+        let Some((_, name)) = ranked.max() else {
+            return Ok(None);
+        };
         self.files
             .iter()
             .for_each(|it| self.progress.inc_length(it.bytes(name.as_deref())));
         let picture = self.pair(name.as_deref())?.draw()?;
-        save(
-            path,
-            &picture.png()?,
-            &[&self.options.result, &self.options.reference],
-        )?;
-        Ok(Map {
+        save::write(path, &picture.png()?)?;
+        Ok(Some(Map {
             file: path.display().to_string(),
             tensor: name.clone(),
             legend: picture.to_string(),
-        })
+            is_on_standard_output: save::is_standard_output(path),
+        }))
     }
 }

@@ -1,10 +1,11 @@
 //! One tensor of each file, whose shapes and types fit.
 
 use anyhow::{Result, bail};
-use hiptensor_test_util::{Comparison, Complex, DataType, Element, Error, Pieces, Report};
+use hiptensor_test_util::{Complex, DataType, Element, Error, Pieces, Report};
 use indicatif::ProgressBar;
 
-use super::files::Tensor;
+use super::Options;
+use super::files::{Stored, Tensor};
 use super::map::Picture;
 use super::walk::{Visitor, walk};
 use super::widen::{Wide, Widener, wide_type};
@@ -22,7 +23,8 @@ macro_rules! in_wide_types {
         in_wide_types!($pair.$method, types, f32, f64);
         in_wide_types!($pair.$method, types, Complex<f32>, Complex<f64>);
         in_wide_types!($pair.$method, types, i64, u64);
-        bail!("cannot compare {} with {}", types[0], types[1])
+        let [result, reference] = $pair.stored_types();
+        bail!("cannot compare {result} with {reference}")
     }};
     ($pair:ident.$method:ident, $types:ident, $a:ty, $b:ty) => {
         match $types.map(wide_type) {
@@ -38,7 +40,7 @@ macro_rules! in_wide_types {
 impl<'a> Pair<'a> {
     pub fn new(
         tensors: [Tensor<'a>; 2],
-        comparison: Comparison<'_>,
+        options: &Options,
         progress: &'a ProgressBar,
     ) -> Result<Self> {
         let [result, reference] = tensors.each_ref().map(|tensor| &tensor.header);
@@ -48,7 +50,8 @@ impl<'a> Pair<'a> {
                 reference: reference.descriptor.lengths().to_vec(),
             });
         }
-        let types = [result.data_type, reference.data_type];
+        let types = [result.data_type(), reference.data_type()];
+        let comparison = options.comparison([result.stored, reference.stored]);
         Ok(Self {
             nothing_seen: comparison.in_pieces(&result.descriptor, types)?,
             tensors,
@@ -64,8 +67,12 @@ impl<'a> Pair<'a> {
         in_wide_types!(self.draw_as())
     }
 
-    pub fn types(&self) -> [DataType; 2] {
-        self.tensors.each_ref().map(|it| it.header.data_type)
+    pub fn stored_types(&self) -> [Stored; 2] {
+        self.tensors.each_ref().map(|tensor| tensor.header.stored)
+    }
+
+    fn types(&self) -> [DataType; 2] {
+        self.stored_types().map(Stored::data_type)
     }
 
     fn compare_as<A: Wide, B: Wide>(self) -> Result<Report> {

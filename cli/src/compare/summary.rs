@@ -3,25 +3,36 @@
 use std::fmt;
 
 use anyhow::Result;
-use hiptensor_test_util::{DataType, Difference, NonFinite, Report};
+use hiptensor_test_util::{Difference, NonFinite, Report};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use super::files::Stored;
+use super::widen::distance;
 use crate::output::{Findings, Status, one_line};
 
 pub struct Summary {
     pub(super) tensors: Vec<Verdict>,
     pub(super) only_in_result: Vec<String>,
     pub(super) only_in_reference: Vec<String>,
+    pub(super) left_out: Vec<String>,
     pub(super) ignores_missing: bool,
-    pub(super) map: Option<Result<Map, String>>,
+    /// If one was asked for: the map, or `None` for want of elements.
+    pub(super) map: Option<Result<Option<Map>, String>>,
 }
 
 pub(super) struct Verdict {
     pub name: Option<String>,
     /// Or why the two tensors cannot be compared.
-    outcome: Result<([DataType; 2], Report), String>,
+    outcome: Result<Compared, String>,
+}
+
+pub(super) struct Compared {
+    pub types: [Stored; 2],
+    /// Whether these are integers, and the limit that was given is for floats alone.
+    pub is_limit_withheld: bool,
+    pub report: Report,
 }
 
 #[derive(Serialize)]
@@ -29,16 +40,65 @@ pub(super) struct Map {
     pub file: String,
     pub tensor: Option<String>,
     pub legend: String,
+    #[serde(skip)]
+    pub is_on_standard_output: bool,
+}
+
+impl Compared {
+    fn write_line(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ([a, b], report) = (self.types, &self.report);
+        let weak = if report.is_weak() {
+            ", but zeros would too"
+        } else {
+            ""
+        };
+        write!(f, "passed{weak}; {a} against {b}, ")?;
+        let Some(worst) = report.worst() else {
+            return writeln!(f, "equal");
+        };
+        let (share, distance) = (worst.error / report.tolerance(), distance(worst));
+        writeln!(
+            f,
+            "largest error {share:.2e} of the limit, where |a - b| is {distance:.2e}"
+        )
+    }
+
+    fn write_report(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ([a, b], report) = (self.types, &self.report);
+        let weak = "Unless zeros are right, try --ulps or --exact.";
+        let text = report.with_advice(weak, "--accept-non-finite").to_string();
+        // The report knows only the types that the elements were read as.
+        let read_as = format!("{} against {}", a.data_type(), b.data_type());
+        writeln!(
+            f,
+            "{}",
+            text.replacen(&read_as, &format!("{a} against {b}"), 1)
+        )?;
+        if let Some(distance) = report
+            .worst()
+            .map(distance)
+            .filter(|distance| distance.is_finite())
+        {
+            writeln!(f, "  |a - b| of the worst is {distance:.2e}")?;
+        }
+        if self.is_limit_withheld && !report.passed() {
+            writeln!(
+                f,
+                "  to give integers the limit too, use --inexact-integers"
+            )?;
+        }
+        Ok(())
+    }
 }
 
 impl Verdict {
-    pub fn new(name: Option<String>, outcome: Result<([DataType; 2], Report)>) -> Self {
+    pub fn new(name: Option<String>, outcome: Result<Compared>) -> Self {
         let outcome = outcome.map_err(|error| format!("{error:#}"));
         Self { name, outcome }
     }
 
     pub fn report(&self) -> Option<&Report> {
-        self.outcome.as_ref().ok().map(|(_, report)| report)
+        self.outcome.as_ref().ok().map(|compared| &compared.report)
     }
 
     fn status(&self) -> Status {
@@ -58,9 +118,17 @@ impl Findings for Summary {
     fn complaint(&self) -> Option<String> {
         let first = self.tensors.iter().find_map(|it| {
             let (name, cause) = (it.name.as_deref()?, it.outcome.as_ref().err()?);
-            Some(format!("{} was not compared: {cause}", one_line(name)))
+            let name = one_line(name);
+            Some(format!(
+                "{name} was not compared: {cause}\nTo leave a tensor out, name it with --exclude."
+            ))
         });
         first.or_else(|| self.map.as_ref()?.as_ref().err().cloned())
+    }
+
+    fn has_taken_standard_output(&self) -> bool {
+        self.drawn_map()
+            .is_some_and(|map| map.is_on_standard_output)
     }
 }
 
@@ -72,22 +140,8 @@ impl fmt::Display for Summary {
                 .try_for_each(|name| write!(f, "{}: ", one_line(name)))?;
             match outcome {
                 Err(cause) => writeln!(f, "NOT COMPARED: {cause}"),
-                Ok(([a, b], report)) if has_several && report.passed() => {
-                    let weak = if report.is_weak() {
-                        ", but zeros would too"
-                    } else {
-                        ""
-                    };
-                    write!(f, "passed{weak}; {a} against {b}, ")?;
-                    match report.max_error() {
-                        0.0 => writeln!(f, "equal"),
-                        error => writeln!(f, "largest error {error:.2e}"),
-                    }
-                }
-                Ok((_, report)) => {
-                    let weak = "Unless zeros are right, try --ulps or --exact.";
-                    writeln!(f, "{}", report.with_advice(weak, "--accept-non-finite"))
-                }
+                Ok(compared) if has_several && compared.report.passed() => compared.write_line(f),
+                Ok(compared) => compared.write_report(f),
             }?;
         }
         for (side, names) in [
@@ -98,11 +152,18 @@ impl fmt::Display for Summary {
                 writeln!(f, "{}: only in the {side}", one_line(name))?;
             }
         }
-        if let Some(Ok(Map {
+        for name in &self.left_out {
+            writeln!(f, "{}: left out", one_line(name))?;
+        }
+        if let Some(Ok(None)) = self.map {
+            writeln!(f, "No elements were compared, so no map was written.")?;
+        }
+        if let Some(Map {
             file,
             tensor,
             legend,
-        })) = &self.map
+            ..
+        }) = self.drawn_map()
         {
             let of = tensor
                 .as_ref()
@@ -121,6 +182,10 @@ impl fmt::Display for Summary {
 }
 
 impl Summary {
+    fn drawn_map(&self) -> Option<&Map> {
+        self.map.as_ref()?.as_ref().ok()?.as_ref()
+    }
+
     fn missing(&self) -> usize {
         self.only_in_result.len() + self.only_in_reference.len()
     }
@@ -167,7 +232,8 @@ impl Serialize for Summary {
         object.serialize_entry("tensors", &self.tensors)?;
         object.serialize_entry("only_in_result", &self.only_in_result)?;
         object.serialize_entry("only_in_reference", &self.only_in_reference)?;
-        object.serialize_entry("map", &self.map.as_ref().and_then(|it| it.as_ref().ok()))?;
+        object.serialize_entry("left_out", &self.left_out)?;
+        object.serialize_entry("map", &self.drawn_map())?;
         object.end()
     }
 }
@@ -179,7 +245,7 @@ impl Serialize for Verdict {
 }
 
 fn verdict_json(Verdict { name, outcome }: &Verdict) -> Value {
-    let (types, report) = match outcome {
+    let Compared { types, report, .. } = match outcome {
         Ok(compared) => compared,
         Err(cause) => return json!({ "name": name, "passed": false, "error": cause }),
     };
@@ -209,6 +275,7 @@ fn difference_json(difference: &Difference) -> Value {
         "result": difference.result.to_string(),
         "reference": difference.reference.to_string(),
         "error": error_json(difference.error),
+        "difference": error_json(distance(difference)),
     })
 }
 

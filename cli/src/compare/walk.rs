@@ -50,6 +50,8 @@ struct Walk<'a> {
     blocks: Mutex<Blocks>,
     /// Elements.
     piece: usize,
+    /// Of a pair of elements in their files, which is what the progress counts.
+    stored_bits: u64,
     progress: &'a ProgressBar,
 }
 
@@ -93,7 +95,7 @@ impl<'a> Walk<'a> {
         let has_order = count > 0 && lengths.len() > 1;
         let is_reversed =
             |tensor: &Tensor<'_>| has_order && tensor.header.is_fortran != in_fortran_order;
-        let size = (tensors[0].header.data_type.size()).max(tensors[1].header.data_type.size());
+        let size = (tensors[0].header.data_type().size()).max(tensors[1].header.data_type().size());
         let jumps = tensors.iter().any(is_reversed);
         let blocks = match jumps {
             true => Blocks::new(lengths, MOST_IN_BLOCK.min(BLOCK_BYTES / size)),
@@ -102,11 +104,15 @@ impl<'a> Walk<'a> {
         let threads = blocks
             .count_left()
             .clamp(1, rayon::current_num_threads().min(MOST_THREADS));
+        let stored_bits = (tensors.iter())
+            .map(|tensor| tensor.header.stored.bits() as u64)
+            .sum();
         let [result, reference] = tensors.map(|it| Side::new(is_reversed(&it), it, jumps));
         let walk = Self {
             sides: [result?, reference?],
             blocks: Mutex::new(blocks),
             piece: PIECE_BYTES / size,
+            stored_bits,
             progress,
         };
         Ok((walk, threads))
@@ -123,7 +129,7 @@ impl<'a> Walk<'a> {
 
     fn work(&self, visitor: &mut dyn Visitor) -> Result<()> {
         let (mut buffers, mut scratch) = ([Buffer::new(), Buffer::new()], Buffer::new());
-        let sizes = self.sides.each_ref().map(|it| it.header.data_type.size());
+        let sizes = self.sides.each_ref().map(|it| it.header.data_type().size());
         loop {
             let mut turn = lock(&self.blocks);
             let Some(block) = turn.next() else {
@@ -159,7 +165,7 @@ impl<'a> Walk<'a> {
                     visitor.visit(start + offset, [piece(0), piece(1)]);
                 }
             }
-            self.progress.inc((count * (sizes[0] + sizes[1])) as u64);
+            self.progress.inc(count as u64 * self.stored_bits / 8);
         }
     }
 }
@@ -171,10 +177,10 @@ impl<'a> Side<'a> {
         jumps: bool,
     ) -> Result<Self> {
         let source = match data {
-            Data::At(file, start) => Source::At(file.try_clone()?, start),
+            Data::At(file, start) => Source::At(file, start),
             Data::Stream(stream) if !jumps => Source::Stream(Mutex::new(stream)),
             Data::Stream(stream) => {
-                let bytes = header.descriptor.element_count() * header.data_type.size();
+                let bytes = header.descriptor.element_count() * header.data_type().size();
                 let unpacking = || {
                     format!(
                         "unpacking {} into {}",
@@ -199,7 +205,7 @@ impl<'a> Side<'a> {
 
     /// Reads a block, unless a stream has given it, and puts its elements and their bytes in order.
     fn complete(&self, block: &Block, elements: &mut [u8], scratch: &mut Buffer) -> io::Result<()> {
-        let data_type = self.header.data_type;
+        let data_type = self.header.data_type();
         if let Source::At(file, start) = &self.source {
             let read = |block: &Block, bytes: &mut [u8]| {
                 let (run, indices) = block.runs();

@@ -3,7 +3,8 @@
 use bytemuck::cast_slice;
 use hiptensor_test_util::convert::{from_complex, to_complex};
 use hiptensor_test_util::{
-    Complex, DataType, Element, bf16, f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16,
+    Complex, DataType, Difference, Element, Value, bf16, f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz,
+    f16,
 };
 
 pub(super) trait Wide: Element {
@@ -44,6 +45,28 @@ wide_types! {
 #[inline]
 fn same_value<N: Element, W: Element>(narrow: N) -> W {
     from_complex(to_complex(narrow))
+}
+
+/// `|a - b|` of two wide values, which for complex ones is the modulus.
+pub(super) fn distance(difference: &Difference) -> f64 {
+    let (a, b) = (difference.result, difference.reference);
+    // Doubles would lose the low bits.
+    if let (Some(a), Some(b)) = (integer(a), integer(b)) {
+        return a.abs_diff(b) as f64;
+    }
+    (complex(a) - complex(b)).norm()
+}
+
+fn integer(value: Value) -> Option<i128> {
+    (value.get::<i64>().map(i128::from)).or(value.get::<u64>().map(i128::from))
+}
+
+fn complex(value: Value) -> Complex<f64> {
+    (value.get::<f32>().map(to_complex))
+        .or(value.get::<f64>().map(to_complex))
+        .or(value.get::<Complex<f32>>().map(to_complex))
+        .or(value.get())
+        .unwrap_or(f64::NAN.into())
 }
 
 /// One side's elements as `W`, which is their [`wide_type`].

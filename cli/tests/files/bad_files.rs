@@ -2,19 +2,10 @@ use std::fs;
 
 use zip::CompressionMethod::{Deflated, Stored};
 
-use crate::{SAMPLES, folder_with, hiprs, npy_header, npz};
+use crate::{SAMPLES, folder_with, hiprs, npy_header, npz, safetensors};
 
 fn sample(name: &str) -> Vec<u8> {
     fs::read(format!("{SAMPLES}/{name}")).unwrap()
-}
-
-fn safetensors(header: &str, data: &[u8]) -> Vec<u8> {
-    [
-        &(header.len() as u64).to_le_bytes(),
-        header.as_bytes(),
-        data,
-    ]
-    .concat()
 }
 
 #[test]
@@ -79,8 +70,8 @@ fn a_bad_file_is_named_with_the_cause() {
             "the header is damaged",
         ),
         (
-            safetensors(&tensor("F8_E8M0", 4, 4), &[0; 4]),
-            "F8_E8M0 is not supported",
+            safetensors(&tensor("F4", 3, 2), &[0; 2]),
+            "the header is damaged",
         ),
     ];
     for (bytes, cause) in cases {

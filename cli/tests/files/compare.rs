@@ -89,7 +89,52 @@ fn integers_compare_by_value_whatever_their_bits() {
     hiprs(&folder, "compare i8 i64").says(0, "i8 against i64");
     hiprs(&folder, "compare i8 u8").says(1, "is -1, expected 255");
     hiprs(&folder, "compare i64 u64").says(1, "is -1, expected 18446744073709551615");
-    hiprs(&folder, "compare u64 i8 --ulps 1e19").says(1, "1 of 2 elements");
+    hiprs(&folder, "compare u64 i8 --ulps 1e19 --inexact-integers").says(1, "1 of 2 elements");
+}
+
+#[test]
+fn a_limit_leaves_integers_exact_unless_asked() {
+    let archive = |logit: f32, ids: [i64; 2]| {
+        let (logits, ids) = (
+            npy("f4", false, &[], &[logit]),
+            npy("i8", false, &[2], &ids),
+        );
+        npz(Stored, &[("logits.npy", &logits), ("ids.npy", &ids)])
+    };
+    let folder = folder_with(&[
+        ("a", &archive(1.000_1, [504, 6376])),
+        ("b", &archive(1.0, [505, 6375])),
+    ]);
+    for limit in ["--rtol 1e-2", "--atol 1", "--tolerance 1e-2", "--ulps 1000"] {
+        hiprs(&folder, &format!("compare a b {limit}"))
+            .says(1, "ids: FAILED: 2 of 2")
+            .says(1, "use --inexact-integers")
+            .says(1, "logits: passed");
+        hiprs(&folder, &format!("compare a b {limit} --inexact-integers"))
+            .says(0, "2 of 2 tensors");
+    }
+}
+
+#[test]
+fn the_real_difference_is_shown_beside_the_error() {
+    let archive = |x: f32, z: [f32; 2], id: u64| {
+        let x = npy("f4", false, &[], &[x]);
+        let (z, id) = (npy("c8", false, &[], &z), npy("u8", false, &[], &[id]));
+        npz(Stored, &[("x.npy", &x), ("z.npy", &z), ("id.npy", &id)])
+    };
+    let folder = folder_with(&[
+        ("a", &archive(8.25, [4.0, 5.0], u64::MAX)),
+        ("b", &archive(8.0, [1.0, 1.0], u64::MAX - 1)),
+    ]);
+    hiprs(&folder, "compare a b --atol 0.5")
+        .says(
+            1,
+            "largest error 5.00e-1 of the limit, where |a - b| is 2.50e-1",
+        )
+        .says(1, "|a - b| of the worst is 5.00e0");
+    let found = hiprs(&folder, "compare a b --atol 0.5 --json").json(1);
+    let differences = [0, 1, 2].map(|at| found["tensors"][at]["worst"]["difference"].as_f64());
+    assert_eq!(differences, [1.0, 0.25, 5.0].map(Some));
 }
 
 #[test]

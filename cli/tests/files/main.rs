@@ -2,6 +2,7 @@
 
 mod bad_files;
 mod compare;
+mod formats;
 mod inspect;
 mod map;
 #[path = "../support/mod.rs"]
@@ -39,6 +40,15 @@ fn npz(method: CompressionMethod, members: &[(&str, &[u8])]) -> Vec<u8> {
         writer.write_all(bytes).unwrap();
     }
     writer.finish().unwrap().into_inner()
+}
+
+fn safetensors(header: &str, data: &[u8]) -> Vec<u8> {
+    [
+        &(header.len() as u64).to_le_bytes(),
+        header.as_bytes(),
+        data,
+    ]
+    .concat()
 }
 
 fn folder_with(files: &[(&str, &[u8])]) -> TempDir {

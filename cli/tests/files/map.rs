@@ -1,6 +1,10 @@
-use std::fs;
+use std::fs::{self, Permissions};
 use std::io::Cursor;
+use std::os::unix::fs::{PermissionsExt, symlink};
 
+use tempfile::TempDir;
+
+use crate::support::{Ran, command};
 use crate::{folder_with, hiprs, npy};
 
 #[test]
@@ -61,6 +65,70 @@ fn a_map_that_cannot_be_written_leaves_the_verdict() {
 fn an_input_is_never_overwritten() {
     let file = npy("f4", false, &[], &[1f32]);
     let folder = folder_with(&[("a", &file)]);
-    hiprs(&folder, "compare a a --map ./a").says(2, "would be overwritten");
+    fs::hard_link(folder.path().join("a"), folder.path().join("hard")).unwrap();
+    symlink("a", folder.path().join("soft")).unwrap();
+    for name in ["./a", "hard", "soft"] {
+        hiprs(&folder, &format!("compare a a --map {name}")).says(2, "would be overwritten");
+    }
     assert_eq!(fs::read(folder.path().join("a")).unwrap(), file);
+}
+
+/// A folder with the tensor `a` and the file `old`.
+fn with_earlier_map() -> TempDir {
+    folder_with(&[("a", &npy("f4", false, &[], &[1f32])), ("old", b"earlier")])
+}
+
+#[test]
+fn a_write_that_fails_halfway_leaves_what_was_there() {
+    let folder = with_earlier_map();
+    let small_files = ["sh", "-c", r#"trap "" XFSZ; ulimit -f 1; exec "$@""#, "sh"];
+    for name in ["old", "new"] {
+        let arguments = format!("compare a a --map {name}");
+        Ran::of(&mut command(&folder, &small_files, &arguments)).says(2, "File too large");
+    }
+    assert_eq!(fs::read(folder.path().join("old")).unwrap(), b"earlier");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+}
+
+#[test]
+fn a_replaced_file_keeps_its_links_and_permissions() {
+    let folder = with_earlier_map();
+    let path = |name| folder.path().join(name);
+    let mode = |name| fs::metadata(path(name)).unwrap().permissions().mode();
+    fs::set_permissions(path("old"), Permissions::from_mode(0o640)).unwrap();
+    fs::create_dir(path("links")).unwrap();
+    for (link, target) in [("links/old", "../old"), ("links/dangling", "../new")] {
+        symlink(target, path(link)).unwrap();
+        hiprs(&folder, &format!("compare a a --map {link}")).says(0, "shows the errors");
+        assert!(path(link).is_symlink());
+        assert!(fs::read(path(link)).unwrap().starts_with(b"\x89PNG"));
+    }
+    assert_eq!((mode("old") & 0o777, mode("new")), (0o640, mode("a")));
+}
+
+#[test]
+fn a_map_can_go_to_a_stream() {
+    let folder = with_earlier_map();
+    hiprs(&folder, "compare a a --map map.png").says(0, "passed");
+    let picture = fs::read(folder.path().join("map.png")).unwrap();
+
+    let piped = command(&folder, &[], "compare a a --map /dev/stdout")
+        .output()
+        .unwrap();
+    assert!(piped.stdout == picture && piped.stderr.starts_with(b"passed"));
+    let appending = ["sh", "-c", r#"exec "$@" 3>>old"#, "sh"];
+    Ran::of(&mut command(
+        &folder,
+        &appending,
+        "compare a a --map /dev/fd/3",
+    ))
+    .says(0, "passed");
+    assert!(fs::read(folder.path().join("old")).unwrap() == [b"earlier", &picture[..]].concat());
+}
+
+#[test]
+fn empty_tensors_pass_with_no_map() {
+    let folder = folder_with(&[("a", &npy::<f32>("f4", false, &[0, 3], &[]))]);
+    hiprs(&folder, "compare a a --map a.png").says(0, "no map was written");
+    assert!(!folder.path().join("a.png").exists());
 }

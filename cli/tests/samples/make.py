@@ -1,5 +1,6 @@
 """Saves the sample files beside this script."""
 
+import json
 from pathlib import Path
 
 import ml_dtypes
@@ -47,3 +48,25 @@ wide = {
     name: np.asfortranarray(array.astype(widest[kinds[name]])) for name, array in every_type.items()
 }
 np.savez_compressed(folder / "widest_fortran.npz", allow_pickle=False, **wide)
+
+# Every code of each MX type. safetensors' own writer takes none of them from NumPy.
+microscaling = {
+    "float4_e2m1fn": ("F4", 4),
+    "float6_e2m3fn": ("F6_E2M3", 6),
+    "float6_e3m2fn": ("F6_E3M2", 6),
+    "float8_e8m0fnu": ("F8_E8M0", 8),
+}
+arrays, header, data = {}, {}, b""
+for name, (dtype, bits) in microscaling.items():
+    codes = np.arange(1 << bits, dtype="u1").reshape(4, -1)
+    arrays[name] = codes.view(name)
+    stream = np.unpackbits(codes.reshape(-1, 1), axis=1, count=bits, bitorder="little")
+    packed = np.packbits(stream, bitorder="little").tobytes()
+    offsets = [len(data), len(data) + len(packed)]
+    header[name] = {"dtype": dtype, "shape": codes.shape, "data_offsets": offsets}
+    data += packed
+text = json.dumps(header).encode()
+(folder / "microscaling.safetensors").write_bytes(len(text).to_bytes(8, "little") + text + data)
+np.savez(folder / "microscaling.npz", allow_pickle=False, **arrays)
+wide = {name: np.asfortranarray(array.astype("float64")) for name, array in arrays.items()}
+np.savez_compressed(folder / "microscaling_values.npz", allow_pickle=False, **wide)

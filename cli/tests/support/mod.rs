@@ -12,22 +12,21 @@ pub struct Ran {
     pub errors: String,
 }
 
-/// Starts in `folder`, and as cargo started the test: some installs need a loader of their own.
-pub fn hiprs_with(folder: impl AsRef<Path>, variables: &[(&str, &str)], arguments: &str) -> Ran {
+/// Starts in `folder`, through the `wrapper`'s words, and as cargo started the test: some installs
+/// need a loader of their own.
+pub fn command(folder: impl AsRef<Path>, wrapper: &[&str], arguments: &str) -> Command {
     let runner = std::env::var("CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER").unwrap_or_default();
-    let mut words = runner
-        .split_whitespace()
+    let mut words = (wrapper.iter().copied())
+        .chain(runner.split_whitespace())
         .chain([env!("CARGO_BIN_EXE_hiprs")]);
     let mut command = Command::new(words.next().unwrap());
     command.args(words).args(arguments.split_whitespace());
-    let output = (command.current_dir(folder).envs(variables.iter().copied()))
-        .output()
-        .unwrap();
-    Ran {
-        status: output.status.code().unwrap(),
-        out: String::from_utf8(output.stdout).unwrap(),
-        errors: String::from_utf8(output.stderr).unwrap(),
-    }
+    command.current_dir(folder);
+    command
+}
+
+pub fn hiprs_with(folder: impl AsRef<Path>, variables: &[(&str, &str)], arguments: &str) -> Ran {
+    Ran::of(command(folder, &[], arguments).envs(variables.iter().copied()))
 }
 
 pub fn hiprs(folder: impl AsRef<Path>, arguments: &str) -> Ran {
@@ -35,6 +34,15 @@ pub fn hiprs(folder: impl AsRef<Path>, arguments: &str) -> Ran {
 }
 
 impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        Self {
+            status: output.status.code().unwrap(),
+            out: String::from_utf8(output.stdout).unwrap(),
+            errors: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+
     /// Bad input is named on standard error, and all else on standard output.
     #[track_caller]
     pub fn says(&self, status: i32, text: &str) -> &Self {

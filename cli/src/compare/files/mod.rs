@@ -1,10 +1,13 @@
 //! Files of tensors. Opening one reads its headers and none of its elements.
 
+mod index;
+mod microscaling;
 mod npy;
 mod npz;
 mod safetensors;
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
@@ -12,6 +15,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use hiptensor_test_util::{DataType, TensorDescriptor};
 
+pub(super) use self::microscaling::Microscaling;
 pub(super) use self::npy::RawTypes;
 use self::npz::Npz;
 use self::safetensors::Safetensors;
@@ -36,16 +40,71 @@ pub(super) struct Tensor<'a> {
 }
 
 pub(super) struct Header {
-    pub data_type: DataType,
+    pub stored: Stored,
     pub descriptor: TensorDescriptor,
     /// Whether the first mode is the fastest.
     pub is_fortran: bool,
     pub is_big_endian: bool,
 }
 
+impl Header {
+    /// In C's order, and little-endian.
+    fn new(stored: Stored, descriptor: TensorDescriptor) -> Self {
+        Self {
+            stored,
+            descriptor,
+            is_fortran: false,
+            is_big_endian: false,
+        }
+    }
+
+    /// The type of the elements that [`Data`] gives.
+    pub fn data_type(&self) -> DataType {
+        self.stored.data_type()
+    }
+}
+
+/// The type of the elements in the file.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stored {
+    Plain(DataType),
+    Microscaling(Microscaling),
+}
+
+impl Stored {
+    pub fn bits(self) -> usize {
+        match self {
+            Self::Plain(data_type) => 8 * data_type.size(),
+            Self::Microscaling(format) => format.bits(),
+        }
+    }
+
+    pub fn data_type(self) -> DataType {
+        match self {
+            Self::Plain(data_type) => data_type,
+            Self::Microscaling(_) => DataType::F32,
+        }
+    }
+}
+
+impl From<DataType> for Stored {
+    fn from(data_type: DataType) -> Self {
+        Self::Plain(data_type)
+    }
+}
+
+impl fmt::Display for Stored {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Plain(data_type) => data_type.fmt(f),
+            Self::Microscaling(format) => format.fmt(f),
+        }
+    }
+}
+
 pub(super) enum Data<'a> {
     /// A file, and the offset of the first element.
-    At(&'a File, u64),
+    At(File, u64),
     /// It can be read only from start to end.
     Stream(Box<dyn Read + Send + 'a>),
 }
@@ -63,9 +122,26 @@ impl TensorFile {
     pub fn names(&self) -> Option<BTreeSet<&str>> {
         match &self.kind {
             Kind::Npy(_) => None,
-            Kind::Npz(file) => Some(file.names()),
+            Kind::Npz(file) => Some(file.names(true)),
             Kind::Safetensors(file) => Some(file.names()),
         }
+    }
+
+    /// The members of an archive that are no arrays.
+    pub fn other_members(&self) -> BTreeSet<&str> {
+        match &self.kind {
+            Kind::Npz(file) => file.names(false),
+            _ => BTreeSet::new(),
+        }
+    }
+
+    /// The file's own, and those of its shards.
+    pub fn paths(&self) -> Vec<&Path> {
+        let mut paths = vec![self.path.as_path()];
+        if let Kind::Safetensors(checkpoint) = &self.kind {
+            paths.extend(checkpoint.files.iter().map(|shard| &**shard));
+        }
+        paths
     }
 
     /// About the size of a tensor, for showing progress.
@@ -91,25 +167,52 @@ impl TensorFile {
 }
 
 impl Kind {
-    /// The first bytes decide, since names are often wrong.
     fn open(path: &Path) -> Result<Self> {
-        ensure!(fs::metadata(path)?.is_file(), "not a regular file");
-        let (mut file, mut start) = (File::open(path)?, Vec::new());
-        (&file).take(32).read_to_end(&mut start)?;
+        let mut file = open_regular(path)?;
+        match Format::of(&mut file)? {
+            Format::Npy => Ok(Self::Npy(file)),
+            Format::Npz => Npz::open(file).map(Self::Npz),
+            Format::Safetensors => Safetensors::open(path, file).map(Self::Safetensors),
+            Format::Index => index::open(path, file).map(Self::Safetensors),
+        }
+    }
+}
+
+#[derive(PartialEq)]
+enum Format {
+    Npy,
+    Npz,
+    Safetensors,
+    Index,
+}
+
+impl Format {
+    /// The first bytes decide, since names are often wrong.
+    fn of(file: &mut File) -> Result<Self> {
+        let mut start = Vec::new();
+        Read::take(&*file, 32).read_to_end(&mut start)?;
         file.rewind()?;
+        let text = start.strip_prefix(index::BYTE_ORDER_MARK).unwrap_or(&start);
+        // The length that starts a safetensors file may have a brace too, but ends in zeros.
+        let is_json = text.trim_ascii_start().starts_with(b"{") && !start.contains(&0);
         match &start[..] {
             [] => bail!("the file is empty"),
-            _ if start.starts_with(npy::MAGIC) => Ok(Self::Npy(file)),
-            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] if start.get(8) != Some(&b'{') => {
-                Npz::open(file).map(Self::Npz)
-            }
-            [_, _, _, _, _, _, _, _, b'{', ..] => Safetensors::open(file).map(Self::Safetensors),
+            _ if start.starts_with(npy::MAGIC) => Ok(Self::Npy),
+            _ if is_json => Ok(Self::Index),
+            [_, _, _, _, _, _, _, _, b'{', ..] => Ok(Self::Safetensors),
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Ok(Self::Npz),
             _ if start.starts_with(b"version https://git-lfs") => {
                 bail!("only a Git LFS pointer; run `git lfs pull`")
             }
             _ => bail!("not a .npy, .npz or .safetensors file"),
         }
     }
+}
+
+/// Opening a pipe could wait for ever.
+fn open_regular(path: &Path) -> Result<File> {
+    ensure!(fs::metadata(path)?.is_file(), "not a regular file");
+    Ok(File::open(path)?)
 }
 
 fn check_size(claimed: u128, held: u64) -> Result<()> {
