@@ -96,12 +96,14 @@ impl Install {
             .map_err(Error::clone)
     }
 
-    /// The runtime's major version, where its file name tells.
+    /// The runtime's major version, where its file name or its SONAME tells.
     pub fn runtime_major(&self) -> Option<u32> {
         self.runtime.as_ref().ok()?.major
     }
 
-    /// The folders in which the install may keep libraries.
+    /// The folders in which the install may keep the runtime. See also [`Search::library_dirs`].
+    ///
+    /// [`Search::library_dirs`]: super::Search::library_dirs
     pub fn library_dirs(&self) -> &[PathBuf] {
         &self.library_dirs
     }
@@ -112,7 +114,7 @@ impl Install {
     }
 }
 
-fn library_dirs(platform: Platform, root: &Path) -> Vec<PathBuf> {
+pub(super) fn library_dirs(platform: Platform, root: &Path) -> Vec<PathBuf> {
     let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
     let dirs: &[&str] = match platform {
         Platform::Unix => &["lib", "lib64", &multiarch, "hip/lib"],

@@ -41,7 +41,7 @@ pub enum Component {
 pub struct LibraryFile {
     /// Where it is.
     pub path: PathBuf,
-    /// The major version in its name, or in the name of the file it links to.
+    /// The major version in its name, in the name of the file it links to, or else in its SONAME.
     pub major: Option<u32>,
 }
 
@@ -109,6 +109,18 @@ impl Component {
         }
     }
 
+    /// PyTorch's wheels take the numbers off their files' names.
+    #[cfg(unix)]
+    fn major_in_soname(self, path: &Path) -> Option<u32> {
+        let version = self.version_in_name(Platform::Unix, &super::elf::soname(path)?)?;
+        version.first().copied()
+    }
+
+    #[cfg(not(unix))]
+    fn major_in_soname(self, _: &Path) -> Option<u32> {
+        None
+    }
+
     /// The best file for this component in the first of `dirs` that has one: of the `preferred`
     /// major if there is a choice, and otherwise the newest.
     pub fn find(
@@ -134,7 +146,7 @@ impl Component {
                     .version_in_name(platform, &real)
                     .unwrap_or_default()
                     .max(named);
-                let major = version.first().copied();
+                let major = (version.first().copied()).or_else(|| self.major_in_soname(&real));
                 let is_preferred = preferred.is_some() && major == preferred;
                 files.push((
                     (is_preferred, major, is_soname, version),
@@ -167,4 +179,11 @@ pub fn children(dir: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
     paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     paths
+}
+
+/// The last part of `path`, or nothing if that is not text.
+pub(super) fn file_name(path: &Path) -> &str {
+    path.file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
 }

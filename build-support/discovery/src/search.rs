@@ -1,11 +1,11 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::install::root_of;
-use super::library::children;
-use super::{Error, Install, Platform};
+use super::install::{library_dirs, root_of};
+use super::library::{children, file_name};
+use super::{Component, Error, Install, Platform, python};
 
 /// The variables that name an install, the stronger first.
 const EXPLICIT: [&str; 2] = ["HIP_PATH", "ROCM_PATH"];
@@ -16,8 +16,6 @@ const HINTS: [&str; 5] = [
     "PATH",
     "ProgramFiles",
 ];
-/// Folders under `site-packages` in which wheels keep a runtime.
-const WHEELS: [&str; 3] = ["_rocm_sdk_devel", "_rocm_sdk_core", "torch"];
 const USUAL_PLACE: &str = "the usual places";
 
 /// The inputs of a search: some variables and a file system.
@@ -86,6 +84,51 @@ impl Search {
         })
     }
 
+    /// The folders that may hold the libraries that go with `install`, in order.
+    ///
+    /// Spack and Nix give each package a prefix of its own, and pip gives the libraries a wheel of
+    /// their own. A folder with another runtime belongs to another install, and is left out.
+    pub fn library_dirs(&self, install: &Install) -> Vec<PathBuf> {
+        let below = |root: &Path| library_dirs(self.platform, root);
+        let mut dirs = install.library_dirs().to_vec();
+        // A runtime that was loaded from System32 has its libraries in the SDK.
+        if self.platform == Platform::Windows
+            && let Ok(sdk) = self.find()
+        {
+            dirs.extend_from_slice(sdk.library_dirs());
+        }
+        // Beside HIP_PATH, ROCM_PATH names the rest of ROCm.
+        if let Some(rest) = self.path("HIP_PATH").and(self.path("ROCM_PATH"))
+            && let Ok(rest) = std::path::absolute(rest)
+        {
+            dirs.extend(below(&rest));
+        }
+
+        let mut others = below(install.root());
+        // The parent of any other folder could be anything.
+        if !others.contains(&dirs[0]) {
+            others.clear();
+        }
+        others.retain(|dir| dir.is_dir());
+        others.extend(self.path_list(self.loader_path()));
+        for wheel in python::library_wheels(install.root()) {
+            others.extend(below(&wheel).into_iter().filter(|dir| dir.is_dir()));
+        }
+        others.retain(|dir| !self.has_another_runtime(dir, install));
+
+        let mut seen = BTreeSet::new();
+        dirs.extend(others);
+        dirs.retain(|dir| seen.insert(dir.clone()));
+        dirs
+    }
+
+    fn has_another_runtime(&self, dir: &Path, install: &Install) -> bool {
+        let found = Component::Runtime.find(self.platform, &[dir.to_owned()], None);
+        let own = install.runtime().ok();
+        let own = own.and_then(|path| fs::canonicalize(path).ok());
+        found.is_ok_and(|file| fs::canonicalize(file.path).ok() != own)
+    }
+
     fn best_place(&self) -> Result<Install, Error> {
         // Windows's driver puts a runtime without hiprtc in System32, which is always on PATH.
         if self.platform == Platform::Windows
@@ -151,11 +194,15 @@ impl Search {
         Ok(chosen)
     }
 
-    fn candidates(&self) -> Vec<Candidate> {
-        let loader_path = match self.platform {
+    fn loader_path(&self) -> &'static str {
+        match self.platform {
             Platform::Unix => "LD_LIBRARY_PATH",
             Platform::Windows => "PATH",
-        };
+        }
+    }
+
+    fn candidates(&self) -> Vec<Candidate> {
+        let loader_path = self.loader_path();
         let mut candidates: Vec<_> = self
             .path_list(loader_path)
             .map(|dir| Candidate {
@@ -176,17 +223,30 @@ impl Search {
             add(
                 variable,
                 self.path(variable)
-                    .map(environment_roots)
+                    .map(python::environment_roots)
                     .unwrap_or_default(),
             );
         }
-        add(
-            "PATH",
-            self.path_list("PATH")
-                .filter_map(|dir| hipconfig_root(&dir))
-                .collect(),
-        );
+        // pip's hipconfig is a script in the environment, and not in the wheel.
+        for root in self
+            .path_list("PATH")
+            .filter_map(|dir| hipconfig_root(&dir))
+        {
+            add("PATH", python::environment_roots(&root));
+        }
         add(USUAL_PLACE, self.system_roots());
+        // No one chose these, so they do not displace an install of the system's.
+        let system = ["usr/local", "usr", ""].map(|prefix| self.system_root.join(prefix));
+        for dir in self.path_list("PATH") {
+            if let Some(prefix) = dir.parent()
+                && !system.iter().any(|known| known == prefix)
+            {
+                add("PATH", python::roots_if_environment(prefix));
+            }
+        }
+        for prefix in &system {
+            add(USUAL_PLACE, python::wheels(prefix));
+        }
         candidates
     }
 
@@ -221,17 +281,6 @@ impl Search {
     }
 }
 
-/// A Python or conda environment, and the wheels in it.
-fn environment_roots(prefix: &Path) -> Vec<PathBuf> {
-    let is_python = |dir: &PathBuf| file_name(dir).starts_with("python");
-    let pythons = children(&prefix.join("lib")).into_iter().filter(is_python);
-    let wheels = pythons
-        .chain([prefix.join("Lib")])
-        .flat_map(|python| WHEELS.map(|wheel| python.join("site-packages").join(wheel)))
-        .filter(|wheel| wheel.is_dir());
-    [prefix.to_owned()].into_iter().chain(wheels).collect()
-}
-
 /// Following the link leads from a Nix profile, or from `/usr/bin`, to the install itself.
 fn hipconfig_root(dir: &Path) -> Option<PathBuf> {
     let program = fs::canonicalize(dir.join("hipconfig")).ok()?;
@@ -248,10 +297,4 @@ fn newest_first(dir: &Path, prefix: &str) -> Vec<PathBuf> {
     let mut found: Vec<_> = children(dir).into_iter().filter_map(versioned).collect();
     found.sort();
     found.into_iter().rev().map(|(_, path)| path).collect()
-}
-
-fn file_name(path: &Path) -> &str {
-    path.file_name()
-        .and_then(|name| name.to_str())
-        .unwrap_or_default()
 }

@@ -10,6 +10,8 @@ use hip_discovery::Version;
 use hip_discovery::{Component, Error, Platform, Search};
 use tempfile::TempDir;
 
+const BLAS: Component = Component::Other("rocblas");
+
 struct Machine(TempDir);
 
 impl Machine {
@@ -53,8 +55,10 @@ impl Machine {
     }
 
     fn search(&self, variables: &[(&str, &str)]) -> Search {
-        let set =
-            |search: Search, (name, value): &(&str, &str)| search.variable(name, self.path(value));
+        let set = |search: Search, (name, value): &(&str, &str)| {
+            let paths = value.split(':').map(|path| self.path(path));
+            search.variable(name, std::env::join_paths(paths).unwrap())
+        };
         variables.iter().fold(Search::under(self.path("")), set)
     }
 
@@ -71,6 +75,15 @@ impl Machine {
         assert_eq!(install.runtime(), Ok(&*self.path(root).join(runtime)));
         assert_eq!(install.runtime_major(), major);
     }
+}
+
+fn runtime_and_blas(search: &Search) -> [Option<PathBuf>; 2] {
+    let install = search.find().unwrap();
+    let blas = BLAS.find(Platform::Unix, &search.library_dirs(&install), None);
+    [
+        install.runtime().ok().map(Path::to_owned),
+        blas.ok().map(|file| file.path),
+    ]
 }
 
 #[test]
@@ -137,6 +150,142 @@ fn each_layout_is_found() {
         let machine = Machine::with(&[&format!("{root}/{runtime}")]);
         machine.assert_finds(variable.as_slice(), root, runtime, major);
     }
+}
+
+/// The variables that are set, the runtime's folder, and the libraries'.
+type Layout<'a> = (&'a [(&'a str, &'a str)], &'a str, &'a str);
+
+#[test]
+fn each_layouts_libraries_are_found() {
+    let multiarch = format!("usr/lib/{}-linux-gnu", std::env::consts::ARCH);
+    let wheels = |packages: &str, family: &str| {
+        ["core", &format!("libraries{family}")]
+            .map(|name| format!("{packages}/_rocm_sdk_{name}/lib"))
+    };
+    let venv = wheels("env/lib/python3.12/site-packages", "");
+    let family = wheels("env/lib/python3.12/site-packages", "_gfx110X_all");
+    let fedora = wheels("env/lib64/python3.13/site-packages", "");
+    let local = wheels("usr/local/lib/python3.12/dist-packages", "_gfx1151");
+    let debian = wheels("usr/lib/python3/dist-packages", "");
+    let torch = "env/lib/python3.12/site-packages/torch/lib";
+    let core = venv[0].strip_suffix("/lib").unwrap();
+    let layouts: &[Layout<'_>] = &[
+        (&[], "opt/rocm/lib", "opt/rocm/lib"),
+        (&[], "opt/rocm/lib", "opt/rocm/lib64"),
+        (&[], "opt/rocm-6.4.1/lib64", "opt/rocm-6.4.1/lib64"),
+        (&[], "opt/rocm/core-7.9/lib", "opt/rocm/core-7.9/lib"),
+        (&[], &multiarch, &multiarch),
+        (
+            &[],
+            "run/current-system/sw/lib",
+            "run/current-system/sw/lib",
+        ),
+        (&[], &local[0], &local[1]),
+        (&[], &debian[0], &debian[1]),
+        (&[("CONDA_PREFIX", "env")], "env/lib", "env/lib"),
+        (&[("PATH", "conda/bin")], "conda/lib", "conda/lib"),
+        (&[("VIRTUAL_ENV", "env")], &venv[0], &venv[1]),
+        (&[("VIRTUAL_ENV", "env")], &family[0], &family[1]),
+        (&[("VIRTUAL_ENV", "env")], &fedora[0], &fedora[1]),
+        (&[("VIRTUAL_ENV", "env")], torch, torch),
+        (&[("PATH", "env/bin")], &family[0], &family[1]),
+        (&[("PATH", "env/bin")], torch, torch),
+        (&[("ROCM_PATH", core)], &venv[0], &venv[1]),
+        (&[("LD_LIBRARY_PATH", &venv[0])], &venv[0], &venv[1]),
+        (&[("LD_LIBRARY_PATH", "rocm/lib")], "rocm/lib", "rocm/lib64"),
+        (
+            &[("HIP_PATH", "hip"), ("ROCM_PATH", "rest")],
+            "hip/lib",
+            "rest/lib64",
+        ),
+        (
+            &[(
+                "LD_LIBRARY_PATH",
+                "nix/store/a-rocblas/lib:nix/store/b-clr/lib",
+            )],
+            "nix/store/b-clr/lib",
+            "nix/store/a-rocblas/lib",
+        ),
+        (
+            &[
+                ("ROCM_PATH", "spack/hip-6.4"),
+                ("LD_LIBRARY_PATH", "spack/rocblas-6.4/lib"),
+            ],
+            "spack/hip-6.4/lib",
+            "spack/rocblas-6.4/lib",
+        ),
+    ];
+    for (variables, runtime, libraries) in layouts {
+        let files = [
+            format!("{runtime}/libamdhip64.so.7"),
+            format!("{libraries}/librocblas.so.5"),
+        ];
+        let machine = Machine::with(&[&files[0], &files[1], "conda/conda-meta/history"]);
+        let found = runtime_and_blas(&machine.search(variables));
+        assert_eq!(
+            found,
+            files.map(|file| Some(machine.path(&file))),
+            "{variables:?}"
+        );
+    }
+}
+
+#[test]
+fn the_libraries_of_windows_are_found() {
+    for (variable, runtime, libraries) in [
+        (
+            ("ProgramFiles", "Programs"),
+            "Programs/AMD/ROCm/7.1",
+            "Programs/AMD/ROCm/7.1",
+        ),
+        (
+            ("VIRTUAL_ENV", "env"),
+            "env/Lib/site-packages/_rocm_sdk_core",
+            "env/Lib/site-packages/_rocm_sdk_libraries_gfx1151",
+        ),
+    ] {
+        let files = [
+            format!("{runtime}/bin/amdhip64_7.dll"),
+            format!("{libraries}/bin/rocblas.dll"),
+        ];
+        let machine = Machine::with(&[&files[0], &files[1]]);
+        let search = machine.search(&[variable]).platform(Platform::Windows);
+        let dirs = search.library_dirs(&search.find().unwrap());
+        let blas = BLAS.find(Platform::Windows, &dirs, None).unwrap();
+        assert_eq!(blas.path, machine.path(&files[1]));
+    }
+}
+
+#[test]
+fn another_installs_libraries_are_not_taken() {
+    let machine = Machine::with(&[
+        "chosen/lib/libamdhip64.so.7",
+        "other/lib/libamdhip64.so.7",
+        "other/lib/librocblas.so.5",
+        "view/lib/libamdhip64.so.7 -> ../../chosen/lib/libamdhip64.so.7",
+        "view/lib/librocblas.so.5",
+    ]);
+    let blas_with = |folders| {
+        let search = machine.search(&[("ROCM_PATH", "chosen"), ("LD_LIBRARY_PATH", folders)]);
+        let [_, blas] = runtime_and_blas(&search);
+        blas
+    };
+    assert_eq!(blas_with("other/lib"), None);
+    assert_eq!(
+        blas_with("other/lib:view/lib"),
+        Some(machine.path("view/lib/librocblas.so.5"))
+    );
+}
+
+#[test]
+fn a_wheel_on_the_path_displaces_the_systems_install_only_with_its_hipconfig() {
+    let wheel = "env/lib/python3.12/site-packages/_rocm_sdk_core";
+    let runtime = "lib/libamdhip64.so.7";
+    let files = [format!("{wheel}/{runtime}"), format!("opt/rocm/{runtime}")];
+    let path = [("PATH", "env/bin")];
+    Machine::with(&[&files[0], &files[1]]).assert_finds(&path, "opt/rocm", runtime, Some(7));
+    let machine = Machine::with(&[&files[0], &files[1], "env/bin/hipconfig"]);
+    machine.assert_finds(&path, wheel, runtime, Some(7));
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! Loads AMD's runtime, once.
 
-#[cfg(unix)]
-mod elf;
 mod error;
 mod library;
 #[cfg_attr(unix, path = "unix.rs")]
@@ -9,7 +7,6 @@ mod library;
 mod os;
 pub mod slot;
 
-use std::env;
 use std::ffi::{CStr, c_int};
 use std::mem::transmute;
 use std::path::{Path, PathBuf};
@@ -96,19 +93,7 @@ impl Runtime {
     /// The folders in which the libraries that go with this runtime may be.
     #[doc(hidden)]
     pub fn __library_dirs(&self) -> Vec<PathBuf> {
-        let mut dirs = self.install.library_dirs().to_vec();
-        // A runtime that was loaded from System32 has its libraries in the SDK.
-        if cfg!(windows)
-            && let Ok(sdk) = discovery::find()
-        {
-            dirs.extend_from_slice(sdk.library_dirs());
-        }
-        // Beside HIP_PATH, ROCM_PATH names the rest of ROCm.
-        let is_set = |name| env::var_os(name).filter(|value| !value.is_empty());
-        let rest = is_set("HIP_PATH").and(is_set("ROCM_PATH"));
-        let rest = rest.and_then(|root| std::path::absolute(Path::new(&root).join("lib")).ok());
-        dirs.extend(rest.filter(|dir| !dirs.contains(dir)));
-        dirs
+        discovery::Search::from_env().library_dirs(&self.install)
     }
 
     fn open() -> Result<Self, LoadError> {

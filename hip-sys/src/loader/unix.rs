@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use hip_discovery::Component;
+pub use hip_discovery::check_intact;
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
-
-pub use super::elf::check_intact;
 
 /// # Safety
 ///

@@ -1,4 +1,4 @@
-//! Finds truncated libraries before the dynamic loader does: it maps them and dies of SIGBUS.
+//! What a shared library's dynamic section says, read without loading it.
 
 use std::ffi::{CStr, OsStr};
 use std::fs::File;
@@ -15,13 +15,16 @@ const PT_DYNAMIC: u64 = 2;
 const DT_NULL: u64 = 0;
 const DT_NEEDED: u64 = 1;
 const DT_STRTAB: u64 = 5;
+const DT_SONAME: u64 = 14;
 
 /// Checks `library` and the libraries beside it that it needs, and returns the latter.
+///
+/// The dynamic loader would map a truncated file and die of SIGBUS.
 pub fn check_intact(library: &Path) -> Result<Vec<PathBuf>, String> {
     let mut files = vec![library.to_owned()];
     let mut next = 0;
     while let Some(file) = files.get(next) {
-        let needed = dependencies(file).map_err(|error| match next {
+        let needed = names(file, DT_NEEDED).map_err(|error| match next {
             0 => error.to_string(),
             _ => format!("it needs {}: {error}", file.display()),
         })?;
@@ -35,6 +38,11 @@ pub fn check_intact(library: &Path) -> Result<Vec<PathBuf>, String> {
     Ok(files.split_off(1))
 }
 
+/// The name that the library gives itself, such as `libamdhip64.so.6`.
+pub(super) fn soname(library: &Path) -> Option<PathBuf> {
+    names(library, DT_SONAME).ok()?.pop()
+}
+
 struct Segment {
     kind: u64,
     offset: u64,
@@ -42,8 +50,8 @@ struct Segment {
     size: u64,
 }
 
-/// The names of the libraries that `path` needs, if all that it maps lies within the file.
-fn dependencies(path: &Path) -> io::Result<Vec<PathBuf>> {
+/// The names that the entries with this `tag` hold, if all that `path` maps lies within the file.
+fn names(path: &Path, tag: u64) -> io::Result<Vec<PathBuf>> {
     if !path.metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
@@ -100,7 +108,7 @@ fn dependencies(path: &Path) -> io::Result<Vec<PathBuf>> {
         .next()
         .and_then(|address| file_offset(&segments, address));
     let strings = strings.ok_or_else(|| io::Error::other("its dynamic section is corrupt"))?;
-    values(DT_NEEDED)
+    values(tag)
         .map(|name| {
             let mut bytes = [0; 256];
             file.read_at(&mut bytes[..255], strings.saturating_add(name))?;
