@@ -71,7 +71,7 @@ impl Loader {
         if let Source::Backend(backend) = source(intent)? {
             return backend
                 .replacement(self.stem)
-                .ok_or(Unbound::NoFunction)?
+                .ok_or(Unbound::NoLibrary)?
                 .find(name);
         }
         let overriding =

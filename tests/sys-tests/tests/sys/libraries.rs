@@ -2,8 +2,12 @@
 
 #[cfg(not(feature = "link"))]
 mod mocks {
-    use hip_sys::BINDINGS;
-    use hip_sys::Bindings;
+    use std::ffi::OsStr;
+    use std::path::PathBuf;
+    use std::{env, fs};
+
+    use hip_sys::__private::discovery::Search;
+    use hip_sys::{BINDINGS, Bindings, Version};
 
     use crate::support::{Mock, assert_mentions, lines, probe, run};
 
@@ -90,6 +94,55 @@ mod mocks {
         assert_eq!(split, ["rocblas_status_success"]);
     }
 
+    /// Moves each library of an install to the folder that `place` gives for its stem.
+    fn scatter(mock: &Mock, place: impl Fn(&str) -> PathBuf) {
+        for (stem, _) in ALL {
+            let (name, folder) = (format!("lib{stem}.so.1"), place(stem));
+            fs::create_dir_all(&folder).unwrap();
+            fs::rename(mock.library(&name), folder.join(name)).unwrap();
+        }
+    }
+
+    #[track_caller]
+    fn assert_all_load(variable: &str, value: impl AsRef<OsStr>, place: impl Fn(&str) -> PathBuf) {
+        for (stem, _) in ALL {
+            let output = lines(probe(&[&format!("library={stem}")]).env(variable, &value));
+            let file = place(stem).join(format!("lib{stem}.so.1"));
+            assert_mentions(&output[0], &[&format!(", {}", file.display())]);
+        }
+    }
+
+    #[test]
+    fn each_loads_from_a_prefix_of_its_own_on_the_loaders_path() {
+        let mock = install(0);
+        let prefix = |stem: &str| mock.root().join(stem).join("lib");
+        scatter(&mock, prefix);
+        let folders = ALL.map(|(stem, _)| prefix(stem));
+        let path = env::join_paths(folders.into_iter().chain([mock.library("")])).unwrap();
+        assert_all_load("LD_LIBRARY_PATH", path, prefix);
+    }
+
+    #[test]
+    fn each_loads_from_the_wheel_beside_the_runtimes() {
+        let mock = install(0);
+        let packages = mock.root().join("env/lib/python3.12/site-packages");
+        let wheel = |_: &str| packages.join("_rocm_sdk_libraries_gfx94X_dcgpu/lib");
+        scatter(&mock, wheel);
+        let core = packages.join("_rocm_sdk_core");
+        fs::create_dir(&core).unwrap();
+        fs::rename(mock.root().join("lib"), core.join("lib")).unwrap();
+        assert_all_load("VIRTUAL_ENV", mock.root().join("env"), wheel);
+    }
+
+    #[test]
+    fn a_runtime_without_a_number_in_its_name_has_the_major_of_its_soname() {
+        let mock = Mock::with_runtime(Version::new(6, 4, 0));
+        let plain = mock.library("libamdhip64.so");
+        fs::rename(mock.library("libamdhip64.so.6"), plain).unwrap();
+        let search = Search::under(mock.root()).variable("ROCM_PATH", mock.root());
+        assert_eq!(search.find().unwrap().runtime_major(), Some(6));
+    }
+
     #[test]
     fn another_major_version_is_refused_with_both_named() {
         let mock = install(1);
@@ -112,7 +165,7 @@ mod mocks {
     #[test]
     fn a_damaged_library_is_named() {
         let mock = Mock::with_runtime(BINDINGS.version);
-        std::fs::write(mock.library("librocblas.so.5"), "not a library").unwrap();
+        fs::write(mock.library("librocblas.so.5"), "not a library").unwrap();
         mock.add("librccl.so.1", &[]);
         let output = mock.probe(&["library=rocblas", "library=rccl"]);
         assert_mentions(&output[0], &["Unloadable", "librocblas.so.5"]);
@@ -158,8 +211,7 @@ mod mocks {
                 "Incomplete: it is out of order",
                 "Incomplete: the stand-in back end has nothing in the place of RCCL",
                 &format!(
-                    "{} {NO_TEXT}",
-                    NO_FUNCTIONS.replace("HIPFFT_NOT_IMPLEMENTED", "HIPFFT_SETUP_FAILED")
+                    "rocblas_status_not_implemented HIPFFT_SETUP_FAILED ROCRAND_STATUS_INTERNAL_ERROR ncclSystemError {NO_TEXT}"
                 ),
             ]
         );
