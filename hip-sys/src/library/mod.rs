@@ -3,6 +3,7 @@
 pub(crate) mod loader;
 pub(crate) mod version;
 
+use std::ffi::CStr;
 use std::fmt;
 use std::path::Path;
 
@@ -87,6 +88,11 @@ impl Library {
     /// The library's file.
     pub fn path(&self) -> &Path {
         self.file.path()
+    }
+
+    /// Whether the library exports `symbol`, which its headers need not declare.
+    pub fn exports(&self, symbol: &CStr) -> bool {
+        self.file.find(symbol).is_ok()
     }
 }
 

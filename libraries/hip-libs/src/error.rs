@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use hip_safe::DeviceSlice;
 use hip_safe::hip_sys::LoadError;
+use hip_safe::{Device, DeviceSlice};
 
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -13,7 +13,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The library is missing or broken, or the back end has nothing in its place.
+    /// The library is missing, broken or not built for this GPU, or the back end has nothing in its place.
     Unavailable,
     /// An argument was refused before it reached the library.
     InvalidInput,
@@ -62,14 +62,6 @@ impl Error {
     pub(crate) fn not_in_capture(action: &str) -> Self {
         let message = format_args!("{action} is not possible while the stream captures a graph");
         Self::new(ErrorKind::InvalidState, message)
-    }
-
-    pub(crate) fn unavailable(library: &str, cause: LoadError) -> Self {
-        Self::new(
-            ErrorKind::Unavailable,
-            format_args!("{library} is not available: {cause}"),
-        )
-        .caused_by(cause)
     }
 
     pub(crate) fn library(
@@ -133,6 +125,18 @@ macro_rules! checked {
     };
 }
 pub(crate) use checked;
+
+/// Loads a library through its crate's `provider`. Its initialisers call the runtime.
+pub(crate) fn require_library(
+    name: &str,
+    device: Device,
+    provider: fn() -> Result<String, LoadError>,
+) -> Result<()> {
+    device.with_current(provider)?.map(drop).map_err(|cause| {
+        let message = format!("{name} is not available: {cause}");
+        Error::new(ErrorKind::Unavailable, message).caused_by(cause)
+    })
+}
 
 /// Checks that the operand `name` is on the stream's device, and starts at a multiple of `alignment`.
 #[inline]

@@ -1,12 +1,12 @@
 //! A library's handle or plan, which streams and graphs keep for as long as they need it.
 
-use std::sync::{Arc, Mutex};
-use std::{mem, ptr};
+use std::ptr;
+use std::sync::Arc;
 
 use hip_safe::Device;
 
 use crate::Result;
-use crate::turn::lock;
+use crate::captures::{between_captures, destroy_between_captures};
 
 pub(crate) struct Handle<T: 'static> {
     raw: *mut T,
@@ -20,17 +20,17 @@ unsafe impl<T> Send for Handle<T> {}
 unsafe impl<T> Sync for Handle<T> {}
 
 impl<T> Handle<T> {
-    /// Takes over what `create` stores, which runs with `device` current.
+    /// Takes over what `create` stores, which runs with `device` current while no stream captures.
     ///
     /// # Safety
     /// `destroy` is the way to end what `create` makes.
     pub unsafe fn new(
         device: Device,
-        create: impl FnOnce(&mut *mut T) -> Result<()>,
+        mut create: impl FnMut(&mut *mut T) -> Result<()>,
         destroy: unsafe fn(*mut T),
     ) -> Result<Arc<Self>> {
         let mut raw = ptr::null_mut();
-        device.with_current(|| create(&mut raw))??;
+        between_captures(device, || create(&mut raw))?;
         Ok(Arc::new(Self {
             raw,
             device,
@@ -44,21 +44,11 @@ impl<T> Handle<T> {
     }
 }
 
-/// Ends of handles that had to wait. The next handle to go takes them along.
-static POSTPONED: Mutex<Vec<End>> = Mutex::new(Vec::new());
-
-type End = (Device, Box<dyn Fn() + Send>);
-
-/// Ending a handle may wait for the whole device, which a host callback must not do, and which would
-/// spoil any capture.
 impl<T> Drop for Handle<T> {
     fn drop(&mut self) {
         let (raw, destroy) = (self.raw.expose_provenance(), self.destroy);
         // SAFETY: this was the last owner, and work that used the handle was one. It runs once.
         let end = move || unsafe { destroy(ptr::with_exposed_provenance_mut(raw)) };
-        let mut ends = mem::take(&mut *lock(&POSTPONED));
-        ends.push((self.device, Box::new(end)));
-        ends.retain(|(device, end)| !matches!(device.unless_any_capture(end), Ok(Some(()))));
-        lock(&POSTPONED).append(&mut ends);
+        destroy_between_captures(self.device, end);
     }
 }

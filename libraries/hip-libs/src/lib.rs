@@ -6,6 +6,8 @@
 
 #[cfg(feature = "blas")]
 pub mod blas;
+#[cfg(any(feature = "blas", feature = "collectives", feature = "fft"))]
+mod captures;
 #[cfg(feature = "collectives")]
 pub mod collectives;
 #[cfg_attr(not(all(feature = "blas", feature = "collectives")), allow(unused))]

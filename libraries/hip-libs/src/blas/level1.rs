@@ -3,12 +3,14 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use half::f16;
 use hip_safe::{DeviceSlice, Work};
 use rocblas_sys::{
     rocblas_axpy_ex, rocblas_dot_ex, rocblas_dotc_ex, rocblas_handle, rocblas_nrm2_ex,
     rocblas_pointer_mode, rocblas_scal_ex, rocblas_set_pointer_mode,
 };
 
+use super::norm::{Real, is_narrow};
 use super::products::Product;
 use super::scalar::Sealed;
 use super::vector::{Checked, Steps};
@@ -85,19 +87,34 @@ impl Blas {
     }
 
     /// The Euclidean norm. It waits for the stream; [`nrm2_into`](Self::nrm2_into) does not.
+    ///
+    /// Squares that overflow or underflow do no harm. A result that could have suffered from them, as
+    /// zero could, takes a second pass, whose kernel is compiled at its first use.
     #[doc(alias("norm", "snrm2", "rocblas_nrm2_ex"))]
     pub fn nrm2<T: Scalar>(&self, x: impl Vector<T>) -> Result<T::Real> {
-        if size_of::<T>() == size_of::<T::Compute>() {
-            return self.on_host(["nrm2", "nrm2_into"], |result| {
-                self.queue_norm(x.parts(), result)
-            });
-        }
-        // rocBLAS's own squares an f16 in f16, which overflows from 256 on.
         let x = x.parts();
-        let squares = self.on_host(["nrm2", "dot_into"], |result| {
-            self.inner_product("nrm2", false, x, x, result)
-        })?;
-        Ok(bytemuck::cast(bytemuck::cast::<_, f32>(squares).sqrt()))
+        let in_a_capture = if is_narrow::<T>() {
+            "dot_into"
+        } else {
+            "nrm2_into"
+        };
+        self.with_number::<T::Real>(["nrm2", in_a_capture], |result| {
+            let norm: T::Real = if is_narrow::<T>() {
+                // rocBLAS's own squares an f16 in f16, which overflows from 256 on.
+                self.inner_product("nrm2", false, x, x, &mut *result.cast_mut()?)?;
+                // The sum stays on the device. Where its root is not trusted, nor is it.
+                bytemuck::cast(bytemuck::cast::<_, f32>(download(result)?).sqrt())
+            } else {
+                self.queue_norm(x, result)?;
+                download(result)?
+            };
+            // The square of any f16 is a normal f32.
+            if norm.is_trusted() || T::TYPE == f16::TYPE {
+                return Ok(norm);
+            }
+            self.correct_norm(x, result)?;
+            download(result)
+        })
     }
 
     /// Queues a [`dot`](Self::dot) that leaves its result on the device, in a slice of one element.
@@ -122,12 +139,27 @@ impl Blas {
 
     /// Queues an [`nrm2`](Self::nrm2) that leaves its result on the device, in a slice of one element.
     /// The 16-bit types have none, since rocBLAS squares them in 16 bits.
+    ///
+    /// It always queues the second pass, which ends at once if it is not needed.
     pub fn nrm2_into<T: Scalar<Compute = T>>(
         &self,
         x: impl Vector<T>,
         result: &mut DeviceSlice<T::Real>,
     ) -> Result<()> {
-        self.queue_norm(x.parts(), result)
+        let x = x.parts();
+        self.queue_norm(x, result)?;
+        self.correct_norm(x, result)
+    }
+
+    fn correct_norm<T: Scalar>(
+        &self,
+        parts: Parts<'_, T>,
+        result: &mut DeviceSlice<T::Real>,
+    ) -> Result<()> {
+        let x = self.vector("nrm2", "x", parts)?;
+        let mut rescaler = take_turn(&self.rescaler, &self.stream)?;
+        // SAFETY: the first pass has checked the result, and an f16 never gets here.
+        unsafe { rescaler.correct(parts.0, x, result) }.map_err(|error| error.during("nrm2"))
     }
 
     fn queue_norm<T: Scalar>(
@@ -288,8 +320,20 @@ impl Blas {
 
     fn on_host<R: Scalar>(
         &self,
-        [call, in_a_capture]: [&str; 2],
+        names: [&str; 2],
         compute: impl FnOnce(&mut DeviceSlice<R>) -> Result<()>,
+    ) -> Result<R> {
+        self.with_number(names, |result| {
+            compute(result)?;
+            download(result)
+        })
+    }
+
+    /// Lends one element on the device, for a call that waits.
+    fn with_number<R: Scalar>(
+        &self,
+        [call, in_a_capture]: [&str; 2],
+        compute: impl FnOnce(&mut DeviceSlice<R>) -> Result<R>,
     ) -> Result<R> {
         if self.stream.is_capturing() {
             return Err(
@@ -298,9 +342,12 @@ impl Blas {
         }
         let mut number = take_turn(&self.number, &self.stream)?;
         let mut elements = number.cast_mut::<R>()?;
-        let (mut result, mut value) = (elements.slice_mut(..1)?, [R::zeroed()]);
-        compute(&mut result)?;
-        result.copy_to_host(&mut value)?;
-        Ok(value[0])
+        compute(&mut *elements.slice_mut(..1)?)
     }
+}
+
+fn download<R: Scalar>(number: &DeviceSlice<R>) -> Result<R> {
+    let mut value = [R::zeroed()];
+    number.copy_to_host(&mut value)?;
+    Ok(value[0])
 }

@@ -1,7 +1,9 @@
 //! Matrix and vector products, through rocBLAS. Start at [`Blas`].
 
+mod kernel_files;
 mod level1;
 mod matrix;
+mod norm;
 mod products;
 mod scalar;
 mod vector;
@@ -14,13 +16,14 @@ use hip_safe::{Buffer, Stream, Work};
 use num_complex::Complex;
 use rocblas_sys::{
     _rocblas_handle, rocblas_create_handle, rocblas_destroy_handle, rocblas_handle,
-    rocblas_set_stream, rocblas_set_workspace,
+    rocblas_set_stream, rocblas_set_workspace, rocblas_status,
 };
 
 pub use self::matrix::Matrix;
+use self::norm::Rescaler;
 pub use self::scalar::{ProductOf, Scalar};
 pub use self::vector::{Strided, Vector, VectorMut};
-use crate::error::checked;
+use crate::error::{checked, require_library};
 use crate::handle::Handle;
 use crate::turn::take_turn;
 use crate::{Error, Result};
@@ -40,25 +43,33 @@ pub struct Blas {
     workspace: Mutex<Buffer<u8>>,
     /// Where a number waits on its way to the host.
     number: Mutex<Buffer<Complex<f64>>>,
+    rescaler: Mutex<Rescaler>,
 }
 
 impl Blas {
-    /// Loads the library, if this is its first use.
+    /// Loads the library, if this is its first use. On AMD it waits for all work on the device.
+    ///
+    /// # Errors
+    /// The library is missing, or has no kernels for this GPU. The stream captures, or for 10 s there
+    /// is no moment at which no stream of the process does.
     #[doc(alias = "rocblas_create_handle")]
     pub fn new(stream: &Stream) -> Result<Self> {
-        rocblas_sys::provider().map_err(|cause| Error::unavailable("BLAS", cause))?;
+        require_library("BLAS", stream.device(), rocblas_sys::provider)?;
+        kernel_files::require(&stream.device().properties().target)?;
         if stream.is_capturing() {
             return Err(Error::not_in_capture("making a Blas"));
         }
         // SAFETY: only the library uses it, as scratch memory.
         let mut workspace = unsafe { stream.uninit::<u8>(WORKSPACE_BYTES) }?;
+        // rocBLAS may make a hipBLASLt handle, which exits if any stream captures.
         // SAFETY: the output is a local, and that is how a handle ends.
         let handle = unsafe {
             let create = |raw: &mut _| checked!(rocblas_create_handle(raw));
             Handle::new(stream.device(), create, |raw| {
                 _ = rocblas_destroy_handle(raw)
             })
-        }?;
+        }
+        .map_err(|error| error.during("making a Blas"))?;
         // SAFETY: the handle is live, and is used only while the stream and the workspace are.
         stream.device().with_current(|| unsafe {
             checked!(rocblas_set_stream(handle.raw(), stream.as_raw()))?;
@@ -73,6 +84,7 @@ impl Blas {
             handle,
             workspace: Mutex::new(workspace),
             number: Mutex::new(stream.zeros(1)?),
+            rescaler: Mutex::new(Rescaler::new(stream)?),
         })
     }
 
@@ -122,6 +134,17 @@ impl fmt::Debug for Blas {
             .field("stream", &self.stream)
             .finish_non_exhaustive()
     }
+}
+
+/// A product that had too little scratch memory took a slower way, and is right.
+#[inline]
+fn product_outcome(call: &str, status: rocblas_status) -> Result<()> {
+    if status == rocblas_status::rocblas_status_perf_degraded {
+        return Ok(());
+    }
+    status
+        .result()
+        .map_err(|status| Error::library(call, status))
 }
 
 #[inline]

@@ -10,8 +10,7 @@ use rocblas_sys::{
 
 use super::matrix::{Checked, Layout};
 use super::scalar::{Gemv, Sealed};
-use super::{Blas, Matrix, ProductOf, Scalar, Vector, VectorMut, vector};
-use crate::error::checked;
+use super::{Blas, Matrix, ProductOf, Scalar, Vector, VectorMut, product_outcome, vector};
 use crate::{Error, Result};
 
 impl Blas {
@@ -142,9 +141,7 @@ impl Blas {
         };
         // SAFETY: as above, and a type that has a gemv is its own compute type.
         let status = self.enqueue(work, |handle| unsafe { gemv(arguments(handle)) })?;
-        status
-            .result()
-            .map_err(|status| Error::library("rocBLAS's gemv", status))
+        product_outcome("rocBLAS's gemv", status)
     }
 }
 
@@ -232,7 +229,7 @@ impl Product {
         // SAFETY: the caller's promise, and the checks have kept each operand within its memory.
         unsafe {
             if count == 1 {
-                return checked!(rocblas_gemm_ex(
+                let status = rocblas_gemm_ex(
                     handle,
                     op_a,
                     op_b,
@@ -257,9 +254,10 @@ impl Product {
                     algorithm,
                     0,
                     0,
-                ));
+                );
+                return product_outcome("rocblas_gemm_ex", status);
             }
-            checked!(rocblas_gemm_strided_batched_ex(
+            let status = rocblas_gemm_strided_batched_ex(
                 handle,
                 op_a,
                 op_b,
@@ -289,7 +287,8 @@ impl Product {
                 algorithm,
                 0,
                 0,
-            ))
+            );
+            product_outcome("rocblas_gemm_strided_batched_ex", status)
         }
     }
 }

@@ -7,12 +7,14 @@ use half::{bf16, f16};
 use num_complex::Complex;
 use rocblas_sys::{rocblas_datatype, rocblas_handle, rocblas_operation, rocblas_status};
 
+use super::norm::Real;
+
 /// An element of a vector or matrix: `f16`, `bf16`, `f32`, `f64`, or a `Complex` of the last two.
 pub trait Scalar: Pod + Sealed {
     /// The type of `alpha` and `beta`, of a dot product, and of the sums in a gemm: `f32` for the 16-bit types.
     type Compute: Scalar;
     /// The type of a norm: the real type of `Compute`.
-    type Real: Scalar;
+    type Real: Real;
 }
 
 /// What a product of matrices of `T` can be stored as: `T`, or `f32` for the 16-bit types.

@@ -10,9 +10,12 @@ use rccl_sys::{ncclGroupEnd, ncclGroupStart};
 
 use super::agreement::{Agreement, Intent};
 use super::deadline::Deadline;
-use super::rank::{Rank, progress, require_library};
+use super::operation::Call;
+use super::rank::{Rank, progress};
 use super::together::in_parallel;
 use super::{Element, Id, Operation, Reduction};
+use crate::captures::between_captures;
+use crate::error::require_library;
 use crate::turn::take_turn;
 use crate::{Error, ErrorKind, Result};
 
@@ -58,15 +61,18 @@ impl Communicator {
             }
         }
         let id = Id::new()?;
-        in_parallel(streams.iter().enumerate().collect(), |(rank, stream)| {
-            Self::join(stream, &id, rank, streams.len(), deadline)
+        between_captures(streams[0].device(), || {
+            in_parallel(streams.iter().enumerate().collect(), |(rank, stream)| {
+                Self::join(stream, &id, rank, streams.len(), deadline)
+            })
         })
     }
 
     /// Becomes number `rank` of the `size` ranks that join with `id`, and waits for them all. They may
     /// be threads, processes, or processes on other machines.
     ///
-    /// `deadline` is as in [`for_streams`](Self::for_streams).
+    /// `deadline` is as in [`for_streams`](Self::for_streams). Unlike that, this does not hold off
+    /// captures, since a rank that it waits for may capture first. On AMD a capture meanwhile may fail.
     #[doc(alias("ncclCommInitRank", "ncclCommInitRankConfig"))]
     pub fn join(
         stream: &Stream,
@@ -75,7 +81,7 @@ impl Communicator {
         size: usize,
         deadline: Duration,
     ) -> Result<Self> {
-        require_library()?;
+        require_library("RCCL", stream.device(), rccl_sys::provider)?;
         if rank >= size {
             return Err(Error::invalid_input(format_args!(
                 "there is no rank {rank} among {size}"
@@ -303,15 +309,19 @@ impl Communicator {
         work.enqueue(|stream| {
             // SAFETY: the caller's promise, and the buffers are declared.
             let started = self.member.with_raw(|raw| unsafe {
+                let make = |call: &Call| progress("a collective", call.make(raw.comm(), stream));
+                // RCCL takes its direct and hierarchical paths only outside a group.
+                if let [only] = &calls[..] {
+                    return make(only);
+                }
                 progress("ncclGroupStart", ncclGroupStart())?;
-                let added = calls.iter().try_for_each(|call| {
-                    progress("a collective", call.make(raw, stream)).map(drop)
-                });
+                let added = calls.iter().try_for_each(|call| make(call).map(drop));
                 added.and(progress("ncclGroupEnd", ncclGroupEnd()))
             });
             // RCCL launches from a thread of its own, which must be done before the stream is let go.
-            self.member
-                .abort_on_error(started.and_then(|_| deadline.wait(|| self.member.is_ready())))
+            self.member.abort_on_error(
+                started.and_then(|_| deadline.wait(|| self.member.is_ready_in_work())),
+            )
         })
     }
 }

@@ -1,14 +1,16 @@
 //! The ranks of one communicator that are in this process.
 //!
-//! They write straight into each other's buffers, so they fail together. And they meet on the host
+//! They write straight into each other's buffers, so they fail and end together. And they meet on the host
 //! before any starts a kernel that waits for another: freeing memory may wait for every device, so a
 //! rank that frees on its way to the call would never get there.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
 use std::sync::{Arc, Mutex, Weak};
 
 use super::Id;
-use super::rank::Rank;
+use super::rank::{Rank, Raw};
+use super::teardown::{self, Completion};
 use crate::turn::lock;
 use crate::{Error, ErrorKind, Result};
 
@@ -18,6 +20,8 @@ static FAMILIES: Mutex<Vec<(Id, Weak<Family>)>> = Mutex::new(Vec::new());
 pub(super) struct Family {
     members: Mutex<BTreeMap<usize, Weak<Rank>>>,
     waiting: Mutex<Waiting>,
+    /// Ranks that were dropped, and are live until the family ends.
+    departed: Mutex<Vec<Raw>>,
 }
 
 impl Family {
@@ -46,7 +50,32 @@ impl Family {
         Ok(())
     }
 
-    pub fn members(&self) -> Vec<Arc<Rank>> {
+    /// Takes over a rank, to end it with the others.
+    ///
+    /// # Safety
+    /// The rank is live, and nothing else uses it.
+    pub unsafe fn leave(&self, rank: Raw) {
+        lock(&self.departed).push(rank);
+    }
+
+    /// Aborts all, and waits until their kernels have ended.
+    pub fn abort(&self, cause: &Error) {
+        let (members, abort) = (self.members(), Completion::pending());
+        // Under this lock, one of two ranks that fail at once gets them all.
+        let mut departed = lock(&self.departed);
+        let (mut ranks, mut awaited) = (mem::take(&mut *departed), vec![abort.clone()]);
+        for member in &members {
+            let (rank, completion) = member.fail(cause, &abort);
+            ranks.extend(rank);
+            awaited.push(completion);
+        }
+        drop(departed);
+        // SAFETY: no member hands these out any more.
+        unsafe { teardown::abort(ranks, &abort) };
+        Completion::await_all(&awaited);
+    }
+
+    fn members(&self) -> Vec<Arc<Rank>> {
         lock(&self.members)
             .values()
             .filter_map(Weak::upgrade)
@@ -77,6 +106,13 @@ impl Family {
             )),
             None => Ok(false),
         }
+    }
+}
+
+impl Drop for Family {
+    fn drop(&mut self) {
+        // SAFETY: the promise of `leave`.
+        unsafe { teardown::close(mem::take(&mut *lock(&self.departed))) };
     }
 }
 

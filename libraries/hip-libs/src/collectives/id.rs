@@ -3,9 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
+use hip_safe::Device;
 use rccl_sys::{ncclGetUniqueId, ncclUniqueId};
 
-use crate::error::checked;
+use super::rank::with_reason;
+use crate::error::{checked, require_library};
 use crate::{Error, Result};
 
 const BYTES: usize = 128;
@@ -21,11 +23,13 @@ impl Id {
     /// A new id, for one communicator only.
     #[doc(alias = "ncclGetUniqueId")]
     pub fn new() -> Result<Self> {
-        hip_safe::backend()?;
-        super::rank::require_library()?;
+        let device = Device::new(0)?;
+        require_library("RCCL", device, rccl_sys::provider)?;
         let mut id = ncclUniqueId::default();
         // SAFETY: the output is a local.
-        unsafe { checked!(ncclGetUniqueId(&mut id)) }.map_err(super::rank::with_reason)?;
+        device.with_current(|| {
+            unsafe { checked!(ncclGetUniqueId(&mut id)) }.map_err(with_reason)
+        })??;
         Ok(Self(bytemuck::cast(id.internal)))
     }
 

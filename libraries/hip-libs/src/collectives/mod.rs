@@ -31,6 +31,13 @@
 //! No wait lasts beyond the communicator's deadline. When that passes, or RCCL fails, the communicator
 //! is aborted with all its ranks in this process, which takes up to 30 s more. The outputs of the call
 //! may then hold anything, later calls return an error, and the stream stays usable.
+//!
+//! # Captures
+//!
+//! On AMD, starting or ending a communicator spoils any capture of the process. So
+//! [`Communicator::for_streams`] waits up to 10 s until none is open. RCCL's communicator ends when the
+//! last of its ranks in this process is dropped, or in the background once no capture is open. An abort
+//! waits 10 s for that, and then goes ahead.
 
 mod agreement;
 mod communicator;
@@ -39,6 +46,7 @@ mod family;
 mod id;
 mod operation;
 mod rank;
+mod teardown;
 mod together;
 
 pub use communicator::Communicator;

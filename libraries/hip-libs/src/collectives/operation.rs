@@ -21,9 +21,9 @@ pub enum Reduction {
     Sum = 0,
     /// Their product. Integers wrap.
     Product = 1,
-    /// The greatest.
+    /// The greatest. As in `f32::max`, a NaN counts only if every rank has one.
     Max = 2,
-    /// The least.
+    /// The least. A NaN counts only if every rank has one.
     Min = 3,
     /// Their sum divided by the number of ranks.
     Average = 4,

@@ -1,12 +1,10 @@
-//! The life of RCCL's communicator: joining, waiting with a deadline, and ending.
+//! One rank of RCCL's communicator: joining, its state, and failing.
 
 use std::ffi::{CStr, c_int};
 use std::mem::{self, offset_of};
 use std::panic::resume_unwind;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
-use std::{ptr, thread};
+use std::{env, ptr, thread};
 
 use hip_safe::Device;
 use rccl_sys::*;
@@ -14,13 +12,9 @@ use rccl_sys::*;
 use super::Id;
 use super::deadline::Deadline;
 use super::family::Family;
+use super::teardown::Completion;
 use crate::turn::lock;
 use crate::{Error, ErrorKind, Result};
-
-/// How long an abort is waited for. RCCL's can hang, as it does while a graph uses the communicator.
-const ABORT_PATIENCE: Duration = Duration::from_secs(30);
-/// How long a rank that leaves waits for what it has sent to reach the others.
-const FLUSH_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(super) struct Rank {
     family: Arc<Family>,
@@ -31,22 +25,49 @@ pub(super) struct Rank {
 enum State {
     Starting,
     Live(Raw),
-    Failed {
-        cause: Error,
-        is_over: Arc<AtomicBool>,
-    },
+    Failed { cause: Error, abort: Completion },
 }
 
 #[derive(Clone, Copy)]
-struct Raw(ncclComm_t);
+pub(super) struct Raw {
+    comm: ncclComm_t,
+    pub device: Device,
+}
 
 // SAFETY: RCCL lets any thread use a communicator, one at a time, which the state's lock ensures.
 unsafe impl Send for Raw {}
 
-pub(super) fn require_library() -> Result<()> {
-    rccl_sys::provider()
-        .map(drop)
-        .map_err(|cause| Error::unavailable("RCCL", cause))
+impl Raw {
+    pub fn comm(self) -> ncclComm_t {
+        self.comm
+    }
+
+    /// Whether RCCL has handed all calls to the stream. It is an error if any has failed since.
+    ///
+    /// # Safety
+    /// The communicator is live, and this thread's for now.
+    pub unsafe fn is_ready(self) -> Result<bool> {
+        let mut status = ncclResult_t::ncclSuccess;
+        // SAFETY: the caller's promise, and the output is a local.
+        progress("ncclCommGetAsyncError", unsafe {
+            ncclCommGetAsyncError(self.comm, &mut status)
+        })?;
+        progress("a call to RCCL", status)
+    }
+}
+
+/// The variable overrides our configuration, and a call that blocks has no deadline.
+fn refuse_blocking() -> Result<()> {
+    const VARIABLE: &str = "NCCL_COMM_BLOCKING";
+    match env::var_os(VARIABLE) {
+        Some(value) if !value.is_empty() && value != "0" => Err(Error::new(
+            ErrorKind::InvalidState,
+            format_args!(
+                "{VARIABLE} is {value:?}, so a rank that fails would hang the others. Unset it, in rccl.conf or nccl.conf too"
+            ),
+        )),
+        _ => Ok(()),
+    }
 }
 
 /// Adds the last complaint that RCCL logged.
@@ -80,6 +101,7 @@ impl Rank {
         size: c_int,
         deadline: Deadline,
     ) -> Result<Arc<Self>> {
+        refuse_blocking()?;
         let rank = Arc::new(Self {
             family: Family::of(id),
             device,
@@ -114,19 +136,23 @@ impl Rank {
             blocking: 0,
             ..Default::default()
         };
-        let mut raw = ptr::null_mut();
-        // SAFETY: the pointers are to locals, which outlive the wait below.
-        let status = self.device.with_current(|| unsafe {
-            ncclCommInitRankConfig(&mut raw, size, id.to_raw(), number, &mut config)
+        let (mut comm, device) = (ptr::null_mut(), self.device);
+        let started = device.with_current(|| {
+            // SAFETY: the pointers are to locals, which outlive the wait below.
+            progress("ncclCommInitRankConfig", unsafe {
+                ncclCommInitRankConfig(&mut comm, size, id.to_raw(), number, &mut config)
+            })
         })?;
         // If it was given up meanwhile, the error makes the caller abort what has started after all.
-        if !raw.is_null()
+        if !comm.is_null()
             && let State::Failed { cause, .. } =
-                mem::replace(&mut *lock(&self.state), State::Live(Raw(raw)))
+                mem::replace(&mut *lock(&self.state), State::Live(Raw { comm, device }))
         {
             return Err(cause);
         }
-        progress("ncclCommInitRankConfig", status)?;
+        started?;
+        // By now RCCL has copied its configuration files into the environment.
+        refuse_blocking()?;
         deadline.wait(|| self.is_ready())
     }
 
@@ -142,10 +168,10 @@ impl Rank {
     }
 
     /// Makes calls that do not block, unless the communicator has failed.
-    pub fn with_raw<R>(&self, calls: impl FnOnce(ncclComm_t) -> Result<R>) -> Result<R> {
+    pub fn with_raw<R>(&self, calls: impl FnOnce(Raw) -> Result<R>) -> Result<R> {
         match &*lock(&self.state) {
             State::Starting => Err(Error::new(ErrorKind::InvalidState, "it has not started")),
-            State::Live(raw) => calls(raw.0),
+            State::Live(raw) => calls(*raw),
             State::Failed { cause, .. } => Err(Error::new(
                 ErrorKind::InvalidState,
                 format_args!("the communicator was aborted: {cause}"),
@@ -153,16 +179,15 @@ impl Rank {
         }
     }
 
-    /// Whether RCCL has handed all calls to the stream. It is an error if any has failed since.
+    /// See [`Raw::is_ready`].
     pub fn is_ready(&self) -> Result<bool> {
-        self.with_raw(|raw| {
-            let mut status = ncclResult_t::ncclSuccess;
-            // SAFETY: the communicator is live, and the output is a local.
-            progress("ncclCommGetAsyncError", unsafe {
-                ncclCommGetAsyncError(raw, &mut status)
-            })?;
-            progress("a call to RCCL", status)
-        })
+        self.device.with_current(|| self.is_ready_in_work())?
+    }
+
+    /// As [`is_ready`](Self::is_ready), inside a piece of work, where the device is current already.
+    pub fn is_ready_in_work(&self) -> Result<bool> {
+        // SAFETY: the state is live, and locked.
+        self.with_raw(|raw| unsafe { raw.is_ready() })
     }
 
     pub fn abort_on_error<R>(&self, result: Result<R>) -> Result<R> {
@@ -171,61 +196,30 @@ impl Rank {
 
     /// Aborts all ranks of this communicator in the process, and waits until their kernels have ended.
     pub fn abort(&self, cause: &Error) {
-        let family = self.family.members();
-        let ends: Vec<_> = family.iter().map(|rank| rank.begin_abort(cause)).collect();
-        await_ends(&ends);
+        self.family.abort(cause);
     }
 
-    fn begin_abort(&self, cause: &Error) -> Arc<AtomicBool> {
+    /// Refuses all later calls. It gives what `abort` has to end, and the abort to wait for.
+    pub fn fail(&self, cause: &Error, abort: &Completion) -> (Option<Raw>, Completion) {
         let mut state = lock(&self.state);
         let raw = match &*state {
             State::Starting => None,
             State::Live(raw) => Some(*raw),
-            State::Failed { is_over, .. } => return is_over.clone(),
+            State::Failed { abort: earlier, .. } => return (None, earlier.clone()),
         };
-        let is_over = Arc::new(AtomicBool::new(raw.is_none()));
         *state = State::Failed {
             cause: cause.clone(),
-            is_over: is_over.clone(),
+            abort: abort.clone(),
         };
-        let Some(raw) = raw else {
-            return is_over;
-        };
-        let (device, flag) = (self.device, is_over.clone());
-        let abort = move || {
-            let raw = raw;
-            // SAFETY: the state no longer hands the communicator out.
-            let abort = || _ = unsafe { ncclCommAbort(raw.0) };
-            device.with_current(abort).unwrap_or_else(|_| abort());
-            flag.store(true, Ordering::Release);
-        };
-        if thread::Builder::new()
-            .name("hip-libs-abort".into())
-            .spawn(abort.clone())
-            .is_err()
-        {
-            abort();
-        }
-        is_over
+        (raw, abort.clone())
     }
 }
 
-fn await_ends(ends: &[Arc<AtomicBool>]) {
-    let _ = Deadline::after(ABORT_PATIENCE)
-        .wait(|| Ok(ends.iter().all(|end| end.load(Ordering::Acquire))));
-}
-
-/// `ncclCommDestroy` would wait for the other ranks without a limit.
 impl Drop for Rank {
     fn drop(&mut self) {
-        if matches!(*lock(&self.state), State::Failed { .. }) {
-            return;
+        if let State::Live(raw) = *lock(&self.state) {
+            // SAFETY: nothing else has the rank any more.
+            unsafe { self.family.leave(raw) };
         }
-        let _ = self.device.with_current(|| {
-            // SAFETY: the communicator is live.
-            self.with_raw(|raw| progress("ncclCommFinalize", unsafe { ncclCommFinalize(raw) }))?;
-            Deadline::after(FLUSH_PATIENCE).wait(|| self.is_ready())
-        });
-        await_ends(&[self.begin_abort(&Error::new(ErrorKind::InvalidState, "it was dropped"))]);
     }
 }

@@ -2,19 +2,17 @@
 
 use std::ffi::{c_int, c_void};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
-use std::{fmt, ptr, thread};
+use std::{fmt, ptr};
 
 use hip_safe::hip_sys::hipStream_t;
-use hip_safe::{Buffer, Device, DeviceSlice, Stream, Work};
+use hip_safe::{Buffer, DeviceSlice, Stream, Work};
 use hipfft_sys::*;
 
-use crate::error::{check_place, checked};
+use crate::captures::between_captures;
+use crate::error::{check_place, checked, require_library};
 use crate::handle::Handle;
 use crate::turn::take_turn;
-use crate::{Error, ErrorKind, Result};
-
-const CAPTURE_PATIENCE: Duration = Duration::from_secs(10);
+use crate::{Error, Result};
 
 /// The lengths of a signal, and the number of signals. Their product fits in the device's memory.
 #[derive(Clone, Debug)]
@@ -30,7 +28,7 @@ impl Shape {
         batch: usize,
         element_bytes: usize,
     ) -> Result<Self> {
-        hipfft_sys::provider().map_err(|cause| Error::unavailable("FFT", cause))?;
+        require_library("FFT", stream.device(), hipfft_sys::provider)?;
         if stream.is_capturing() {
             return Err(Error::not_in_capture("planning an FFT"));
         }
@@ -127,7 +125,7 @@ impl Plan {
         let (raw, rank, dense, mut bytes) =
             (handle.raw(), lengths.len() as c_int, ptr::null_mut(), 0);
         // SAFETY: the plan is live, and there is a length for each axis.
-        let mut plan = || unsafe {
+        let plan = || unsafe {
             checked!(hipfftSetAutoAllocation(raw, 0))?;
             checked!(hipfftMakePlanMany64(
                 raw,
@@ -144,7 +142,8 @@ impl Plan {
                 &mut bytes,
             ))
         };
-        between_captures(device, &mut plan)?;
+        // rocFFT plans with synchronous copies.
+        between_captures(device, plan)?;
         // SAFETY: only the library uses it, as scratch memory.
         let mut work_area = unsafe { stream.uninit::<u8>(bytes) }?;
         // SAFETY: the plan is used only while the stream and the work area are live.
@@ -196,22 +195,5 @@ impl Plan {
                     _ => checked!(hipfftExecZ2D(plan, from.cast(), to.cast())),
                 }
             })
-    }
-}
-
-/// rocFFT plans with synchronous copies, which on AMD fail during any capture and spoil it.
-fn between_captures(device: Device, mut plan: impl FnMut() -> Result<()>) -> Result<()> {
-    let start = Instant::now();
-    loop {
-        match device.unless_any_capture(&mut plan)? {
-            Some(outcome) => return outcome,
-            None if start.elapsed() < CAPTURE_PATIENCE => thread::sleep(Duration::from_micros(200)),
-            None => {
-                let message = format_args!(
-                    "some stream has been capturing a graph for {CAPTURE_PATIENCE:?}, and planning would spoil that"
-                );
-                return Err(Error::new(ErrorKind::InvalidState, message));
-            }
-        }
     }
 }

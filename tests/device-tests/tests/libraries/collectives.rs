@@ -19,6 +19,7 @@ pub fn tests() -> Vec<Test> {
     let pairs = tests![
         every_pattern,
         every_type_and_reduction,
+        extremes_pass_over_a_nan,
         one_thread_drives_both,
         disagreements_write_nothing,
         a_rank_that_never_calls,
@@ -27,7 +28,13 @@ pub fn tests() -> Vec<Test> {
         a_queued_call_has_a_deadline,
         graphs_replay_queued_calls,
     ];
-    let mut all = tests![one_rank_alone, refusals, nobody_else_joins, ids_are_text];
+    let mut all = tests![
+        one_rank_alone,
+        a_drop_spares_a_capture,
+        refusals,
+        nobody_else_joins,
+        ids_are_text
+    ];
     let reaches_other_processes = |_| (!is_cpu()).then(|| "needs the CPU device".to_owned());
     let foreign = tests![a_foreign_id_is_explained].into_iter();
     all.extend(foreign.map(|test| test.ignore_if(reaches_other_processes)));
@@ -127,6 +134,23 @@ fn every_type_and_reduction(stream: &Stream) -> TestResult {
         check(comm, u8::cast_signed)?;
         macro_rules! each { ($($type:ty),*) => { $(check(comm, <$type>::from)?;)* }; }
         each!(u8, i32, u32, i64, u64, f16, bf16, f32, f64);
+        Ok(())
+    })
+}
+
+/// RCCL reduces with `fmax` and `fmin`.
+fn extremes_pass_over_a_nan(stream: &Stream) -> TestResult {
+    const NAN: f32 = f32::NAN;
+    on_each_rank(stream, |comm, stream| {
+        for how in [Reduction::Max, Reduction::Min] {
+            let mut values = stream.upload(&[[NAN, 1.0, NAN], [2.0, NAN, NAN]][comm.rank()])?;
+            comm.all_reduce_in_place(&mut values, how)?;
+            let values = values.to_vec()?;
+            assert!(
+                values[..2] == [2.0, 1.0] && values[2].is_nan(),
+                "{how:?}: {values:?}"
+            );
+        }
         Ok(())
     })
 }
@@ -300,6 +324,21 @@ fn one_rank_alone(stream: &Stream) -> TestResult {
     comm.run([Operation::send(&own, 0), Operation::receive(&mut copy, 0)])?;
     assert_eq!(copy.to_vec()?, [1, 2]);
     Ok(replay_a_sum(&comm, stream)?)
+}
+
+/// RCCL waits for the whole device as a communicator ends.
+fn a_drop_spares_a_capture(stream: &Stream) -> TestResult {
+    let _turn = TURN.lock();
+    let comm = Communicator::for_streams(&[stream.device().stream()?], LONG)?;
+    let mut values = stream.upload(&[1u8])?;
+    let graph = stream.capture(|| {
+        drop(comm);
+        thread::sleep(SHORT);
+        values.zero()
+    })?;
+    graph.launch()?;
+    assert_eq!(values.to_vec()?, [0]);
+    Ok(())
 }
 
 fn refusals(stream: &Stream) -> TestResult {

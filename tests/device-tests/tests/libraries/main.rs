@@ -3,9 +3,11 @@
 mod collectives;
 mod fft;
 mod gemm;
+mod norms;
 mod rand;
 mod refusals;
 mod streams;
+mod variables;
 mod vectors;
 
 use std::fmt::Debug;
@@ -47,10 +49,13 @@ fn main() -> std::process::ExitCode {
     let all = [
         needing(rocblas_sys::provider, "gemm", gemm::tests()),
         needing(rocblas_sys::provider, "vectors", vectors::tests()),
+        needing(rocblas_sys::provider, "norms", norms::tests()),
         needing(rocblas_sys::provider, "refusals", refusals::tests()),
         needing(rocblas_sys::provider, "streams", streams::tests()),
         needing(hipfft_sys::provider, "fft", fft::tests()),
         needing(rccl_sys::provider, "collectives", collectives::tests()),
+        needing(rocblas_sys::provider, "variables", variables::of_blas()),
+        needing(rccl_sys::provider, "variables", variables::of_collectives()),
         rand::tests(),
     ];
     harness::run(all.into_iter().flatten().collect())

@@ -1,6 +1,7 @@
 //! BLAS among streams, threads and graphs.
 
 use std::thread;
+use std::time::Duration;
 
 use hip_libs::blas::{Blas, Matrix};
 use hip_libs::{ErrorKind, markers};
@@ -90,27 +91,30 @@ fn threads_share_one_handle(stream: &Stream) -> TestResult {
     })
 }
 
-/// A library that waits for the whole device as it ends a handle would spoil the capture.
+/// A library that waits for the whole device as it makes or ends a handle would spoil the capture.
 fn handles_come_and_go_beside_a_capture(stream: &Stream) -> TestResult {
-    let (blas, other) = (Blas::new(stream)?, stream.device().stream()?);
+    let other = stream.device().stream()?;
+    let (blas, spare) = (Blas::new(stream)?, Blas::new(&other)?);
     let mut x = stream.upload(&[1f32])?;
-    let graph = stream.capture(|| {
-        blas.scal(2.0, &mut x)?;
-        let norm = thread::scope(|scope| {
-            scope
-                .spawn(|| {
-                    let norm = Blas::new(&other)?.nrm2(&other.upload(&[2f32])?);
-                    other.synchronize()?;
-                    norm
-                })
-                .join()
-        });
-        assert_eq!(norm.unwrap()?, 2.0);
-        blas.scal(3.0, &mut x)
-    })?;
-    graph.launch()?;
-    assert_eq!(x.to_vec()?, [6.0]);
-    Ok(())
+    thread::scope(|scope| {
+        let mut maker = None;
+        let graph = stream.capture(|| {
+            blas.scal(2.0, &mut x)?;
+            let use_and_drop = || {
+                let norm = spare.nrm2(&other.upload(&[2f32])?);
+                drop(spare);
+                other.synchronize()?;
+                norm
+            };
+            assert_eq!(scope.spawn(use_and_drop).join().unwrap()?, 2.0);
+            maker = Some(scope.spawn(|| Blas::new(&other)));
+            thread::sleep(Duration::from_millis(200));
+            blas.scal(3.0, &mut x)
+        })?;
+        graph.launch()?;
+        assert_eq!(maker.unwrap().join().unwrap()?.nrm2(&x)?, 6.0);
+        Ok(())
+    })
 }
 
 fn a_call_within_a_call_is_refused(stream: &Stream) -> TestResult {

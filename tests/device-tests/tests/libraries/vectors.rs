@@ -3,6 +3,7 @@
 use std::any::TypeId;
 
 use hip_libs::blas::{Blas, Matrix, Scalar, Strided};
+use hip_libs::rocblas_sys::rocblas_set_workspace;
 use hip_libs::{Complex, bf16, f16};
 use hip_safe::Stream;
 use hiptensor_test_util::harness::{Size, Test, TestResult, size, tests};
@@ -22,7 +23,8 @@ pub fn tests() -> Vec<Test> {
         in_complex_f32,
         in_complex_f64,
         conjugates,
-        empty_vectors
+        empty_vectors,
+        a_gemv_with_too_little_scratch_memory_succeeds
     ]
 }
 
@@ -187,5 +189,23 @@ fn empty_vectors(stream: &Stream) -> TestResult {
     blas.axpy(1.0, &none, y.slice_mut(..0)?)?;
     blas.scal(2.0, stream.zeros::<f32>(0)?)?;
     assert_eq!(y.to_vec()?, [3.0, 6.0]);
+    Ok(())
+}
+
+/// rocBLAS wants some for a few long rows, and without it reports `perf_degraded`.
+fn a_gemv_with_too_little_scratch_memory_succeeds(stream: &Stream) -> TestResult {
+    const COLUMNS: usize = 8192;
+    let (mut scratch, blas) = (stream.zeros::<u8>(4)?, Blas::new(stream)?);
+    let start = scratch.as_mut_ptr().cast();
+    // SAFETY: the memory outlives the handle's work, which is all on this stream.
+    let shrink = |handle| unsafe { rocblas_set_workspace(handle, start, 4) };
+    blas.enqueue(stream.work("shrink"), shrink)?.result()?;
+    let (ones, mut y) = (
+        stream.upload(&[1f32; 2 * COLUMNS])?,
+        stream.zeros::<f32>(2)?,
+    );
+    let a = Matrix::row_major(&ones, 2, COLUMNS);
+    blas.gemv(1.0, a, ones.slice(..COLUMNS)?, 0.0, &mut y)?;
+    assert_eq!(y.to_vec()?, [COLUMNS as f32; 2]);
     Ok(())
 }
