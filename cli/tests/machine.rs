@@ -39,6 +39,25 @@ fn doctor_succeeds_on_the_processor_unless_amd_is_required() -> TestResult {
     Ok(())
 }
 
+fn doctor_finds_that_rocblas_has_no_kernels_for_the_gpu() -> TestResult {
+    let empty = TempDir::new()?;
+    let folder = empty
+        .path()
+        .to_str()
+        .ok_or("the folder's name is not text")?;
+    let ran = hiprs_with(
+        ".",
+        &[("ROCBLAS_TENSILE_LIBPATH", folder)],
+        "doctor --require amd --json",
+    );
+    let problems = ran.json(0)["problems"].to_string();
+    assert!(
+        problems.contains("rocBLAS has no kernels for gfx"),
+        "{problems}"
+    );
+    Ok(())
+}
+
 fn build_names_bad_input() -> TestResult {
     let folder = folder_with("")?;
     hiprs(&folder, "build k.hip --hipcc -- --offload-arch=gfx1100").says(2, "--target");
@@ -157,8 +176,12 @@ fn main() -> ExitCode {
     let no_hipcc = std::env::var_os("HIPCXX")
         .is_none()
         .then_some("needs HIPCXX to name a compiler");
+    let has_rocblas = matches!(hip_safe::backend(), Ok(hip_safe::Backend::Amd))
+        && hip_libs::rocblas_sys::load().is_ok();
+    let no_rocblas = (!has_rocblas).then_some("needs an AMD GPU and rocBLAS");
     harness::run(harness::tests_without_device! {
         doctor_succeeds_on_the_processor_unless_amd_is_required,
+        doctor_finds_that_rocblas_has_no_kernels_for_the_gpu: no_rocblas,
         build_names_bad_input,
         build_writes_a_bundle_that_hip_safe_takes: no_rocm,
         a_target_that_refuses_the_source_fails_the_check: no_rocm,

@@ -5,9 +5,10 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use hip_build_support::discovery;
+use hip_libs::blas::Blas;
 use hip_libs::{hipfft_sys, rccl_sys, rocblas_sys, rocrand_sys, roctx_sys};
 use hip_safe::hip_sys::{self, Bindings, LoadError, LoadErrorKind, library};
-use hip_safe::{hiprtc_sys, rtc};
+use hip_safe::{Device, hiprtc_sys, rtc};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -122,6 +123,14 @@ impl Diagnosis {
             ($($sys:ident),*) => { $(self.examine_library($sys::BINDINGS, $sys::load, $sys::provider);)* };
         }
         examine!(rocblas_sys, hipfft_sys, rocrand_sys, rccl_sys, roctx_sys);
+        // A library that does not load has been reported.
+        if hip_sys::backend::installed().is_none() && rocblas_sys::load().is_ok() {
+            let devices = Device::all().unwrap_or_default();
+            let problem = devices
+                .into_iter()
+                .find_map(|device| check_blas(device).err());
+            self.problems.extend(problem);
+        }
     }
 
     fn examine_library(
@@ -146,6 +155,20 @@ impl Diagnosis {
             replacement: hip_sys::backend::installed().and_then(|_| provider().ok()),
         });
     }
+}
+
+/// rocBLAS loads even where it has no kernels for the GPU.
+fn check_blas(device: Device) -> Result<(), Problem> {
+    // A device that cannot make a stream has been reported.
+    let Ok(stream) = device.stream() else {
+        return Ok(());
+    };
+    Blas::new(&stream).map(drop).map_err(|error| {
+        Problem::new(
+            format_args!("matrix products will not run on {device}: {error}"),
+            "Install a rocBLAS for this GPU. Some Radeons can run a relative's kernels, through HSA_OVERRIDE_GFX_VERSION.",
+        )
+    })
 }
 
 fn check_amd_gpu(runtime: &hip_sys::Runtime) -> Result<(), Problem> {
