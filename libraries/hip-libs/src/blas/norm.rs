@@ -21,14 +21,14 @@ pub trait Real: Scalar + PartialOrd {
     const C_NAME: &str;
     /// From here up, 2^32 squares that underflow change the sum by less than its rounding does.
     const LEAST_TRUSTED: Self;
-    const MAX: Self;
+    const GREATEST_TRUSTED: Self;
     /// It lifts the least square into the normal range, and `DOWN` keeps 2^32 of the greatest finite.
     const UP: Self;
     const DOWN: Self;
 
     /// Whether a norm that was computed without scaling is right. NaN is.
     fn is_trusted(self) -> bool {
-        !(self < Self::LEAST_TRUSTED || self > Self::MAX)
+        !(self < Self::LEAST_TRUSTED || self > Self::GREATEST_TRUSTED)
     }
 }
 
@@ -39,7 +39,7 @@ const fn two_to_the(exponent: i64) -> f64 {
 impl Real for f32 {
     const C_NAME: &str = "float";
     const LEAST_TRUSTED: Self = two_to_the(-35) as f32;
-    const MAX: Self = f32::MAX;
+    const GREATEST_TRUSTED: Self = f32::MAX;
     const UP: Self = two_to_the(90) as f32;
     const DOWN: Self = two_to_the(-90) as f32;
 }
@@ -47,7 +47,7 @@ impl Real for f32 {
 impl Real for f64 {
     const C_NAME: &str = "double";
     const LEAST_TRUSTED: Self = two_to_the(-468);
-    const MAX: Self = f64::MAX;
+    const GREATEST_TRUSTED: Self = f64::MAX;
     const UP: Self = two_to_the(600);
     const DOWN: Self = two_to_the(-600);
 }

@@ -14,7 +14,7 @@ pub trait Scalar: Pod + Sealed {
     /// The type of `alpha` and `beta`, of a dot product, and of the sums in a gemm: `f32` for the 16-bit types.
     type Compute: Scalar;
     /// The type of a norm: the real type of `Compute`.
-    type Real: Real;
+    type Real: Scalar + Real;
 }
 
 /// What a product of matrices of `T` can be stored as: `T`, or `f32` for the 16-bit types.

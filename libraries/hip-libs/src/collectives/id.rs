@@ -26,8 +26,8 @@ impl Id {
         let device = Device::new(0)?;
         require_library("RCCL", device, rccl_sys::provider)?;
         let mut id = ncclUniqueId::default();
-        // SAFETY: the output is a local.
         device.with_current(|| {
+            // SAFETY: the output is a local.
             unsafe { checked!(ncclGetUniqueId(&mut id)) }.map_err(with_reason)
         })??;
         Ok(Self(bytemuck::cast(id.internal)))

@@ -22,6 +22,12 @@ fn is_cpu() -> bool {
     matches!(hip_safe::backend(), Ok(hip_safe::Backend::Cpu))
 }
 
+/// A reason to ignore a test of what only ROCm's own library does.
+fn is_not_amd(device: hip_safe::Device) -> Option<String> {
+    let is_amd = device.properties().target.starts_with("gfx");
+    (!is_amd).then(|| "needs rocBLAS itself".to_owned())
+}
+
 /// The processor has all of them, so there nothing is ignored.
 fn needing(provider: Provider, module: &str, tests: Vec<Test>) -> Vec<Test> {
     let missing = move |_| {

@@ -8,18 +8,14 @@ use std::{env, fs};
 use hip_libs::ErrorKind;
 use hip_libs::blas::Blas;
 use hip_libs::collectives::Communicator;
-use hip_safe::{Device, Stream};
+use hip_safe::Stream;
 use hiptensor_test_util::harness::{Test, TestResult, tests};
 
-use crate::assert_refused;
+use crate::{assert_refused, is_not_amd};
 
 const IS_CHILD: &str = "HIP_TEST_LIBRARY_VARIABLE_IS_SET";
 
 pub fn of_blas() -> Vec<Test> {
-    let is_not_amd = |device: Device| {
-        let is_amd = device.properties().target.starts_with("gfx");
-        (!is_amd).then(|| "needs rocBLAS itself".to_owned())
-    };
     let tests = tests![kernels_of_another_gpu_are_an_error].into_iter();
     tests.map(|test| test.ignore_if(is_not_amd)).collect()
 }

@@ -13,9 +13,10 @@ use hiptensor_test_util::{
 };
 
 use crate::gemm::{Operand, random};
+use crate::is_not_amd;
 
 pub fn tests() -> Vec<Test> {
-    tests![
+    let mut all = tests![
         in_f16,
         in_bf16,
         in_f32,
@@ -23,9 +24,11 @@ pub fn tests() -> Vec<Test> {
         in_complex_f32,
         in_complex_f64,
         conjugates,
-        empty_vectors,
-        a_gemv_with_too_little_scratch_memory_succeeds
-    ]
+        empty_vectors
+    ];
+    let of_rocblas = tests![a_gemv_with_too_little_scratch_memory_succeeds].into_iter();
+    all.extend(of_rocblas.map(|test| test.ignore_if(is_not_amd)));
+    all
 }
 
 /// `five` is the norm of `three_four`.
