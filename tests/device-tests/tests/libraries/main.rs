@@ -3,9 +3,11 @@
 mod collectives;
 mod fft;
 mod gemm;
+mod norms;
 mod rand;
 mod refusals;
 mod streams;
+mod variables;
 mod vectors;
 
 use std::fmt::Debug;
@@ -18,6 +20,12 @@ type Provider = fn() -> Result<String, LoadError>;
 
 fn is_cpu() -> bool {
     matches!(hip_safe::backend(), Ok(hip_safe::Backend::Cpu))
+}
+
+/// A reason to ignore a test of what only ROCm's own library does.
+fn is_not_amd(device: hip_safe::Device) -> Option<String> {
+    let is_amd = device.properties().target.starts_with("gfx");
+    (!is_amd).then(|| "needs rocBLAS itself".to_owned())
 }
 
 /// The processor has all of them, so there nothing is ignored.
@@ -47,10 +55,13 @@ fn main() -> std::process::ExitCode {
     let all = [
         needing(rocblas_sys::provider, "gemm", gemm::tests()),
         needing(rocblas_sys::provider, "vectors", vectors::tests()),
+        needing(rocblas_sys::provider, "norms", norms::tests()),
         needing(rocblas_sys::provider, "refusals", refusals::tests()),
         needing(rocblas_sys::provider, "streams", streams::tests()),
         needing(hipfft_sys::provider, "fft", fft::tests()),
         needing(rccl_sys::provider, "collectives", collectives::tests()),
+        needing(rocblas_sys::provider, "variables", variables::of_blas()),
+        needing(rccl_sys::provider, "variables", variables::of_collectives()),
         rand::tests(),
     ];
     harness::run(all.into_iter().flatten().collect())
