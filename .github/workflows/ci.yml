@@ -10,22 +10,23 @@ permissions:
 
 jobs:
   hosted:
-    name: No GPU
+    name: No GPU (${{ matrix.script }})
+    strategy:
+      fail-fast: false
+      matrix:
+        script: [.ci/run, .ci/run-extended]
     runs-on: ubuntu-latest
     # The ROCm installs under test are Debian's packages.
     container: rust:1.95-bookworm
     timeout-minutes: 75
     steps:
       - uses: actions/checkout@v4
-        with:
-          # The checks compare with the last release.
-          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: rustup component add clippy rustfmt
-      - run: .ci/run
+      - run: ${{ matrix.script }}
 
   rocm:
     name: AMD GPU

@@ -14,6 +14,9 @@ pub mod kernel_source;
 pub mod kernels;
 #[cfg(feature = "library")]
 pub mod library;
+#[cfg(feature = "output-file")]
+#[doc(hidden)]
+pub mod output_file;
 
 pub use cfgs::emit_version_cfgs;
 pub use hip_discovery::{self as discovery, Version};

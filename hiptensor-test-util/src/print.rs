@@ -8,11 +8,11 @@
 //! ```
 
 use std::fmt::{self, Display, Formatter};
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use half::{bf16, f16};
+use hip_build_support::output_file;
 use microfloat::{f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz};
 use num_complex::Complex;
 
@@ -132,15 +132,15 @@ pub fn write_elements<T: Text>(
     writer.flush()
 }
 
-/// Writes the elements to a file, which it creates or replaces. An error names the file.
+/// Writes the elements to a file, which it creates or replaces. An error names the file, and leaves
+/// what was there.
 pub fn save_elements<T: Text>(
     path: impl AsRef<Path>,
     elements: &[T],
     separator: &str,
 ) -> io::Result<()> {
     let path = path.as_ref();
-    File::create(path)
-        .and_then(|file| write_elements(file, elements, separator))
+    output_file::write(path, |file| write_elements(file, elements, separator))
         .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
 }
 

@@ -1,6 +1,6 @@
 //! Capabilities, types, shapes and printing.
 
-use hiptensor_test_util::print::{Csv, List, save_elements, write_elements};
+use hiptensor_test_util::print::{Csv, List, Text, save_elements, write_elements};
 use hiptensor_test_util::{
     Capability, Complex, ComputeType, DataType, Error, Fill, TensorDescriptor, ceil_div,
     element_count, f16,
@@ -148,6 +148,21 @@ fn written_floats_read_back_exactly() -> Result<(), Box<dyn std::error::Error>> 
     }
     round_trip!(f16, hiptensor_test_util::bf16, f32, f64);
     Ok(())
+}
+
+#[test]
+fn a_failed_save_leaves_the_earlier_file() {
+    struct Interrupted;
+    impl Text for Interrupted {
+        fn write_text(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            std::panic::resume_unwind(Box::new(()))
+        }
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("values");
+    save_elements(&file, &[1, 2], " ").unwrap();
+    assert!(std::panic::catch_unwind(|| save_elements(&file, &[Interrupted], " ")).is_err());
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), "1 2");
 }
 
 #[test]

@@ -29,8 +29,6 @@ mod compiler;
 mod depfile;
 mod error;
 mod flatten;
-#[doc(hidden)]
-pub mod output_file;
 mod unit;
 
 use std::collections::BTreeSet;
@@ -46,6 +44,7 @@ pub use error::Error;
 use unit::Unit;
 
 use crate::kernel_source::UserMacros;
+use crate::output_file;
 
 /// The sources, targets and options of one bundle of kernels.
 #[derive(Clone, Debug, Default)]

@@ -10,6 +10,7 @@ use super::in_process;
 #[cfg(target_os = "linux")]
 use super::own_process;
 use super::program::{Output, Program};
+use crate::exit::InRuntime;
 use crate::{Device, Error, ErrorKind, Result};
 
 pub(super) enum Toolchain {
@@ -114,6 +115,7 @@ impl Toolchain {
             }
             Self::Backend { .. } => program.options.extend(CString::new(deadline.to_option())),
         }
+        let _inside = InRuntime::enter()?;
         let output = program.compile_here();
         if !output.failure.is_empty() {
             deadline.left().map_err(timed_out)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hip_safe::Device;
 
 use crate::Result;
-use crate::captures::{between_captures, destroy_between_captures};
+use crate::captures::between_captures;
 
 pub(crate) struct Handle<T: 'static> {
     raw: *mut T,
@@ -47,8 +47,8 @@ impl<T> Handle<T> {
 impl<T> Drop for Handle<T> {
     fn drop(&mut self) {
         let (raw, destroy) = (self.raw.expose_provenance(), self.destroy);
-        // SAFETY: this was the last owner, and work that used the handle was one. It runs once.
+        // SAFETY: this was the last owner, and work that used the handle was one.
         let end = move || unsafe { destroy(ptr::with_exposed_provenance_mut(raw)) };
-        destroy_between_captures(self.device, end);
+        self.device.destroy_outside_captures(end);
     }
 }

@@ -12,7 +12,7 @@ use rccl_sys::{ncclCommAbort, ncclCommFinalize};
 
 use super::deadline::Deadline;
 use super::rank::{Raw, progress};
-use crate::captures::{between_captures, destroy_between_captures};
+use crate::captures::between_captures;
 
 /// How long an end is waited for. RCCL's abort can hang, as it does while a graph uses the communicator.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -56,9 +56,9 @@ impl Completion {
 /// # Safety
 /// The ranks are live, and nothing else uses them.
 pub(super) unsafe fn close(ranks: Vec<Raw>) {
-    if let Some(first) = ranks.first() {
-        // SAFETY: the caller's promise, and it runs once.
-        destroy_between_captures(first.device, move || unsafe { end_all(&ranks, true) });
+    if let Some(device) = ranks.first().map(|first| first.device) {
+        // SAFETY: the caller's promise.
+        device.destroy_outside_captures(move || unsafe { end_all(&ranks, true) });
     }
 }
 

@@ -11,6 +11,7 @@ use crate::{Case, cases};
 pub const CASES: &[Case] = cases![
     a_graph_replays_its_launches,
     forbidden_calls_spoil_a_capture,
+    a_relaxed_thread_may_allocate_in_a_capture,
     a_stream_tells_whether_it_captures,
     each_replay_copies_pinned_memory_anew,
 ];
@@ -48,6 +49,20 @@ fn forbidden_calls_spoil_a_capture(_: &Stream) -> TestResult {
     );
     answers!(hipStreamDestroy(stream), hipSuccess);
     let pointer = made!(hipMalloc(1024));
+    answers!(hipFree(pointer), hipSuccess);
+    Ok(())
+}
+
+fn a_relaxed_thread_may_allocate_in_a_capture(_: &Stream) -> TestResult {
+    const RELAXED: hipStreamCaptureMode = hipStreamCaptureMode::hipStreamCaptureModeRelaxed;
+    let (track, mut mode) = (Track::new(), RELAXED);
+    answers!(hipThreadExchangeStreamCaptureMode(&mut mode), hipSuccess);
+    assert_eq!(mode, hipStreamCaptureMode::hipStreamCaptureModeGlobal);
+    track.begin(LOCAL);
+    let pointer = made!(hipMalloc(1024));
+    track.end();
+    answers!(hipThreadExchangeStreamCaptureMode(&mut mode), hipSuccess);
+    assert_eq!(mode, RELAXED);
     answers!(hipFree(pointer), hipSuccess);
     Ok(())
 }
