@@ -10,7 +10,7 @@ use crate::compare::spread::CELL_WORDS;
 use crate::compare::tally::LISTED;
 use crate::compare::torch::promoted_type;
 use crate::fill::pattern::Kind;
-use crate::reference::plan::{MAX_MODES, Operation};
+use crate::reference::variant::ReferenceKernel;
 
 macro_rules! source {
     ($($file:literal),*) => {
@@ -33,18 +33,13 @@ const COMPARE: &str = source!(
     "compare"
 );
 const GATHER: &str = source!("walk", "gather");
-const ACCUMULATE: &str = source!("terms", "accumulate");
-const CONTRACT: &str = source!("terms", "contract");
-const FINISH: &str = source!("terms", "finish");
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Variant {
     Fill(Kind, DataType, Cut),
     Compare(Measure, [DataType; 2], Cut),
     Gather(DataType, Cut),
-    Accumulate(Operation, [DataType; 2]),
-    Contract([DataType; 2]),
-    Finish(Operation, DataType),
+    Reference(ReferenceKernel),
 }
 
 impl Variant {
@@ -74,9 +69,7 @@ impl Variant {
             Self::Fill(..) => "fill",
             Self::Compare(..) => "compare",
             Self::Gather(..) => "gather_elements",
-            Self::Accumulate(..) => "accumulate",
-            Self::Contract(..) => "contract",
-            Self::Finish(..) => "finish",
+            Self::Reference(kernel) => kernel.name(),
         }
     }
 
@@ -89,14 +82,6 @@ impl Variant {
                 .define("MAX_RANK", cut.max_rank)
                 .define("BIG", cut.big)
                 .define("UNROLL", self.unroll())
-        };
-        let summing = |source, operation: Operation, [left, right]: [DataType; 2]| {
-            Compiler::new(source)
-                .define("PARTS", left.parts())
-                .define("LEFT", component(left))
-                .define("RIGHT", component(right))
-                .define("OPERATION", operation as u32)
-                .define("MAX_MODES", MAX_MODES)
         };
         let compiler = match *self {
             Self::Fill(kind, data_type, cut) => walking(FILL, data_type, cut)
@@ -114,9 +99,7 @@ impl Variant {
             Self::Gather(data_type, cut) => {
                 walking(GATHER, data_type, cut).define("COMPONENT", component(data_type))
             }
-            Self::Accumulate(operation, types) => summing(ACCUMULATE, operation, types),
-            Self::Contract(types) => summing(CONTRACT, Operation::Contract, types),
-            Self::Finish(operation, addend) => summing(FINISH, operation, [addend; 2]),
+            Self::Reference(kernel) => kernel.compiler(),
         };
         compiler
             .define("BLOCK", BLOCK)
@@ -160,12 +143,12 @@ pub fn kernel_compilers(types: [DataType; 2], rank: usize) -> Vec<Compiler> {
         all.extend([
             compare(Measure::Torch, types, order),
             compare(Measure::Bounded, [result, wide[result.parts() - 1]], order),
-            Variant::Accumulate(Operation::Contract, types),
-            Variant::Contract(types),
-            Variant::Finish(Operation::Contract, result),
-            Variant::Accumulate(Operation::Product, types),
-            Variant::Finish(Operation::Product, result),
         ]);
     }
+    all.extend(
+        ReferenceKernel::samples(types)
+            .into_iter()
+            .map(Variant::Reference),
+    );
     all.iter().map(Variant::compiler).collect()
 }

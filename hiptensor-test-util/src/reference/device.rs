@@ -4,6 +4,7 @@ use hip_safe::{Buffer, DeviceSlice, Launch, Stream};
 
 use super::plan::{Operation, Plan};
 use super::rounding::Finish;
+use super::variant::ReferenceKernel;
 use crate::kernels::{self, BLOCK, MAX_GRID, Variant};
 use crate::{Element, Error, Floating, Result};
 
@@ -59,7 +60,10 @@ fn launch<A: Floating, B: Element, C: Element>(
     }
     accumulate(stream, plan, left, right, &mut outputs)?;
 
-    let loaded = kernels::load(device, Variant::Finish(plan.operation, C::DATA_TYPE))?;
+    let loaded = kernels::load(
+        device,
+        Variant::Reference(ReferenceKernel::Finish(plan.operation, C::DATA_TYPE)),
+    )?;
     let [values, bounds] = &mut outputs;
     let mut call = loaded.kernel.call();
     call.arg(addend).arg(values).arg(bounds);
@@ -82,7 +86,10 @@ fn accumulate<A: Floating, B: Element>(
     let [rows, columns, batches] = plan.matrix.map(|group| group.count());
     let shortest = rows.min(columns).min(plan.summed.count());
     if plan.operation != Operation::Contract || shortest < SHORTEST_SIDE {
-        let loaded = kernels::load(stream.device(), Variant::Accumulate(plan.operation, types))?;
+        let loaded = kernels::load(
+            stream.device(),
+            Variant::Reference(ReferenceKernel::Accumulate(plan.operation, types)),
+        )?;
         let mut call = loaded.kernel.call();
         call.arg(left).arg(right).arg(values).arg(bounds);
         call.arg(plan.chunks).arg(plan.summed).arg(plan.kept);
@@ -91,7 +98,10 @@ fn accumulate<A: Floating, B: Element>(
         return Ok(unsafe { call.launch(stream, threads_for(plan.partials())) }?);
     }
 
-    let loaded = kernels::load(stream.device(), Variant::Contract(types))?;
+    let loaded = kernels::load(
+        stream.device(),
+        Variant::Reference(ReferenceKernel::Contract(types)),
+    )?;
     let tiles = rows.div_ceil(TILE) * columns.div_ceil(TILE) * batches;
     let blocks = tiles * plan.chunks.count as usize;
     for first in (0..blocks).step_by(MAX_GRID) {

@@ -4,10 +4,11 @@ mod device;
 mod host;
 mod labels;
 mod operations;
-pub(crate) mod plan;
+mod plan;
 mod request;
 mod rounding;
 mod terms;
+pub(crate) mod variant;
 
 use std::fmt;
 

@@ -9,9 +9,11 @@ use hiptensor_test_util::{
     host, test_stream,
 };
 
-const PAGES: [&str; 6] = [
+const PAGES: [&str; 8] = [
     include_str!("../../../build-support/README.md"),
+    include_str!("../../../docs/comparing.md"),
     include_str!("../../../docs/installing.md"),
+    include_str!("../../../docs/references.md"),
     include_str!("../../../docs/testing-kernels.md"),
     include_str!("../../../hip-sys/README.md"),
     include_str!("../../../hiprtc-sys/README.md"),
