@@ -6,18 +6,19 @@ use super::plan::MAX_MODES;
 
 /// A label and where it occurs.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Label {
+pub(crate) struct Label {
     pub name: char,
     pub length: usize,
     /// Its stride in each input that has it. Where it is there twice, it steps along the diagonal.
-    pub strides: [Option<usize>; 2],
+    pub strides: [Option<usize>; 3],
     /// Its mode in the result, unless it is summed over.
     pub result_mode: Option<usize>,
 }
 
-/// The distinct labels. The last tensor is the result's.
-pub(super) fn parse(text: &str, tensors: &[&TensorDescriptor]) -> Result<Vec<Label>> {
+/// The distinct labels. The tensors are one to three inputs, and then the result.
+pub(crate) fn parse(text: &str, tensors: &[&TensorDescriptor]) -> Result<Vec<Label>> {
     let (names, example) = match tensors.len() {
+        4 => (&["A", "B", "C", "the result"][..], "mk,kl,ln->mn"),
         3 => (&["A", "B", "the result"][..], "mk,kn->mn"),
         _ => (&["the input", "the result"][..], "mn->nm"),
     };
@@ -60,14 +61,14 @@ pub(super) fn parse(text: &str, tensors: &[&TensorDescriptor]) -> Result<Vec<Lab
                 labels.push(Label {
                     name,
                     length,
-                    strides: [None; 2],
+                    strides: [None; 3],
                     result_mode: None,
                 });
                 labels.len() - 1
             });
             let label = &mut labels[position];
             if label.length != length {
-                let first = names[usize::from(side > 0 && label.strides[0].is_none())];
+                let first = names[label.strides.iter().position(Option::is_some).unwrap_or(0)];
                 return Err(invalid(format!(
                     "{name:?} is {} long in {first} but {length} in {owner}",
                     label.length
@@ -84,7 +85,7 @@ pub(super) fn parse(text: &str, tensors: &[&TensorDescriptor]) -> Result<Vec<Lab
     Ok(labels)
 }
 
-pub(super) fn invalid(text: &str, reason: String) -> Error {
+pub(crate) fn invalid(text: &str, reason: String) -> Error {
     let labels = shortened(text);
     Error::InvalidLabels { labels, reason }
 }

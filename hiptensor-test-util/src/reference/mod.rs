@@ -2,11 +2,11 @@
 
 mod device;
 mod host;
-mod labels;
+pub(crate) mod labels;
 mod operations;
 mod plan;
 mod request;
-mod rounding;
+pub(crate) mod rounding;
 mod terms;
 pub(crate) mod variant;
 
@@ -41,6 +41,15 @@ enum Storage<W: Floating> {
 }
 
 impl<W: Floating> Reference<W> {
+    /// Both vectors are in the memory order of `result.packed()`.
+    pub(crate) fn from_host(values: Vec<W>, bounds: Vec<W>, result: &TensorDescriptor) -> Self {
+        Self {
+            storage: Storage::Host([values, bounds]),
+            result: result.clone(),
+            own: result.packed(),
+        }
+    }
+
     /// Judges a result on the device. `how` is a [`Tolerance`](crate::Tolerance) or a [`Comparison`].
     pub fn compare<'a, T: Comparable<W>>(
         &self,

@@ -114,7 +114,7 @@ impl Plan {
         addend: &TensorDescriptor,
     ) -> Result<Self> {
         let mode = |label: &Label, third: &TensorDescriptor| {
-            let [left, right] = label.strides;
+            let [left, right, _] = label.strides;
             let strides = [
                 left,
                 right,
@@ -130,7 +130,8 @@ impl Plan {
         kept.sort_by_key(|label| mode(label, output).strides[2]);
         summed.sort_by_key(|label| label.strides[0].or(label.strides[1]));
         let only_in = |inputs: [bool; 2]| {
-            let chosen = (kept.iter()).filter(|label| label.strides.map(|s| s.is_some()) == inputs);
+            let sides = |label: &Label| [0, 1].map(|side| label.strides[side].is_some());
+            let chosen = kept.iter().filter(|label| sides(label) == inputs);
             Kept::new(chosen.map(|label| mode(label, output)).collect())
         };
         let matrix = [

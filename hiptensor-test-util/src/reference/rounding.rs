@@ -16,6 +16,14 @@ use num_complex::Complex;
 use super::plan::Operation;
 use crate::DataType;
 
+/// How many of a chain's `n` roundings add up, at most, in all but one of 10⁹ chains.
+///
+/// Errors of mean zero that are each within `u` exceed `λ √n u` with a probability under
+/// `2 exp(-λ² / 2)` (Azuma's inequality).
+pub(crate) fn likely_roundings(n: f64) -> f64 {
+    n.min(6.5 * n.sqrt())
+}
+
 /// `Finish` in `kernels/finish.hip`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
