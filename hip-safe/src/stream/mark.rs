@@ -95,11 +95,10 @@ impl Mark {
     }
 
     pub(crate) fn is_done(&self) -> Result<bool> {
-        // SAFETY: the handle is live.
         let query = || {
-            is_ready("hipEventQuery", unsafe {
-                hip_sys::hipEventQuery(self.raw())
-            })
+            // SAFETY: the handle is live.
+            let status = unsafe { hip_sys::hipEventQuery(self.raw()) };
+            is_ready("hipEventQuery", status)
         };
         let is_done = self.ask(self.device, query)?.unwrap_or(true);
         if is_done {

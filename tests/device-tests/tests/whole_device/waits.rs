@@ -12,8 +12,10 @@ use hip_safe::{Buffer, Device, Error, ErrorKind, In, Launch, Out, Result};
 
 use crate::{alone, block_on, hold};
 
+type Wait = fn(&mut Buffer<u8>) -> Result<()>;
+
 /// Each waits for the buffer's stream.
-const WAITS: [fn(&mut Buffer<u8>) -> Result<()>; 9] = [
+const WAITS: [Wait; 9] = [
     |buffer| buffer.stream().synchronize(),
     |buffer| buffer.stream().device().synchronize(),
     |buffer| buffer.stream().record()?.synchronize(),
