@@ -7,6 +7,7 @@ use std::{fmt, fs};
 
 use amdgpu_abi::{Bundle, CodeObject, Entry, Envelope, Kernel, Target};
 
+use crate::rtc::Compiler;
 use crate::{Device, Error, ErrorKind, Result};
 
 /// Compiled kernels for one or several targets, ready for [`Device::load`]. Cloning is cheap.
@@ -61,6 +62,8 @@ pub(crate) struct Notes {
     pub(crate) lowered_names: Vec<(String, String)>,
     pub(crate) from_cache: bool,
     pub(crate) files: Vec<PathBuf>,
+    /// What to compile again, where the back end has checks and this code lacks them.
+    pub(crate) unchecked_source: Option<Box<Compiler>>,
 }
 
 /// The code for one target.
@@ -222,6 +225,10 @@ impl Code {
         &self.0.notes.files
     }
 
+    pub(crate) fn unchecked_source(&self) -> Option<&Compiler> {
+        self.0.notes.unchecked_source.as_deref()
+    }
+
     /// The best build of each unit that has one for `device`. There is at least one.
     pub(crate) fn builds_for(&self, device: Device) -> Result<Vec<Build>> {
         let target = &device.properties().target;
@@ -234,7 +241,7 @@ impl Code {
             if let Some((_, build)) = fitting.max_by_key(|(fit, _)| *fit) {
                 chosen.push(build.clone());
             } else if let Some(source) = &unit.fallback_source {
-                let compiled = crate::rtc::Compiler::new(source).compile_for(device)?;
+                let compiled = Compiler::new(source).compile_for(device)?;
                 chosen.extend(compiled.builds_for(device)?);
             }
         }

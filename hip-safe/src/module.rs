@@ -1,7 +1,7 @@
 //! Code that is loaded on a device.
 
 use std::ffi::{CStr, c_void};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::{fmt, ptr};
 
 use hip_sys::{hipModule_t, ihipModule_t};
@@ -9,6 +9,7 @@ use hip_sys::{hipModule_t, ihipModule_t};
 use crate::code::Build;
 use crate::current::{Handle, lock};
 use crate::error::{c_string, hip};
+use crate::kernel::checks;
 use crate::memory::{Allocation, Owner};
 use crate::stream::Queue;
 use crate::{Buffer, Code, Device, Error, ErrorKind, Pod, Result, Stream, cleanup};
@@ -28,6 +29,7 @@ struct Loaded {
     kernels: Vec<amdgpu_abi::Kernel>,
     /// The addresses of the variables that have a buffer.
     claimed: Mutex<Vec<usize>>,
+    with_checks: OnceLock<Result<Option<Module>>>,
 }
 
 /// One module of the runtime.
@@ -120,6 +122,7 @@ impl Device {
                 .map(|build| Part::load(self, build))
                 .collect::<Result<_>>()?,
             claimed: Mutex::default(),
+            with_checks: OnceLock::new(),
         })))
     }
 }
@@ -174,6 +177,23 @@ impl Module {
     /// A fat binary has a handle for each source file, and this is the first.
     pub fn as_raw(&self) -> hipModule_t {
         self.0.parts[0].raw.get()
+    }
+
+    /// A second build with the back end's checks, if this one lacks them and can be replaced.
+    pub(crate) fn with_checks(&self) -> Result<Option<Self>> {
+        let build = || {
+            let option = checks::offered().and_then(|checks| checks.option_for(self.as_raw()));
+            let (Some(compiler), Some(option)) = (self.0.code.unchecked_source(), option) else {
+                return Ok(None);
+            };
+            let code = compiler
+                .clone()
+                .checked_by(option)
+                .compile_for(self.device());
+            let code = code.map_err(|error| error.during("adding the checks to a module"))?;
+            self.device().load(&code).map(Some)
+        };
+        self.0.with_checks.get_or_init(build).clone()
     }
 
     fn symbol<'a>(&'a self, name: &'a str) -> &'a str {

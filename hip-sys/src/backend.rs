@@ -102,7 +102,14 @@ pub struct View {
 }
 
 /// How a safe layer tells a back end what HIP's calls have no room for.
-pub trait LaunchChecks: Sync + std::panic::RefUnwindSafe {
+pub trait LaunchChecks: std::fmt::Debug + Sync + std::panic::RefUnwindSafe {
+    /// Whether all code is compiled with the checks, and all launches are to be described.
+    fn are_always_on(&self) -> bool;
+
+    /// The compiler's option that adds the checks to `module`'s source. It is `None` if a second
+    /// build could not stand in for the module, because that has variables which may have changed.
+    fn option_for(&self, module: crate::hipModule_t) -> Option<&'static str>;
+
     /// Names what a kernel's argument takes, if that is not the Rust type `given`. Both are a
     /// pointer's element, where it is one, and `given` is as [`std::any::type_name`] spells it.
     fn other_type(
@@ -113,8 +120,12 @@ pub trait LaunchChecks: Sync + std::panic::RefUnwindSafe {
     ) -> Option<&'static str>;
 
     /// Calls `launch` once. The kernel that it launches, or puts in a graph, must keep to `views`.
-    fn with_views(&self, views: Vec<View>, launch: &mut dyn FnMut());
+    /// If there is a `finding`, its fault goes there and leaves the stream usable.
+    fn with_views(&self, views: Vec<View>, finding: Option<Finding>, launch: &mut dyn FnMut());
 }
+
+/// The text of the first fault among some launches. Those after it do not run.
+pub type Finding = std::sync::Arc<std::sync::OnceLock<String>>;
 
 /// A back end's stand-in for one of ROCm's other libraries.
 #[derive(Debug)]
@@ -168,7 +179,7 @@ pub struct Backend {
     hiprtc: &'static [Symbol],
     compiler_identity: fn() -> String,
     compiler_options: fn() -> Vec<String>,
-    launch_checks: fn() -> Option<&'static dyn LaunchChecks>,
+    launch_checks: Option<&'static dyn LaunchChecks>,
     libraries: &'static [&'static Replacement],
 }
 
@@ -190,7 +201,7 @@ impl Backend {
             hiprtc,
             compiler_identity,
             compiler_options: Vec::new,
-            launch_checks: || None,
+            launch_checks: None,
             libraries: &[],
         }
     }
@@ -210,17 +221,14 @@ impl Backend {
 
     /// Declares that the back end can check launches against what a safe layer knows of them.
     #[must_use]
-    pub const fn with_launch_checks(
-        mut self,
-        checks: fn() -> Option<&'static dyn LaunchChecks>,
-    ) -> Self {
-        self.launch_checks = checks;
+    pub const fn with_launch_checks(mut self, checks: &'static dyn LaunchChecks) -> Self {
+        self.launch_checks = Some(checks);
         self
     }
 
-    /// What was declared with [`with_launch_checks`](Self::with_launch_checks), if it is switched on.
+    /// What was declared with [`with_launch_checks`](Self::with_launch_checks).
     pub fn launch_checks(&self) -> Option<&'static dyn LaunchChecks> {
-        (self.launch_checks)()
+        self.launch_checks
     }
 
     /// Declares what stands in for ROCm's other libraries. Those that it leaves out have no functions.

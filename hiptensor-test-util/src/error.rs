@@ -1,6 +1,6 @@
 //! Why a call could not do its work.
 
-use crate::{Capability, Tolerance};
+use crate::{Capability, Failure, Tolerance};
 
 /// The result of this crate's functions.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -87,7 +87,15 @@ pub enum Error {
     #[error("cannot compute the reference: {0}")]
     InvalidOperation(String),
 
-    /// A reference does not fit in the host's memory.
-    #[error("the host has no memory for a reference of {len} elements")]
+    /// A tensor or a reference does not fit in the host's memory.
+    #[error("the host has no memory for {len} elements")]
     OutOfHostMemory { len: usize },
+
+    /// A case of a [`Check`](crate::Check) failed.
+    #[error("{0}")]
+    CheckFailed(Box<Failure>),
+
+    /// A [`Check`](crate::Check) was set up wrongly, or could not have failed.
+    #[error("the check is invalid: {0}")]
+    InvalidCheck(String),
 }

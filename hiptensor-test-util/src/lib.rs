@@ -32,12 +32,14 @@
 //! - `cpu`, `cuda`: the back ends of `hip-safe`, to run without an AMD GPU.
 
 mod capability;
+mod check;
 mod compare;
 pub mod convert;
 mod data_type;
 mod element;
 mod error;
 mod fill;
+mod formula;
 #[cfg(feature = "harness")]
 pub mod harness;
 pub mod host;
@@ -51,13 +53,19 @@ mod shape;
 mod timer;
 
 pub use capability::{Capability, test_stream};
-#[doc(hidden)]
-pub use compare::{AsOperand, Pieces, enforce};
+pub use check::{Case, CaseResult, Check, Data, Failure, FailureKind};
+pub use compare::AsOperand;
 pub use compare::{Comparison, Difference, NonFinite, Report, Tolerance, Value, compare};
+#[doc(hidden)]
+pub use compare::{Pieces, enforce};
 pub use data_type::{ComputeType, DataType};
 pub use element::{Comparable, Element, Floating};
 pub use error::{Error, Result};
 pub use fill::{Fill, fill};
+pub use formula::{
+    Attention, Combine, Elementwise, LayerNorm, Operator, Precision, RmsNorm, Rotary, Softmax,
+    TernaryContraction, Tracked,
+};
 pub use half::{bf16, f16};
 #[doc(hidden)]
 pub use kernels::kernel_compilers;
@@ -65,5 +73,5 @@ pub use mask::Bool;
 pub use microfloat::{f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz};
 pub use num_complex::Complex;
 pub use reference::{Contraction, Permutation, Reduce, Reduction, Reference};
-pub use shape::{TensorDescriptor, ceil_div, element_count};
+pub use shape::{Shape, TensorDescriptor, ceil_div, element_count};
 pub use timer::{Timer, Timing};

@@ -125,6 +125,11 @@ impl TensorDescriptor {
         }
     }
 
+    /// The length of the last mode. A scalar is one row.
+    pub(crate) fn row_length(&self) -> usize {
+        self.lengths.last().copied().unwrap_or(1)
+    }
+
     pub(crate) fn check_fits(&self, len: usize) -> Result<()> {
         match self.span {
             span if span > len => Err(Error::BufferTooShort { span, len }),
@@ -139,6 +144,47 @@ impl TensorDescriptor {
         modes.sort_by_key(|&mode| self.strides[mode]);
         modes
     }
+}
+
+/// The lengths of a row-major tensor, such as `&[rows, columns]`, or a [`TensorDescriptor`].
+pub trait Shape {
+    /// The tensor.
+    fn descriptor(&self) -> Result<TensorDescriptor>;
+}
+
+impl Shape for TensorDescriptor {
+    fn descriptor(&self) -> Result<TensorDescriptor> {
+        Ok(self.clone())
+    }
+}
+
+impl Shape for [usize] {
+    fn descriptor(&self) -> Result<TensorDescriptor> {
+        TensorDescriptor::row_major(self)
+    }
+}
+
+impl<const N: usize> Shape for [usize; N] {
+    fn descriptor(&self) -> Result<TensorDescriptor> {
+        TensorDescriptor::row_major(self)
+    }
+}
+
+impl Shape for Vec<usize> {
+    fn descriptor(&self) -> Result<TensorDescriptor> {
+        TensorDescriptor::row_major(self)
+    }
+}
+
+impl<S: Shape + ?Sized> Shape for &S {
+    fn descriptor(&self) -> Result<TensorDescriptor> {
+        S::descriptor(self)
+    }
+}
+
+/// Host memory for a tensor whose size the user chose.
+pub(crate) fn zeros<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
+    bytemuck::allocation::try_zeroed_vec(len).map_err(|()| Error::OutOfHostMemory { len })
 }
 
 /// Saturates, and leaves it to the descriptor to report lengths that overflow.

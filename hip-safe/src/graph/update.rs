@@ -54,7 +54,7 @@ impl Update {
         };
         let node = self.node.raw.get();
         // SAFETY: the runtime only reads through the pointers, and the caller vouches for the rest.
-        checks::with_views(self.uses(), || unsafe {
+        checks::with_views(self.uses(), None, || unsafe {
             hip!(hipGraphExecKernelNodeSetParams(instance, node, &params))
         })
     }

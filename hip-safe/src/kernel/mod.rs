@@ -35,6 +35,8 @@ pub struct Kernel<P> {
     declared: Box<[amdgpu_abi::Arg]>,
     /// Whether the back end wants to know more of each launch.
     is_checked: bool,
+    /// Whether it may want to know more of some.
+    has_checks: bool,
     params: PhantomData<fn(P)>,
 }
 
@@ -80,7 +82,8 @@ impl Module {
             name: name.to_owned(),
             limits,
             declared: description.args().into(),
-            is_checked: checks::active().is_some(),
+            is_checked: checks::always_on().is_some(),
+            has_checks: checks::offered().is_some(),
             params: PhantomData,
         })
     }

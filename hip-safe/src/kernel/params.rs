@@ -61,7 +61,7 @@ impl Shape {
 
     /// The error for a type of the right size that the back end knows to be wrong.
     pub(super) fn mistyped(&self, kernel: &str, raw: hipFunction_t, index: usize) -> Option<Error> {
-        let takes = checks::active()?.other_type(raw, index, (self.type_name)())?;
+        let takes = checks::always_on()?.other_type(raw, index, (self.type_name)())?;
         let pointer = if self.is_pointer { "a pointer to " } else { "" };
         let (position, got) = (index + 1, self.describe());
         Some(Error::invalid_input(format!(

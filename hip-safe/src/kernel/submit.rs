@@ -26,7 +26,8 @@ impl<P> Kernel<P> {
         uses: impl Iterator<Item = Use<'a>> + Clone,
     ) -> Result<()> {
         // The driver's code fills the instruction cache, so each line of ours here costs a miss.
-        if !(launch.is_cooperative | self.is_checked)
+        if !launch.is_cooperative
+            && !(self.has_checks && (self.is_checked || checks::finding_for(stream).is_some()))
             && self.module.device() == stream.device()
             && let Some(shape) = launch.within(&self.limits)
             && let Some((mut queue, _current)) = stream.plain_queue(uses.clone())
@@ -51,6 +52,17 @@ impl<P> Kernel<P> {
         uses: impl Iterator<Item = Use<'a>> + Clone,
     ) -> Result<()> {
         self.module.check_device_of(stream)?;
+        let finding = self
+            .has_checks
+            .then(|| checks::finding_for(stream))
+            .flatten();
+        if finding.is_some()
+            && let Some(twin) = self.module.with_checks()?
+        {
+            let kernel = twin.look_up::<P>(&self.name)?;
+            // SAFETY: it is the same kernel, from the same source.
+            return unsafe { kernel.submit_in_order(stream, launch, pointers, uses) };
+        }
         let job = Job {
             // HIP 6 would run it at once and record nothing.
             not_replayable: launch.is_cooperative.then_some("a cooperative launch"),
@@ -67,7 +79,7 @@ impl<P> Kernel<P> {
             stream.enqueue(job, uses.clone(), |queue| {
                 self.module.keep_loaded(queue);
                 // SAFETY: the stream is open, and the caller vouches for the rest.
-                checks::with_views(uses, || unsafe {
+                checks::with_views(uses, finding, || unsafe {
                     self.call_runtime(queue.raw(), shape, launch.is_cooperative, pointers)
                 })?;
                 if let Some(branch) = queue.capture() {

@@ -13,6 +13,7 @@ use super::request::Request;
 use super::toolchain::Toolchain;
 use super::{Cache, Object};
 use crate::code::Notes;
+use crate::kernel::checks;
 use crate::{Code, Device, Error, ErrorKind, Result};
 
 /// Compiles HIP source at run time.
@@ -47,6 +48,7 @@ pub struct Compiler {
     name_expressions: Vec<String>,
     cache: Cache,
     deadline: Option<Duration>,
+    is_checked: bool,
 }
 
 /// The same text however an editor saved it.
@@ -99,6 +101,7 @@ impl Compiler {
             name_expressions: Vec::new(),
             cache: Cache::default(),
             deadline: None,
+            is_checked: false,
         }
     }
 
@@ -193,6 +196,12 @@ impl Compiler {
         self
     }
 
+    /// Adds the option that turns a back end's checks on.
+    pub(crate) fn checked_by(mut self, option: &str) -> Self {
+        self.is_checked = true;
+        self.option(option)
+    }
+
     /// Compiles for the [`target`](Self::target). The error of a failed compilation has the full log.
     pub fn compile(&self) -> Result<Code> {
         let targets = self.chosen_targets()?;
@@ -213,6 +222,7 @@ impl Compiler {
             files: (builds.iter())
                 .flat_map(|(_, notes)| notes.files.clone())
                 .collect(),
+            unchecked_source: None,
         };
         Code::compiled(Bundle::write(&entries), notes)
     }
@@ -310,11 +320,14 @@ impl Compiler {
         let lowered_names = (self.name_expressions.iter())
             .filter_map(|it| Some((it.clone(), symbols.get(referent(it))?.clone())))
             .collect();
+        let lacks_checks =
+            !self.is_checked && checks::offered().is_some_and(|checks| !checks.are_always_on());
         let notes = Notes {
             log: output.log,
             lowered_names,
             from_cache,
             files: output.files,
+            unchecked_source: lacks_checks.then(|| Box::new(self.clone())),
         };
         Ok((output.binary, notes))
     }

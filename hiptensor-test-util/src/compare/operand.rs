@@ -1,6 +1,8 @@
 //! The sides of a comparison, wherever they are.
 
-use hip_safe::DeviceSlice;
+use std::borrow::Cow;
+
+use hip_safe::{Buffer, DeviceSlice, PinnedBuffer, View, ViewMut};
 
 use crate::{Bool, Element, Error, Result, TensorDescriptor};
 
@@ -10,7 +12,15 @@ pub(crate) enum Memory<'a, T: Element> {
     Device(&'a DeviceSlice<T>),
 }
 
-impl<T: Element> Memory<'_, T> {
+impl<'a, T: Element> Memory<'a, T> {
+    pub fn on_host(self) -> Result<Cow<'a, [T]>> {
+        self.readable_len()?;
+        Ok(match self {
+            Self::Host(slice) => slice.into(),
+            Self::Device(slice) => slice.to_vec()?.into(),
+        })
+    }
+
     pub fn readable_len(&self) -> Result<usize> {
         match self {
             Self::Host(slice) => Ok(slice.len()),
@@ -43,9 +53,10 @@ impl<'a, T: Element> From<Memory<'a, T>> for Operand<'a, T> {
     }
 }
 
-/// Lets [`assert_close!`](crate::assert_close) take whatever dereferences to a side of any kind.
-#[doc(hidden)]
+/// Elements on the host or the device: a slice, array, vector, buffer or view, or a
+/// [`Reference`](crate::Reference). For another type that dereferences to one of these, pass `&*it`.
 pub trait AsOperand<T: Element> {
+    #[doc(hidden)]
     fn as_comparison_operand(&self) -> Operand<'_, T>;
 }
 
@@ -65,4 +76,37 @@ impl<T: Element> AsOperand<T> for DeviceSlice<T> {
     fn as_comparison_operand(&self) -> Operand<'_, T> {
         Memory::Device(self).into()
     }
+}
+
+impl<T: Element, E, const N: usize> AsOperand<T> for [E; N]
+where
+    [E]: AsOperand<T>,
+{
+    fn as_comparison_operand(&self) -> Operand<'_, T> {
+        self[..].as_comparison_operand()
+    }
+}
+
+macro_rules! through_deref {
+    ($([$($parameters:tt)*] $owner:ty => $target:ty;)*) => {$(
+        impl<T: Element, $($parameters)*> AsOperand<T> for $owner
+        where
+            $target: AsOperand<T>,
+        {
+            fn as_comparison_operand(&self) -> Operand<'_, T> {
+                <$target>::as_comparison_operand(self)
+            }
+        }
+    )*};
+}
+
+through_deref! {
+    [S: ?Sized] &S => S;
+    [S: ?Sized] &mut S => S;
+    [S: ?Sized] Box<S> => S;
+    [E] Vec<E> => [E];
+    [] PinnedBuffer<T> => [T];
+    [] Buffer<T> => DeviceSlice<T>;
+    [] View<'_, T> => DeviceSlice<T>;
+    [] ViewMut<'_, T> => DeviceSlice<T>;
 }

@@ -138,7 +138,7 @@ fn hiptensor_value(counter: u32) -> f32 {
 
 /// SplitMix64 at any position of its sequence.
 #[inline]
-pub(super) fn random_bits(key: u64, counter: u64) -> u64 {
+pub(crate) fn random_bits(key: u64, counter: u64) -> u64 {
     let mut bits = key.wrapping_add(counter.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
     bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);

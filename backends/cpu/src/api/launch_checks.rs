@@ -2,28 +2,33 @@
 
 use std::cell::Cell;
 
-use hip_sys::backend::{LaunchChecks, View};
-use hip_sys::hipFunction_t;
+use hip_sys::backend::{Finding, LaunchChecks, View};
+use hip_sys::{hipFunction_t, hipModule_t};
 
-use super::module::FUNCTIONS;
-use crate::{checks, settings};
+use super::module::{self, FUNCTIONS};
+use crate::{checks, compiler, settings};
 
 thread_local! {
-    static VIEWS: Cell<Vec<View>> = const { Cell::new(Vec::new()) };
+    static VIEWS: Cell<(Vec<View>, Option<Finding>)> = const { Cell::new((Vec::new(), None)) };
 }
 
-pub(crate) fn launch_checks() -> Option<&'static dyn LaunchChecks> {
-    settings::is_checking().then_some(&Checks)
-}
-
-/// The views of the launch that this thread is making.
-pub(super) fn views() -> Vec<View> {
+/// The views of the launch that this thread is making, and where its fault goes.
+pub(super) fn views() -> (Vec<View>, Option<Finding>) {
     VIEWS.try_with(Cell::take).unwrap_or_default()
 }
 
-struct Checks;
+#[derive(Debug)]
+pub(crate) struct Checks;
 
 impl LaunchChecks for Checks {
+    fn are_always_on(&self) -> bool {
+        settings::is_checking()
+    }
+
+    fn option_for(&self, module: hipModule_t) -> Option<&'static str> {
+        module::is_stateless(module).then_some(compiler::CHECKS_OPTION)
+    }
+
     fn other_type(
         &self,
         function: hipFunction_t,
@@ -35,8 +40,8 @@ impl LaunchChecks for Checks {
         checks::other_type(function.entry.code.elements.get(index)?, given, is_pointer)
     }
 
-    fn with_views(&self, views: Vec<View>, launch: &mut dyn FnMut()) {
-        let _ = VIEWS.try_with(|it| it.set(views));
+    fn with_views(&self, views: Vec<View>, finding: Option<Finding>, launch: &mut dyn FnMut()) {
+        let _ = VIEWS.try_with(|cell| cell.set((views, finding)));
         launch();
         // A launch that was refused has not taken them.
         self::views();

@@ -32,6 +32,16 @@ struct Loaded {
     functions: BTreeMap<String, usize>,
 }
 
+pub(super) fn is_stateless(module: hipModule_t) -> bool {
+    MODULES.get(module).is_ok_and(|loaded| {
+        !loaded
+            .module
+            .variables
+            .values()
+            .any(|variable| variable.is_writable())
+    })
+}
+
 pub(super) unsafe extern "C" fn hipModuleLoadData(
     output: *mut hipModule_t,
     image: *mut c_void,
@@ -165,12 +175,14 @@ pub(super) unsafe fn prepare(
         return Err(fault::announce(hipError_t::hipErrorLaunchFailure, &text));
     }
     let args = function.kernel.args();
+    let (views, finding) = super::launch_checks::views();
     Ok(Launch {
         // SAFETY: as the caller promises.
         arguments: unsafe {
             launch::with_arguments(values, extra, || Ok(args), |values| pack(args, values))
         }?,
-        views: super::launch_checks::views(),
+        views,
+        finding,
         function,
         grid,
         block,

@@ -5,7 +5,6 @@ use super::headers::PRELUDE_END;
 use super::steps::Steps;
 use super::tokens::Source;
 use super::unit::Unit;
-use crate::settings;
 
 const MIXED: &str = "warning: AMD's `min` and `max` convert their operands in other ways, so this source \
                      does not compile there. HIP_CPU_CHECK=1 shows where\n";
@@ -52,6 +51,7 @@ fn on_one_path(steps: &mut Steps<'_, '_>) -> Result<Unit, String> {
     let plain = steps.read(true)?;
     let wanted = additions::wanted_by(&plain);
     let log_start = steps.workshop.log.len();
+    let is_checked = steps.options.is_checked;
     let mut attempt = |additions: &str, has_usual_conversions: bool| {
         (steps.additions, steps.has_usual_conversions) = (additions.into(), has_usual_conversions);
         let unit = if additions.is_empty() && !has_usual_conversions {
@@ -64,7 +64,7 @@ fn on_one_path(steps: &mut Steps<'_, '_>) -> Result<Unit, String> {
 
     let (mut unit, mut log) = attempt(&wanted, false);
     let has_additions = !wanted.is_empty();
-    let may_mix_types = unit.is_err() && !settings::is_checking() && names_an_extreme(&plain);
+    let may_mix_types = unit.is_err() && !is_checked && names_an_extreme(&plain);
     for (is_worth_trying, additions, has_usual_conversions) in [
         (has_additions, "", false),
         (may_mix_types, &wanted, true),

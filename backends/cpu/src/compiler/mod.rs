@@ -36,6 +36,7 @@ use hip_backend_common::rtc::{self, Compiled, Program};
 use hiprtc_sys::hiprtcResult;
 
 use crate::settings;
+pub(crate) use options::CHECKS_OPTION;
 use options::Options;
 use steps::Steps;
 use toolchain::Toolchain;

@@ -2,7 +2,10 @@
 
 use hip_backend_common::rtc;
 
-use crate::TARGET;
+use crate::{TARGET, settings};
+
+/// Compiles one source as `HIP_CPU_CHECK=1` compiles all.
+pub(crate) const CHECKS_OPTION: &str = "--kernel-checks";
 
 /// Options that tune AMD's code generator and change no result here.
 const GPU_ONLY: [&str; 14] = [
@@ -28,6 +31,7 @@ pub(super) struct Options {
     pub preprocessor: Vec<String>,
     pub compiler: Vec<String>,
     pub is_relocatable: bool,
+    pub is_checked: bool,
 }
 
 impl Options {
@@ -53,11 +57,13 @@ impl Options {
             preprocessor: paths.chain(includes).flatten().collect(),
             compiler: Vec::from_iter(standard.map(|name| format!("-std={name}"))),
             is_relocatable: given.is_relocatable,
+            is_checked: settings::is_checking(),
         };
         let mut words = given.others.iter().map(String::as_str);
         while let Some(word) = words.next() {
             let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| word.starts_with(prefix));
             match word {
+                CHECKS_OPTION => options.is_checked = true,
                 "-mllvm" => log.push_str(&format!(
                     "warning: the CPU device ignores -mllvm {}\n",
                     words.next().unwrap_or_default()

@@ -16,7 +16,7 @@ use super::tokens::Source;
 use super::unit::Unit;
 use super::workshop::Workshop;
 use super::{kernels, members, unfused, unsupported};
-use crate::{MAX_SHARED_BYTES, SHARED_GAP_BYTES, settings};
+use crate::{MAX_SHARED_BYTES, SHARED_GAP_BYTES};
 
 const HOOKS: &str = include_str!("../../prelude/hooks.h");
 /// What hiprtc defines, for the version that the prelude follows.
@@ -41,7 +41,7 @@ enum Watch {
 
 pub(super) struct Steps<'a, 'b> {
     pub workshop: &'a mut Workshop<'b>,
-    options: &'a Options,
+    pub options: &'a Options,
     source: PathBuf,
     pub has_amd_macros: bool,
     pub additions: String,
@@ -69,14 +69,14 @@ impl<'a, 'b> Steps<'a, 'b> {
 
     /// Preprocesses for the checks if they are on, and else for the optimised build.
     pub fn read(&mut self, warns: bool) -> Result<Vec<u8>, String> {
-        self.preprocess(settings::is_checking().then_some(Watch::All), warns)
+        self.preprocess(self.options.is_checked.then_some(Watch::All), warns)
     }
 
     /// `preprocessed` is from [`read`](Self::read).
     pub fn unit(&mut self, preprocessed: &[u8]) -> Result<Unit, String> {
         self.has_warned = false;
         let mut unit = Unit::default();
-        if settings::is_checking() {
+        if self.options.is_checked {
             let traced = self.assembly(preprocessed, Watch::All)?;
             // Only the optimiser can tell whether such calls are ever made.
             if !self.options.is_relocatable

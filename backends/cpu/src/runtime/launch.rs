@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hip_sys::backend::View;
+use hip_sys::backend::{Finding, View};
 use hip_sys::hipError_t;
 
 use super::memory::{self, Region};
@@ -25,11 +25,25 @@ pub(crate) struct Launch {
     pub arguments: Vec<ArgumentBlock>,
     /// Under the checks, the memory that hip-safe passed by reference.
     pub views: Vec<View>,
+    /// Takes a fault in the place of the stream.
+    pub finding: Option<Finding>,
 }
 
 impl Launch {
     /// Runs every block, and returns the first fault's code and what the kernel did.
     pub(super) fn run(&self) -> Result<(), (hipError_t, String)> {
+        let Some(finding) = &self.finding else {
+            return self.run_and_describe();
+        };
+        if finding.get().is_none()
+            && let Err((_, text)) = self.run_and_describe()
+        {
+            finding.get_or_init(|| text);
+        }
+        Ok(())
+    }
+
+    fn run_and_describe(&self) -> Result<(), (hipError_t, String)> {
         let mut outcome = self.execute().map_err(|it| (it.code(), describe(&it)));
         // Checking only what the arguments point to keeps one thread's overrun from failing
         // another's launch.
@@ -59,7 +73,8 @@ impl Launch {
             arguments: args.map(|arg| start + arg.offset() as usize).collect(),
             settings: self.function.device.settings,
         };
-        if self.function.device.settings.is_checking && grid.entry.code.build == Build::Checked {
+        let is_watched = self.function.device.settings.is_checking || self.finding.is_some();
+        if is_watched && grid.entry.code.build == Build::Checked {
             let mut areas = Areas::new(memory::allocation_at, &self.views, self.words().collect());
             areas.add_private(start..start + size_of_val(&self.arguments[..]));
             // SAFETY: the arguments were laid out for this kernel, and this launch holds them.

@@ -1,0 +1,169 @@
+//! The cases of a check, in their order.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::ops::RangeInclusive;
+
+use super::Data;
+use super::plan::{Asked, Plan};
+use crate::fill::pattern::random_bits;
+
+const RANDOM_CASES: usize = 12;
+/// For each hard kind of data in each input.
+const HARD_CASES: usize = 3;
+/// Hard data needs no long rows, so it gets this part of the budget.
+const HARD_SHARE: usize = 16;
+const PRIMES: [usize; 6] = [13, 97, 251, 1009, 4099, 65_537];
+/// Wavefronts, blocks and tiles are powers of two up to this one.
+const LARGEST_TILE: u32 = 12;
+
+/// The values at which kernels go wrong, in rising order.
+pub(super) fn edges(range: &RangeInclusive<usize>) -> impl Iterator<Item = usize> + use<> {
+    let (least, most) = (*range.start(), *range.end());
+    let mut edges = BTreeSet::from([least, least.saturating_add(1), most.saturating_sub(1), most]);
+    edges.extend((1..=LARGEST_TILE).flat_map(|power| (1 << power) - 1..=(1 << power) + 1));
+    edges.extend(PRIMES);
+    edges
+        .into_iter()
+        .filter(move |edge| (least..=most).contains(edge))
+}
+
+enum Stage {
+    Smallest,
+    /// Of the size with this number.
+    Edges(usize),
+    Done,
+}
+
+pub(super) struct Sweep<'a> {
+    seed: u64,
+    draws: u64,
+    budget: usize,
+    data: &'a [Data],
+    stage: Stage,
+    pending: VecDeque<Plan>,
+}
+
+/// How a size is drawn.
+#[derive(Clone, Copy)]
+enum Spread {
+    /// Each order of magnitude is as likely, so most cases are quick.
+    Logarithmic,
+    Uniform,
+}
+
+impl<'a> Sweep<'a> {
+    pub fn new(seed: u64, budget: usize, data: &'a [Data]) -> Self {
+        Self {
+            seed,
+            draws: 0,
+            budget,
+            data,
+            stage: Stage::Smallest,
+            pending: VecDeque::new(),
+        }
+    }
+
+    pub fn next(&mut self, asked: &Asked) -> Option<Plan> {
+        while self.pending.is_empty() {
+            self.stage = match self.stage {
+                Stage::Smallest => {
+                    let seed = self.seed;
+                    self.pending.push_back(Plan {
+                        seed,
+                        ..Plan::default()
+                    });
+                    Stage::Edges(0)
+                }
+                Stage::Edges(number) if number < asked.ranges.len() => {
+                    for edge in edges(&asked.ranges[number].1) {
+                        self.add(
+                            asked,
+                            Some((number, edge)),
+                            Spread::Logarithmic,
+                            (Data::Normal, 0),
+                        );
+                    }
+                    Stage::Edges(number + 1)
+                }
+                Stage::Edges(_) => {
+                    self.add_the_rest(asked);
+                    Stage::Done
+                }
+                Stage::Done => return None,
+            };
+        }
+        self.pending.pop_front()
+    }
+
+    fn add_the_rest(&mut self, asked: &Asked) {
+        let spread = |case: usize| {
+            if case % 3 == 1 {
+                Spread::Logarithmic
+            } else {
+                Spread::Uniform
+            }
+        };
+        for case in 0..RANDOM_CASES {
+            self.add(asked, None, spread(case), (Data::Normal, 0));
+        }
+        for &data in self.data.iter().filter(|&&data| data != Data::Normal) {
+            for input in 0..asked.inputs {
+                (0..HARD_CASES).for_each(|case| self.add(asked, None, spread(case), (data, input)));
+            }
+        }
+    }
+
+    /// The sizes but `fixed` take what is left of the budget, in a random order.
+    fn add(
+        &mut self,
+        asked: &Asked,
+        fixed: Option<(usize, usize)>,
+        spread: Spread,
+        (data, input): (Data, usize),
+    ) {
+        let budget = if data == Data::Normal {
+            self.budget
+        } else {
+            self.budget / HARD_SHARE
+        };
+        let mut sizes: Vec<_> = asked
+            .ranges
+            .iter()
+            .map(|(name, range)| (name.clone(), *range.start()))
+            .collect();
+        let mut free: Vec<_> = (0..sizes.len()).collect();
+        if let Some((number, edge)) = fixed {
+            sizes[free.remove(number)].1 = edge;
+        }
+        while !free.is_empty() {
+            let number = free.swap_remove((self.draw() * free.len() as f64) as usize);
+            let (least, most) = asked.ranges[number].1.clone().into_inner();
+            let growth = sizes
+                .iter()
+                .fold(budget as f64, |room, &(_, size)| room / size.max(1) as f64);
+            // The first to be drawn leaves some room for the others.
+            let growth = growth.powf(2.0 / (free.len() + 2) as f64);
+            let most = most.min((least.max(1) as f64 * growth) as usize);
+            let choices = most.saturating_sub(least) as f64 + 1.0;
+            let step = match spread {
+                Spread::Logarithmic => (choices + 1.0).powf(self.draw()) - 1.0,
+                Spread::Uniform => choices * self.draw(),
+            };
+            sizes[number].1 = least.saturating_add(step as usize);
+        }
+        // Short seeds are easier to read, and these still differ between checks.
+        let seed = (self.draw() * 1e6) as u64;
+        self.pending.push_back(Plan {
+            sizes,
+            data,
+            input,
+            seed,
+        });
+    }
+
+    /// From 0 up to but not including 1.
+    fn draw(&mut self) -> f64 {
+        self.draws += 1;
+        (random_bits(random_bits(self.seed, 0), self.draws) >> 11) as f64 / (1u64 << 53) as f64
+    }
+}
