@@ -1,46 +1,96 @@
-//! Tests of your own kernel. To use it, copy it into `tests/`, give that target `harness = false`,
+//! Tests of your own kernels. To use it, copy it into `tests/`, give that target `harness = false`,
 //! and turn on hiptensor-test-util's `harness` feature.
 
 use std::process::ExitCode;
 
 use hip_safe::rtc::Compiler;
-use hip_safe::{In, Kernel, Launch, Out, Stream};
-use hiptensor_test_util::harness::{self, Test, TestResult};
-use hiptensor_test_util::{Fill, Tolerance, assert_close};
+use hip_safe::{DynamicKernel, Launch, Stream};
+use hiptensor_test_util::harness::{self, TestResult};
+use hiptensor_test_util::{Check, Precision, Reference, Softmax, Tracked, bf16, f16, tests};
 
 const SOURCE: &str = r#"
-extern "C" __global__ void sigmoid(const float* x, float* y, unsigned long long n) {
-    const unsigned long long i = blockIdx.x * (unsigned long long)blockDim.x + threadIdx.x;
-    if (i < n) y[i] = 1 / (1 + expf(-x[i]));
+extern "C" __global__ void swiglu(const T* gate, const T* up, T* y, unsigned n) {
+    const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) y[i] = T(float(gate[i]) / (1 + __expf(-float(gate[i]))) * float(up[i]));
+}
+
+// A wavefront for each row.
+extern "C" __global__ void softmax(const T* x, T* y, unsigned n) {
+    x += blockIdx.x * n, y += blockIdx.x * n;
+    float top = -3e38f, sum = 0;
+    for (unsigned i = threadIdx.x; i < n; i += warpSize) top = fmaxf(top, float(x[i]));
+    for (int step = warpSize / 2; step > 0; step /= 2) top = fmaxf(top, __shfl_xor(top, step));
+    for (unsigned i = threadIdx.x; i < n; i += warpSize) sum += __expf(float(x[i]) - top);
+    for (int step = warpSize / 2; step > 0; step /= 2) sum += __shfl_xor(sum, step);
+    for (unsigned i = threadIdx.x; i < n; i += warpSize) y[i] = T(__expf(float(x[i]) - top) / sum);
 }
 "#;
 
-fn sigmoid_matches_the_host(stream: &Stream, n: usize) -> TestResult {
-    let device = stream.device();
-    let module = device.load(&Compiler::new(SOURCE).compile_for(device)?)?;
-    let sigmoid: Kernel<(In<f32>, Out<f32>, u64)> = module.kernel("sigmoid")?;
+fn load<T: Precision>(stream: &Stream, name: &str) -> hip_safe::Result<DynamicKernel> {
+    let code = Compiler::new(SOURCE)
+        .define("T", T::DATA_TYPE.cpp_name())
+        .compile()?;
+    stream.device().load(&code)?.dynamic_kernel(name)
+}
 
-    let (mut x, mut y) = (stream.zeros::<f32>(n)?, stream.zeros::<f32>(n)?);
-    Fill::fast_normal(0.0, 3.0, 42).on_device(&mut x)?;
-    // An element that the kernel forgets stays NaN, which fails any comparison.
-    Fill::value(f32::NAN).on_device(&mut y)?;
-    // SAFETY: both buffers have `n` elements, and the kernel writes only `y`.
-    unsafe { sigmoid.launch(stream, Launch::for_elements(n), (&x, &mut y, n as u64)) }?;
+/// With a ready-made reference.
+fn softmax<T: Precision>(stream: &Stream) -> TestResult {
+    let (kernel, lanes) = (
+        load::<T>(stream, "softmax")?,
+        stream.device().properties().wavefront_size,
+    );
+    Ok(Check::new(stream).run(|case| {
+        let shape @ [rows, n] = [case.size("rows", 1..=4), case.size("n", 1..=2000)];
+        let (x, mut y) = (case.input::<T>(&shape)?, case.output::<T>(&shape)?);
+        let launch = Launch::with_grid(rows, lanes);
+        // SAFETY: each block works on one row of both tensors.
+        unsafe {
+            kernel
+                .call()
+                .arg(&x)
+                .arg(&mut y)
+                .arg(n as u32)
+                .launch(stream, launch)
+        }?;
+        case.expect(&y, &Softmax::new(&shape)?.of(&x)?)
+    })?)
+}
 
-    let exact = |x: f32| 1.0 / (1.0 + (-f64::from(x)).exp());
-    let expected: Vec<f64> = x.to_vec()?.into_iter().map(exact).collect();
-    assert_close!(y, expected, Tolerance::Ulps(8.0));
-    Ok(())
+/// With a formula of our own, which brings its tolerance.
+fn swiglu<T: Precision>(stream: &Stream) -> TestResult {
+    let kernel = load::<T>(stream, "swiglu")?;
+    Ok(Check::new(stream).run(|case| {
+        let n = case.size("n", 1..=5000);
+        let (gate, up, mut y) = (
+            case.input::<T>(&[n])?,
+            case.input::<T>(&[n])?,
+            case.output::<T>(&[n])?,
+        );
+        // SAFETY: the tensors have `n` elements, and the kernel writes only `y`.
+        unsafe {
+            kernel
+                .call()
+                .arg(&gate)
+                .arg(&up)
+                .arg(&mut y)
+                .arg(n as u32)
+                .launch(stream, Launch::covering(n))
+        }?;
+
+        let (gate, up) = (gate.to_vec()?, up.to_vec()?);
+        let expected = Reference::from_fn(&[n], |i| {
+            let gate = Tracked::new(gate[i]);
+            gate * gate.sigmoid() * Tracked::new(up[i])
+        })?;
+        case.expect(&y, &expected)
+    })?)
 }
 
 fn main() -> ExitCode {
-    let with_len = |name, n| Test::new(name, move |stream| sigmoid_matches_the_host(stream, n));
-    harness::run(vec![
-        with_len("one_element", 1),
-        with_len("a_partial_block", 1000),
-        // Other devices report this one as ignored, with the reason.
-        with_len("only_with_64_lanes", 4096).ignore_if(|device| {
-            (device.properties().wavefront_size != 64).then(|| "needs wavefronts of 64".into())
-        }),
+    harness::run(tests![
+        softmax::<f32>,
+        softmax::<f16>,
+        softmax::<bf16>,
+        swiglu::<f16>
     ])
 }

@@ -19,6 +19,7 @@
 //! # }
 //! ```
 //!
+//! [`Check`] does that over many sizes and kinds of data, and [`Tracked`] makes a reference of any formula.
 //! [`Fill`] and [`Comparison`] have the options, [`Reference`] explains the tolerance, and [`Timer`]
 //! times a kernel.
 //!

@@ -176,12 +176,6 @@ impl Shape for Vec<usize> {
     }
 }
 
-impl<S: Shape + ?Sized> Shape for &S {
-    fn descriptor(&self) -> Result<TensorDescriptor> {
-        S::descriptor(self)
-    }
-}
-
 /// Host memory for a tensor whose size the user chose.
 pub(crate) fn zeros<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
     bytemuck::allocation::try_zeroed_vec(len).map_err(|()| Error::OutOfHostMemory { len })

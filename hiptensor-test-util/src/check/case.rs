@@ -108,7 +108,7 @@ impl Case {
     }
 
     /// An input with the case's [`Data`]. The case fails if a kernel changes it.
-    pub fn input<T: Element>(&self, shape: impl Shape) -> Result<View<'_, T>> {
+    pub fn input<T: Element>(&self, shape: &(impl Shape + ?Sized)) -> Result<View<'_, T>> {
         let tensor = shape.descriptor()?;
         let values = self.next_data::<T>(&tensor)?;
         self.add_input(tensor, &values, false)?.read_only()
@@ -117,7 +117,7 @@ impl Case {
     /// An input that is uniform over a range in every case, as for a logarithm or for indices.
     pub fn input_in<T: Element>(
         &self,
-        shape: impl Shape,
+        shape: &(impl Shape + ?Sized),
         range: impl RangeBounds<T::Component>,
     ) -> Result<View<'_, T>> {
         let tensor = shape.descriptor()?;
@@ -129,7 +129,11 @@ impl Case {
     }
 
     /// An input with these values, in row-major order.
-    pub fn input_from<T: Element>(&self, shape: impl Shape, values: &[T]) -> Result<View<'_, T>> {
+    pub fn input_from<T: Element>(
+        &self,
+        shape: &(impl Shape + ?Sized),
+        values: &[T],
+    ) -> Result<View<'_, T>> {
         let tensor = shape.descriptor()?;
         if values.len() != tensor.element_count() {
             return Err(invalid(format!(
@@ -142,14 +146,14 @@ impl Case {
     }
 
     /// An input that a kernel may overwrite. Compute the reference before the launch.
-    pub fn in_place<T: Element>(&self, shape: impl Shape) -> Result<ViewMut<'_, T>> {
+    pub fn in_place<T: Element>(&self, shape: &(impl Shape + ?Sized)) -> Result<ViewMut<'_, T>> {
         let tensor = shape.descriptor()?;
         let values = self.next_data::<T>(&tensor)?;
         self.add_input(tensor, &values, true)?.view()
     }
 
     /// An output, or scratch memory. It is poisoned, so zero it first if the kernel adds to it.
-    pub fn output<T: Element>(&self, shape: impl Shape) -> Result<ViewMut<'_, T>> {
+    pub fn output<T: Element>(&self, shape: &(impl Shape + ?Sized)) -> Result<ViewMut<'_, T>> {
         let name = format!("output {}", self.record.borrow().outputs);
         self.record.borrow_mut().outputs += 1;
         self.add::<T>(name, true, shape.descriptor()?, None)?.view()

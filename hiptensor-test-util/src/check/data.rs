@@ -20,7 +20,7 @@ pub enum Data {
     Large,
     /// A deviation of 2⁻¹², so that squares fall below a norm's epsilon.
     Tiny,
-    /// A mean of -128 and a deviation of 8, which shows a maximum that starts at 0.
+    /// A mean of -256 and a deviation of 8, which shows a maximum that starts at 0.
     Negative,
     /// Normal values, with zeros in at least one row along the last mode and in about half of all.
     ZeroRows,
@@ -54,7 +54,7 @@ impl Data {
             Self::Normal | Self::ZeroRows => Fill::fast_normal(0.0, 1.0, seed),
             Self::Large => Fill::fast_normal(0.0, 64.0, seed),
             Self::Tiny => Fill::fast_normal(0.0, 1.0 / 4096.0, seed),
-            Self::Negative => Fill::fast_normal(-128.0, 8.0, seed),
+            Self::Negative => Fill::fast_normal(-256.0, 8.0, seed),
         };
         let mut values = filled(&fill, len)?;
         if self == Self::ZeroRows && len > 0 {

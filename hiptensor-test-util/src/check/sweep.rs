@@ -9,7 +9,7 @@ use crate::fill::pattern::random_bits;
 
 const RANDOM_CASES: usize = 12;
 /// For each hard kind of data in each input.
-const HARD_CASES: usize = 3;
+const HARD_CASES: usize = 4;
 /// Hard data needs no long rows, so it gets this part of the budget.
 const HARD_SHARE: usize = 16;
 const PRIMES: [usize; 6] = [13, 97, 251, 1009, 4099, 65_537];

@@ -33,7 +33,7 @@ impl Attention {
     /// The result has the shape of the queries, and the values have that of the keys. Any modes before
     /// the last three are a batch. For tokens that come before heads in memory, or for the used part
     /// of a cache, give descriptors with those strides.
-    pub fn new(queries: impl Shape, keys: impl Shape) -> Result<Self> {
+    pub fn new(queries: &(impl Shape + ?Sized), keys: &(impl Shape + ?Sized)) -> Result<Self> {
         let (queries, keys) = (queries.descriptor()?, keys.descriptor()?);
         let (q, k) = (queries.lengths(), keys.lengths());
         let misfit = |reason| {

@@ -34,7 +34,7 @@ impl Reference<f64> {
     /// The reference whose elements `formula` gives. It gets each one's index, counted with the last
     /// mode fastest whatever the strides are. [`Tracked`] has an example.
     pub fn from_fn<C: Precision>(
-        shape: impl Shape,
+        shape: &(impl Shape + ?Sized),
         formula: impl Fn(usize) -> Tracked<C> + Sync,
     ) -> Result<Self> {
         collect(&shape.descriptor()?, 1, |index| [formula(index)].map(real))
@@ -55,7 +55,7 @@ impl Reference<f64> {
     /// # Ok::<(), hiptensor_test_util::Error>(())
     /// ```
     pub fn from_rows<C: Precision, Row: IntoIterator<Item = Tracked<C>>>(
-        shape: impl Shape,
+        shape: &(impl Shape + ?Sized),
         formula: impl Fn(usize) -> Row + Sync,
     ) -> Result<Self> {
         let result = shape.descriptor()?;

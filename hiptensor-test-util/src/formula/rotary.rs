@@ -31,7 +31,7 @@ pub struct Rotary {
 impl Rotary {
     /// For an input and a result of this shape. Any modes before the last three are a batch. For
     /// heads that come before tokens in memory, give a descriptor with those strides.
-    pub fn new(shape: impl Shape) -> Result<Self> {
+    pub fn new(shape: &(impl Shape + ?Sized)) -> Result<Self> {
         let tensor = shape.descriptor()?;
         let lengths = *tensor.lengths().last_chunk().ok_or_else(|| {
             invalid(format!(

@@ -43,7 +43,7 @@ struct Norm {
 
 impl Softmax {
     /// For an input and a result of this shape.
-    pub fn new(shape: impl Shape) -> Result<Self> {
+    pub fn new(shape: &(impl Shape + ?Sized)) -> Result<Self> {
         shape.descriptor().map(Self)
     }
 
@@ -59,7 +59,7 @@ impl Softmax {
 
 impl RmsNorm {
     /// For an input and a result of this shape.
-    pub fn new(shape: impl Shape, epsilon: f64) -> Result<Self> {
+    pub fn new(shape: &(impl Shape + ?Sized), epsilon: f64) -> Result<Self> {
         Norm::new(shape, epsilon).map(Self)
     }
 
@@ -79,7 +79,7 @@ impl RmsNorm {
 
 impl LayerNorm {
     /// For an input and a result of this shape.
-    pub fn new(shape: impl Shape, epsilon: f64) -> Result<Self> {
+    pub fn new(shape: &(impl Shape + ?Sized), epsilon: f64) -> Result<Self> {
         Norm::new(shape, epsilon).map(Self)
     }
 
@@ -97,7 +97,7 @@ impl LayerNorm {
 }
 
 impl Norm {
-    fn new(shape: impl Shape, epsilon: f64) -> Result<Self> {
+    fn new(shape: &(impl Shape + ?Sized), epsilon: f64) -> Result<Self> {
         if !(0.0..f64::INFINITY).contains(&epsilon) {
             return Err(invalid(format!(
                 "epsilon is {epsilon}, and must be finite and not negative"

@@ -9,9 +9,10 @@ use hiptensor_test_util::{
     host, test_stream,
 };
 
-const PAGES: [&str; 8] = [
+const PAGES: [&str; 9] = [
     include_str!("../../../build-support/README.md"),
     include_str!("../../../docs/comparing.md"),
+    include_str!("../../../docs/formulas.md"),
     include_str!("../../../docs/installing.md"),
     include_str!("../../../docs/references.md"),
     include_str!("../../../docs/testing-kernels.md"),
@@ -74,6 +75,22 @@ fn references_and_timing() -> TestResult {
     Ok(())
 }
 
+#[test]
+#[rustfmt::skip]
+fn formulas() -> TestResult {
+    use hiptensor_test_util::{Attention, Reference, Tracked};
+
+    let ([n, heads, key_heads, queries, keys, d], [x, q, k, v]) = ([1; 6], [[2f32]; 4]);
+    let expected = Reference::from_fn(&[n], |i| {
+        let x = Tracked::new(x[i]);
+        x / (1.0 + (-x).exp())
+    })?;
+    assert_close!([1.761_594_2f32], expected);
+    let expected = Attention::new(&[heads, queries, d], &[key_heads, keys, d])?.causal().of(&q, &k, &v)?;
+    assert_close!(v, expected);
+    Ok(())
+}
+
 #[expect(dead_code, reason = "these need ROCm, a build script or a program of their own")]
 #[rustfmt::skip]
 mod only_compiled {
@@ -97,6 +114,20 @@ mod only_compiled {
 
         let compiler = hiprtc_sys::load()?;
         println!("{} knows {:?}", compiler.path().display(), compiler.processors()?);
+        Ok(())
+    }
+
+    fn softmax(stream: hip_safe::Stream, kernel: hip_safe::DynamicKernel) -> TestResult {
+        use hip_safe::Launch;
+        use hiptensor_test_util::{Check, Softmax, f16};
+
+        Check::new(&stream).run(|case| {
+            let shape @ [rows, n] = [case.size("rows", 1..=40), case.size("n", 1..=5000)];
+            let (x, mut y) = (case.input::<f16>(&shape)?, case.output::<f16>(&shape)?);
+            // SAFETY: each block works on one row of both tensors.
+            unsafe { kernel.call().arg(&x).arg(&mut y).arg(n as u32).launch(&stream, Launch::with_grid(rows, 256)) }?;
+            case.expect(&y, &Softmax::new(&shape)?.of(&x)?)
+        })?;
         Ok(())
     }
 

@@ -261,7 +261,7 @@ fn a_result_may_overflow_only_where_the_answer_does(stream: &Stream) -> TestResu
         let cube = |x: Tracked| (x * x * x).round_to::<f16>() / f64::from(divisor);
         case.expect(
             &y,
-            &Reference::from_fn([100], |at| cube(Tracked::new(x[at])))?,
+            &Reference::from_fn(&[100], |at| cube(Tracked::new(x[at])))?,
         )
     };
     Check::new(stream).run(|case| cubes(case, 1.0))?;

@@ -6,14 +6,14 @@ constexpr int BLOCK = 64;
 
 __device__ float stored(float value) { return float(T(value)); }
 
-template <bool IS_MAX> __device__ float across_block(float value, int variant) {
+__device__ float across_block(bool is_max, float value, int variant) {
     __shared__ float parts[BLOCK];
     parts[threadIdx.x] = value;
     __syncthreads();
     for (int step = IS(reduction_skips_half_the_block) ? BLOCK / 4 : BLOCK / 2; step > 0; step /= 2) {
         if (threadIdx.x < step) {
             const float other = parts[threadIdx.x + step];
-            parts[threadIdx.x] = IS_MAX ? fmaxf(parts[threadIdx.x], other) : parts[threadIdx.x] + other;
+            parts[threadIdx.x] = is_max ? fmaxf(parts[threadIdx.x], other) : parts[threadIdx.x] + other;
         }
         __syncthreads();
     }
@@ -32,7 +32,7 @@ extern "C" __global__ void softmax(T* x, T* y, int n, int variant) {
         top = higher;
     }
     const float own_top = top, log2_e = 1.44269504f;
-    top = IS(maximum_is_not_subtracted) ? 0 : across_block<true>(top, variant);
+    top = IS(maximum_is_not_subtracted) ? 0 : across_block(true, top, variant);
     auto weight = [&](int i) { return IS(base_two) ? exp2f(float(x[i]) * log2_e - top * log2_e) : __expf(float(x[i]) - top); };
     if (is_online) {
         sum *= __expf(own_top - top);
@@ -40,7 +40,7 @@ extern "C" __global__ void softmax(T* x, T* y, int n, int variant) {
         const int end = IS(sum_drops_its_tail) && n > 1024 ? n / BLOCK * BLOCK : IS(sum_has_no_loop) ? min(n, BLOCK) : n;
         for (int i = threadIdx.x; i < end; i += BLOCK) sum = IS(sum_is_kept_in_16_bits) ? stored(sum + weight(i)) : sum + weight(i);
     }
-    sum = across_block<false>(sum, variant);
+    sum = across_block(false, sum, variant);
     for (int i = threadIdx.x; i < n; i += BLOCK) {
         const float value = weight(i);
         y[i] = T(IS(online) ? value * __fdividef(1, sum) : value / sum);
@@ -56,7 +56,7 @@ extern "C" __global__ void rms_norm(const T* x, const T* weight, T* y, int n, fl
         const float square = float(x[i]) * float(x[i]);
         sum += IS(squares_overflow_f16) ? stored(square) : square;
     }
-    const float mean = across_block<false>(sum, variant) / (IS(mean_counts_padding) && n > 256 ? (n + 31) / 32 * 32 : n);
+    const float mean = across_block(false, sum, variant) / (IS(mean_counts_padding) && n > 256 ? (n + 31) / 32 * 32 : n);
     epsilon = IS(no_epsilon) ? 0 : IS(epsilon_of_another_model) ? epsilon / 10 : epsilon;
     const float scale = IS(epsilon_outside_the_root) ? 1 / (sqrtf(mean) + epsilon) : rsqrtf(mean + epsilon);
     for (int i = threadIdx.x; i < n; i += BLOCK) {
@@ -69,10 +69,10 @@ extern "C" __global__ void layer_norm(const T* x, const T* weight, const T* bias
     x += blockIdx.x * n, y += blockIdx.x * n;
     float sum = 0, squares = 0;
     for (int i = threadIdx.x; i < n; i += BLOCK) sum += float(x[i]);
-    const float mean = across_block<false>(sum, variant) / n;
+    const float mean = across_block(false, sum, variant) / n;
     const float centre = IS(one_pass) || IS(variance_is_not_centred) ? 0 : mean;
     for (int i = threadIdx.x; i < n; i += BLOCK) squares += (float(x[i]) - centre) * (float(x[i]) - centre);
-    float variance = across_block<false>(squares, variant) / (IS(variance_is_unbiased) ? max(n - 1, 1) : n);
+    float variance = across_block(false, squares, variant) / (IS(variance_is_unbiased) ? max(n - 1, 1) : n);
     if (IS(one_pass)) variance = fmaxf(variance - mean * mean, 0);
     const float scale = rsqrtf(variance + epsilon);
     for (int i = threadIdx.x; i < n; i += BLOCK) {
@@ -147,7 +147,7 @@ extern "C" __global__ void matvec_q4(const unsigned char* weights, const T* scal
         }
         sum += IS(scales_each_group_once) ? part * scale : part;
     }
-    sum = across_block<false>(sum, variant);
+    sum = across_block(false, sum, variant);
     if (threadIdx.x == 0) y[blockIdx.x] = T(sum);
 }
 
@@ -156,7 +156,7 @@ extern "C" __global__ void quantise(const T* x, signed char* codes, float* scale
     x += blockIdx.x * n, codes += blockIdx.x * n;
     float top = 0;
     for (int i = threadIdx.x; i < n; i += BLOCK) top = fmaxf(top, IS(maximum_lacks_its_abs) ? float(x[i]) : fabsf(float(x[i])));
-    top = across_block<true>(top, variant);
+    top = across_block(true, top, variant);
     if (IS(zero_rows_are_skipped) && top == 0) return;
     const float scale = fmaxf(top, 1e-30f) / 127;
     for (int i = threadIdx.x; i < n; i += BLOCK) {

@@ -114,7 +114,7 @@ fn quick_functions(stream: &Stream) -> TestResult {
         assert_within(
             name,
             &y,
-            &Reference::from_fn([x.len()], |at| formula(Tracked::new(x[at])))?,
+            &Reference::from_fn(&[x.len()], |at| formula(Tracked::new(x[at])))?,
         )?;
     }
     Ok(())

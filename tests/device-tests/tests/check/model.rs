@@ -148,7 +148,7 @@ fn judge(subject: &Subject<'_>, body: Body, shows: Shows) -> TestResult {
     let seeds = std::env::var("HIP_TEST_SEEDS").map_or(Ok(1), |text| text.parse())?;
     let mut wrong = Vec::new();
     for seed in 0..seeds {
-        // Under `HIP_CPU_CHECK` a large case can lose its stream.
+        // Under `HIP_CPU_CHECK`, a bug can cost its stream.
         let stream = &subject.stream.device().stream()?;
         let subject = Subject {
             stream,
@@ -196,7 +196,7 @@ fn rows_and_columns(case: &Case) -> [usize; 2] {
 fn softmax<T: Precision>(subject: &Subject<'_>, case: &Case) -> CaseResult {
     let shape @ [rows, n] = rows_and_columns(case);
     let (x, mut y) = (case.input::<T>(&shape)?, case.output::<T>(&shape)?);
-    let expected = Softmax::new(shape)?.of(&x)?;
+    let expected = Softmax::new(&shape)?.of(&x)?;
     launch!(subject.softmax(Launch::with_grid(rows, 64); x.as_ptr(), &mut y, n as i32));
     case.expect(&y, &expected)
 }
@@ -209,7 +209,7 @@ fn rms_norm<T: Precision>(subject: &Subject<'_>, case: &Case) -> CaseResult {
         case.output::<T>(&shape)?,
     );
     launch!(subject.rms_norm(Launch::with_grid(rows, 64); &x, &weight, &mut y, n as i32, EPSILON));
-    case.expect(&y, &RmsNorm::new(shape, EPSILON.into())?.of(&x, &weight)?)
+    case.expect(&y, &RmsNorm::new(&shape, EPSILON.into())?.of(&x, &weight)?)
 }
 
 fn layer_norm<T: Precision>(subject: &Subject<'_>, case: &Case) -> CaseResult {
@@ -219,7 +219,7 @@ fn layer_norm<T: Precision>(subject: &Subject<'_>, case: &Case) -> CaseResult {
     launch!(subject.layer_norm(Launch::with_grid(rows, 64); &x, &weight, &bias, &mut y, n as i32, EPSILON));
     case.expect(
         &y,
-        &LayerNorm::new(shape, EPSILON.into())?.of(&x, &weight, &bias)?,
+        &LayerNorm::new(&shape, EPSILON.into())?.of(&x, &weight, &bias)?,
     )
 }
 
@@ -232,7 +232,7 @@ fn rotary<T: Precision>(subject: &Subject<'_>, case: &Case) -> CaseResult {
     let (first, shape) = (case.size("first", 0..=8000), [tokens, heads, 2 * pairs]);
     let (x, mut y) = (case.input::<T>(&shape)?, case.output::<T>(&shape)?);
     launch!(subject.rotary(Launch::covering(tokens * heads * pairs); &x, &mut y, tokens as i32, heads as i32, pairs as i32, first as i32));
-    case.expect(&y, &Rotary::new(shape)?.first_position(first).of(&x)?)
+    case.expect(&y, &Rotary::new(&shape)?.first_position(first).of(&x)?)
 }
 
 fn attention<T: Precision>(subject: &Subject<'_>, case: &Case) -> CaseResult {
@@ -255,7 +255,7 @@ fn attention<T: Precision>(subject: &Subject<'_>, case: &Case) -> CaseResult {
     launch!(subject.attention(launch; &q, &k, &v, &mut out, heads as i32, group as i32, queries as i32, keys as i32, d as i32));
     case.expect(
         &out,
-        &Attention::new([heads, queries, d], of_keys)?
+        &Attention::new(&[heads, queries, d], &of_keys)?
             .causal()
             .of(&q, &k, &v)?,
     )
@@ -277,7 +277,7 @@ fn matvec_q4<T: Precision>(subject: &Subject<'_>, case: &Case) -> CaseResult {
     };
     case.expect(
         &y,
-        &Reference::from_fn([rows], |row| {
+        &Reference::from_fn(&[rows], |row| {
             (row * x.len()..).take(x.len()).map(term).sum::<Tracked>()
         })?,
     )
@@ -301,10 +301,10 @@ fn quantise<T: Precision>(subject: &Subject<'_>, case: &Case) -> CaseResult {
         .chunks(n)
         .map(|row| Tracked::new(largest(row)) / 127.0)
         .collect();
-    case.expect(&scales, &Reference::from_fn([rows], |row| expected[row])?)?;
+    case.expect(&scales, &Reference::from_fn(&[rows], |row| expected[row])?)?;
     let codes: Vec<_> = codes.to_vec()?.into_iter().map(to_f64).collect();
     case.expect(
         &codes,
-        &Reference::from_fn(shape, |at| (x[at] / expected[at / n]).round())?,
+        &Reference::from_fn(&shape, |at| (x[at] / expected[at / n]).round())?,
     )
 }
