@@ -10,7 +10,8 @@ use std::time::Duration;
 
 use crate::background;
 use crate::current::{Inside, lock};
-use crate::{ErrorKind, Result};
+use crate::stream::Fence;
+use crate::{Device, ErrorKind, Result};
 
 /// How long `synchronize` stays for a destructor, which may be waiting for unrelated work.
 pub(crate) const BRIEFLY: Duration = Duration::from_millis(20);
@@ -72,6 +73,16 @@ fn run_jobs() {
         backlog = lock(&BACKLOG);
         backlog.done += 1;
         CHANGED.notify_all();
+    }
+}
+
+/// Comes before a free that waits for devices. NVIDIA's driver keeps other threads out during that
+/// wait, so the cleanup thread first waits in a way that holds up no one.
+pub(crate) fn before_free(waits_for: impl Fn(Device) -> bool) {
+    if IS_CLEANUP_THREAD.get() {
+        let fences = Fence::all().into_iter();
+        let ours = fences.filter(|fence| fence.is_owned() && waits_for(fence.device()));
+        ours.for_each(|fence| drop(fence.wait()));
     }
 }
 

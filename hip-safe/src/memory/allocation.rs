@@ -197,8 +197,11 @@ impl Drop for Allocation {
             match owner {
                 Owner::Module(variable) => drop(variable),
                 Owner::Host(pages) => drop_if_finished(&finished, pages),
-                // SAFETY: this was the last owner, and its work has finished or the device is lost.
-                _ => unsafe { hip!(hipFree(address.get())) }?,
+                _ => {
+                    cleanup::before_free(|device| device == stream.device());
+                    // SAFETY: this was the last owner, and its work has finished or the device is lost.
+                    unsafe { hip!(hipFree(address.get())) }?;
+                }
             }
             finished
         });

@@ -211,6 +211,7 @@ impl Drop for Pages {
         }
         UNFREED_BYTES.fetch_add(bytes, Ordering::Relaxed);
         device.release(move || {
+            cleanup::before_free(|_| true);
             UNFREED_BYTES.fetch_sub(bytes, Ordering::Relaxed);
             match registration {
                 Some(registration) => registration.end(device, host),
