@@ -122,6 +122,7 @@ pub fn run(options: &Options) -> Result<Builds> {
         // Compilers do not count a file of options among those that they read.
         let lists = (options.options.iter()).filter_map(|option| option.strip_prefix('@'));
         save::check(path, lists.map(Path::new).chain([file.as_path()]))?;
+        save::check_is_no_text(path)?;
     }
     if !options.hipcc {
         hiprtc_sys::load().map_err(|error| anyhow!("{error}\n{}", error.remedy()))?;

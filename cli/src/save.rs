@@ -1,7 +1,7 @@
 //! The files that a subcommand is asked to write.
 
 use std::fs::{self, File};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
@@ -17,6 +17,21 @@ pub(crate) fn check(path: &Path, inputs: impl IntoIterator<Item: AsRef<Path>>) -
         path.display()
     );
     output_file::check_is_no_input(path, inputs).with_context(|| cannot_write(path))
+}
+
+/// Refuses to put a binary in the place of text, such as a header that only another build includes.
+pub(crate) fn check_is_no_text(path: &Path) -> Result<()> {
+    let mut start = Vec::new();
+    if path.is_file() && !is_standard_output(path) {
+        // Writing reports what is wrong with a file that cannot be opened.
+        let _ = File::open(path).and_then(|file| file.take(8192).read_to_end(&mut start));
+    }
+    ensure!(
+        start.is_empty() || start.contains(&0),
+        "cannot write {}: it holds text, which would be overwritten. Remove it first if that is meant",
+        path.display()
+    );
+    Ok(())
 }
 
 /// A failure leaves what was there.

@@ -42,6 +42,15 @@ fn an_input_is_never_overwritten(build: &str) -> TestResult {
     // Such a source is never cached, so nothing else keeps a list of its headers.
     fs::write(path("dated.hip"), format!("{KERNEL}// __DATE__"))?;
     hiprs(&folder, &format!("{build} dated.hip -o value.h")).says(2, "would be overwritten");
+    // Only another build reads this one.
+    fs::write(path("other.h"), HEADER)?;
+    hiprs(&folder, &format!("{build} k.hip -o other.h")).says(2, "holds text");
+    fs::write(path("binary.h"), "// \0")?;
+    fs::write(
+        path("binary.hip"),
+        format!("#include \"binary.h\"\n{KERNEL}"),
+    )?;
+    hiprs(&folder, &format!("{build} binary.hip -o binary.h")).says(2, "the input");
     assert_eq!(fs::read_to_string(path("k.hip"))?, KERNEL);
     assert_eq!(fs::read_to_string(path("value.h"))?, HEADER);
     Ok(())
@@ -95,15 +104,14 @@ fn with_small_disk(folder: &Path, kib: u32, arguments: &str, script: &str) -> Ra
 
 fn a_full_disk_keeps_the_earlier_output(build: &str) -> TestResult {
     let folder = project()?;
-    let script =
-        r#"echo earlier > small/out; "$@"; status=$?; ls -A small; cat small/out; exit $status"#;
+    let script = r#"printf 'earlier\0' > small/out; "$@"; status=$?; ls -A small; cat small/out; exit $status"#;
     let ran = with_small_disk(
         folder.path(),
         4,
         &format!("{build} k.hip -o small/out"),
         script,
     );
-    assert_eq!(ran.says(2, "No space left").out, "out\nearlier\n");
+    assert_eq!(ran.says(2, "No space left").out, "out\nearlier\0");
     Ok(())
 }
 

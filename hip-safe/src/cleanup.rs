@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use crate::background;
 use crate::current::{Inside, lock};
-use crate::stream::Fence;
+use crate::stream::{Fence, poller};
 use crate::{Device, ErrorKind, Result};
 
 /// How long `synchronize` stays for a destructor, which may be waiting for unrelated work.
@@ -107,8 +107,12 @@ pub(crate) fn wait(patience: Duration) {
 /// Tries again after a failure of this kind, once postponed destructors have given back what they hold.
 pub(crate) fn retry_on<R>(kind: ErrorKind, mut attempt: impl FnMut() -> Result<R>) -> Result<R> {
     let done = lock(&BACKLOG).done;
+    let has_more = || {
+        poller::catch_up();
+        lock(&BACKLOG).added > done
+    };
     match attempt() {
-        Err(error) if error.kind() == kind && lock(&BACKLOG).added > done => {
+        Err(error) if error.kind() == kind && has_more() => {
             wait(PATIENTLY);
             attempt()
         }

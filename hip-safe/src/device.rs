@@ -158,13 +158,19 @@ impl Device {
         Ok(calls())
     }
 
+    /// As [`with_current`](Self::with_current), for calls that load a library, whose exit handlers
+    /// must not run under a thread that is using it.
+    pub fn load_library<R>(self, calls: impl FnOnce() -> R) -> Result<R> {
+        exit::expect_new_handlers();
+        self.with_current(calls)
+    }
+
     /// As [`with_current`](Self::with_current), for calls that would spoil every
     /// [capture](crate::Stream::capture) of the process, as a synchronous copy does on AMD.
     ///
     /// If one is open it runs nothing and gives `None`. Otherwise none begins until `calls` returns.
     pub fn unless_any_capture<R>(self, calls: impl FnOnce() -> R) -> Result<Option<R>> {
-        exit::expect_new_handlers();
-        self.with_current(|| unless_any_capture(Hazard::Throughout, calls))
+        self.load_library(|| unless_any_capture(Hazard::Throughout, calls))
     }
 
     /// Runs the raw calls of a destructor, such as one that ends a library's handle, with this device

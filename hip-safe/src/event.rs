@@ -70,7 +70,7 @@ impl Event {
     #[doc(alias = "hipEventSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
         self.mark.wait()?;
-        self.stream.take_panic()
+        self.stream.take_panic_before(&self.mark)
     }
 
     /// A future that completes when the stream has reached this point, whatever comes after it.

@@ -15,6 +15,9 @@ use crate::stream::Fence;
 const GRACE: Duration = Duration::from_secs(1);
 /// How long the program's own handlers get when the teardown is left out. They may wait for the device.
 const OWN_HANDLERS_LIMIT: Duration = Duration::from_secs(5);
+/// How long a library may go on adding handlers, after a call that loads it or makes a handle.
+const LOADING_TIME: Duration = Duration::from_secs(5);
+const MOVE_INTERVAL: Duration = Duration::from_millis(1);
 
 unsafe extern "C" {
     /// glibc passes the exit status as a second argument.
@@ -30,7 +33,7 @@ unsafe extern "C" {
 }
 
 /// Their addresses stand as the owners of our handlers.
-static MOVING: Mutex<()> = Mutex::new(());
+static MOVING: [u8; 2] = [0; 2];
 static FIXED: u8 = 0;
 
 /// A forked child has the handlers, but none of the threads and streams.
@@ -89,12 +92,42 @@ pub(super) fn move_to_front() {
     if *PROCESS != process::id() {
         return;
     }
-    let (_alone, owner) = (lock(&MOVING), ptr::from_ref(&MOVING).cast());
+    static FRONT: Mutex<usize> = Mutex::new(0);
+    let (mut front, owner) = (lock(&FRONT), |which: usize| {
+        ptr::from_ref(&MOVING[which]).cast()
+    });
+    // The new one comes first, so that an exit always finds one.
+    *front = 1 - *front;
+    register(owner(*front));
     IS_MOVING.set(true);
     // SAFETY: this owner has only our handler, which does nothing while it is being moved.
-    unsafe { __cxa_finalize(owner) };
+    unsafe { __cxa_finalize(owner(1 - *front)) };
     IS_MOVING.set(false);
-    register(owner);
+}
+
+/// Keeps the handler in front for a while. A library adds its own in the middle of a long call, and
+/// only an exit from the main thread gives notice.
+pub(super) fn keep_in_front() {
+    static UNTIL: Mutex<Option<Instant>> = Mutex::new(None);
+    let follow = || {
+        while THREADS.load(Ordering::Relaxed) < EXITING
+            && lock(&UNTIL)
+                .take_if(|until| Instant::now() > *until)
+                .is_none()
+        {
+            move_to_front();
+            thread::sleep(MOVE_INTERVAL);
+        }
+    };
+    let mut until = lock(&UNTIL);
+    if until.is_some()
+        || thread::Builder::new()
+            .name("hip-exit".into())
+            .spawn(follow)
+            .is_ok()
+    {
+        *until = Some(Instant::now() + LOADING_TIME);
+    }
 }
 
 extern "C" fn on_exit(_: *mut c_void, status: c_int) {

@@ -69,6 +69,7 @@ impl Drop for InRuntime {
 /// Notes that this thread may be loading a library, which brings exit handlers of its own.
 pub(crate) fn expect_new_handlers() {
     CALLS.set(0);
+    handler::keep_in_front();
 }
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
@@ -78,4 +79,5 @@ mod handler;
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 mod handler {
     pub(super) fn move_to_front() {}
+    pub(super) fn keep_in_front() {}
 }

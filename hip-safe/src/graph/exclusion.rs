@@ -86,6 +86,8 @@ pub(crate) fn unless_any_capture<R>(hazard: Hazard, call: impl FnOnce() -> R) ->
 /// Runs such a call now, or on the cleanup thread once no capture is open.
 pub(crate) fn outside_captures(device: Device, call: Box<dyn FnOnce() + Send>) {
     device.release(move || {
+        // No capture can begin during the call, so it should have little left to wait for.
+        cleanup::before_free(|other| other == device);
         let mut state = lock(&STATE);
         match Running::unless_any_capture(&mut state, Hazard::Throughout) {
             Some(_running) => {

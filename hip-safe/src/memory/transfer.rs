@@ -171,7 +171,7 @@ impl<T> Transfer<'_, T> {
     pub fn wait(mut self) -> Result<PinnedBuffer<T>> {
         self.in_flight.end.wait()?;
         self.in_flight.sides = None;
-        self.in_flight.stream.take_panic()?;
+        (self.in_flight.stream).take_panic_before(&self.in_flight.end)?;
         Ok(self.pinned)
     }
 

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use hip_sys::{hipError_t, hipStream_t};
 
@@ -16,6 +16,7 @@ type Function = Box<dyn FnOnce() + Send>;
 struct Pending {
     function: Mutex<Option<Function>>,
     fence: Arc<Fence>,
+    after_mark: OnceLock<u64>,
 }
 
 impl Stream {
@@ -30,11 +31,13 @@ impl Stream {
         let pending = Arc::new(Pending {
             function: Mutex::new(Some(Box::new(function))),
             fence: self.fence().clone(),
+            after_mark: OnceLock::new(),
         });
         let added =
             self.immediate_queue("adding a host callback")
                 .and_then(|(mut queue, _current)| {
                     queue.follow_all_visits()?;
+                    pending.after_mark.get_or_init(|| queue.state.marks);
                     // After a fault HIP 7 can take the callback and still fail, so this share is its own.
                     let data = Arc::into_raw(pending.clone()).cast_mut().cast();
                     // SAFETY: the handle is live, and `run` takes the share back at most once.
@@ -63,7 +66,8 @@ unsafe extern "C" fn run(_: hipStream_t, status: hipError_t, data: *mut c_void) 
     };
     Inside::Callback.run(|| {
         if let Err(payload) = catch_unwind(AssertUnwindSafe(call)) {
-            panics::add(&pending.fence, &*payload);
+            let after_mark = pending.after_mark.get().copied().unwrap_or(0);
+            panics::add(&pending.fence, after_mark, &*payload);
             // Even dropping the payload can panic, and nothing may unwind into the runtime.
             background::survive(move || drop(payload));
         }

@@ -9,7 +9,7 @@ use hip_sys::{hipStream_t, ihipStream_t};
 use super::kept::Kept;
 use super::queue::State;
 use crate::current::{Handle, lock};
-use crate::error::hip;
+use crate::error::{hip, is_ready};
 use crate::{Device, Result, cleanup};
 
 pub(crate) struct Fence {
@@ -64,9 +64,25 @@ impl Fence {
     }
 
     /// Lets go of what only the first `uses` needed, which have finished. It never blocks.
-    pub(crate) fn let_go(&self, uses: u64) {
-        if let Some(finished) = self.with_kept(|kept| kept.take_until(uses)) {
-            cleanup::drop_shares(finished);
+    pub(crate) fn let_go(self: &Arc<Self>, uses: u64) {
+        let finished = self
+            .with_kept(|kept| kept.take_until(uses))
+            .unwrap_or_default();
+        if self.is_owned && finished.iter().any(|share| Arc::strong_count(share) == 1) {
+            let fence = self.clone();
+            cleanup::postpone(move || drop(fence.flush()));
+        }
+        cleanup::drop_shares(finished);
+    }
+
+    /// AMD's runtime holds the modules of up to 1,000 finished commands, until their stream is synchronized.
+    fn flush(&self) -> Result<()> {
+        let _current = self.device.enter()?;
+        // SAFETY: the stream is live until it is retired, which the gate holds off.
+        let query = || unsafe { hip_sys::hipStreamQuery(self.stream()) };
+        match self.ask(|| is_ready("hipStreamQuery", query()))? {
+            Some(true) => self.wait(),
+            _ => Ok(()),
         }
     }
 

@@ -21,6 +21,8 @@ pub struct Finished(Result<Pending>);
 struct Pending {
     signal: Arc<Mutex<Signal>>,
     fence: Arc<Fence>,
+    /// The number of the awaited mark.
+    mark: u64,
     /// Dropping a borrowed stream does not wait, and its marks count as reached after that.
     _borrowed: Option<Stream>,
 }
@@ -51,7 +53,9 @@ impl Future for Finished {
         };
         match outcome {
             None => Poll::Pending,
-            Some(outcome) => Poll::Ready(outcome.and_then(|()| panics::take(&pending.fence))),
+            Some(outcome) => {
+                Poll::Ready(outcome.and_then(|()| panics::take(&pending.fence, pending.mark)))
+            }
         }
     }
 }
@@ -106,6 +110,7 @@ impl Stream {
         Ok(Finished(Ok(Pending {
             signal,
             fence: self.fence().clone(),
+            mark: mark.number(),
             _borrowed: self.is_borrowed().then(|| self.clone()),
         })))
     }

@@ -62,6 +62,11 @@ impl Mark {
         }
     }
 
+    /// An event that other code recorded may come after all of ours.
+    pub(super) fn number(&self) -> u64 {
+        self.place.as_ref().map_or(u64::MAX, |place| place.number)
+    }
+
     pub(super) fn uses(&self) -> u64 {
         self.place.as_ref().map_or(0, |place| place.uses)
     }

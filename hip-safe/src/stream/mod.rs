@@ -7,7 +7,7 @@ mod future;
 mod kept;
 mod mark;
 pub(crate) mod panics;
-mod poller;
+pub(crate) mod poller;
 mod priority;
 mod queue;
 mod visits;
@@ -177,7 +177,18 @@ impl Stream {
 
     /// Reports a callback's panic to a caller who has waited.
     pub(crate) fn take_panic(&self) -> Result<()> {
-        panics::take(self.fence())
+        panics::take(self.fence(), u64::MAX)
+    }
+
+    /// The same for a caller who has waited only for `mark`.
+    pub(crate) fn take_panic_before(&self, mark: &Mark) -> Result<()> {
+        panics::take(self.fence(), mark.number())
+    }
+
+    /// Runs `calls`, whose waits on this thread leave a callback's panic for a later wait to report.
+    /// It is for a library that waits in the middle of a protocol, or in a destructor.
+    pub fn deferring_panics<R>(calls: impl FnOnce() -> R) -> R {
+        panics::deferring(calls)
     }
 
     /// Makes later work here wait for `event`, without blocking the host.

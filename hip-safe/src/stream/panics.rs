@@ -1,16 +1,28 @@
 //! The panics of host callbacks that no wait has reported yet.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::sync::{Arc, Mutex};
 
 use super::Fence;
 use crate::current::lock;
 use crate::{Device, Error, ErrorKind, Result};
 
-/// The first panic of each stream. It outlives its stream, for a wait for the device.
-static UNREPORTED: Mutex<Vec<(Arc<Fence>, Error)>> = Mutex::new(Vec::new());
+struct Panic {
+    fence: Arc<Fence>,
+    /// The number of its stream's last mark before the callback.
+    after_mark: u64,
+    error: Error,
+}
 
-pub(super) fn add(fence: &Arc<Fence>, payload: &(dyn Any + Send)) {
+/// The first panic of each stream. It outlives its stream, for a wait for the device.
+static UNREPORTED: Mutex<Vec<Panic>> = Mutex::new(Vec::new());
+
+thread_local! {
+    static IS_DEFERRING: Cell<bool> = const { Cell::new(false) };
+}
+
+pub(super) fn add(fence: &Arc<Fence>, after_mark: u64, payload: &(dyn Any + Send)) {
     let literal = payload.downcast_ref::<&str>().copied();
     let text = literal.or(payload.downcast_ref::<String>().map(String::as_str));
     let message = format!(
@@ -20,25 +32,44 @@ pub(super) fn add(fence: &Arc<Fence>, payload: &(dyn Any + Send)) {
     let mut unreported = lock(&UNREPORTED);
     if !unreported
         .iter()
-        .any(|(other, _)| Arc::ptr_eq(other, fence))
+        .any(|panic| Arc::ptr_eq(&panic.fence, fence))
     {
-        unreported.push((
+        let (fence, error) = (
             fence.clone(),
             Error::new(ErrorKind::CallbackPanicked, message),
-        ));
+        );
+        unreported.push(Panic {
+            fence,
+            after_mark,
+            error,
+        });
     }
 }
 
-pub(super) fn take(fence: &Arc<Fence>) -> Result<()> {
-    take_first(|other| Arc::ptr_eq(other, fence))
+pub(super) fn deferring<R>(calls: impl FnOnce() -> R) -> R {
+    struct Restore(bool);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            IS_DEFERRING.set(self.0);
+        }
+    }
+    let _outer = Restore(IS_DEFERRING.replace(true));
+    calls()
+}
+
+/// Takes a panic that came before the stream's mark with this number.
+pub(super) fn take(fence: &Arc<Fence>, mark: u64) -> Result<()> {
+    take_first(|panic| Arc::ptr_eq(&panic.fence, fence) && panic.after_mark < mark)
 }
 
 pub(crate) fn take_any_on(device: Device) -> Result<()> {
-    take_first(|fence| fence.device() == device)
+    take_first(|panic| panic.fence.device() == device)
 }
 
-fn take_first(selects: impl Fn(&Arc<Fence>) -> bool) -> Result<()> {
+fn take_first(selects: impl Fn(&Panic) -> bool) -> Result<()> {
     let mut unreported = lock(&UNREPORTED);
-    let index = unreported.iter().position(|(fence, _)| selects(fence));
-    index.map_or(Ok(()), |index| Err(unreported.remove(index).1))
+    let index = unreported
+        .iter()
+        .position(|panic| selects(panic) && !IS_DEFERRING.get());
+    index.map_or(Ok(()), |index| Err(unreported.remove(index).error))
 }

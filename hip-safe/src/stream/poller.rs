@@ -24,12 +24,31 @@ struct Watch {
     complete: Box<dyn FnOnce(Result<()>) + Send>,
 }
 
+enum Message {
+    Watch(Watch),
+    /// It is dropped after the next look at every mark.
+    CatchUp(Sender<()>),
+}
+
+static POLLER: Mutex<Option<Sender<Message>>> = Mutex::new(None);
+
+/// Returns once the futures whose work has ended have let go of what they held.
+pub(crate) fn catch_up() {
+    let (sender, receiver) = mpsc::channel();
+    if lock(&POLLER)
+        .as_ref()
+        .is_some_and(|poller| poller.send(Message::CatchUp(sender)).is_ok())
+    {
+        // A user's waker may be holding the thread up.
+        let _ = receiver.recv_timeout(Duration::from_secs(1));
+    }
+}
+
 /// Calls `complete` on the poller's thread, once the mark is reached or the device has failed.
 pub(super) fn watch(
     mark: Arc<Mark>,
     complete: impl FnOnce(Result<()>) + Send + 'static,
 ) -> Result<()> {
-    static POLLER: Mutex<Option<Sender<Watch>>> = Mutex::new(None);
     let no_thread = |cause: &dyn std::fmt::Display| {
         Error::invalid_state(format_args!("no thread can wait for the device: {cause}"))
     };
@@ -43,10 +62,10 @@ pub(super) fn watch(
         }
     };
     let complete = Box::new(complete);
-    (sender.send(Watch { mark, complete })).map_err(|cause| no_thread(&cause))
+    (sender.send(Message::Watch(Watch { mark, complete }))).map_err(|cause| no_thread(&cause))
 }
 
-fn run(incoming: &Receiver<Watch>) {
+fn run(incoming: &Receiver<Message>) {
     // A stream reaches its marks in order, so only the first of each is asked about.
     let mut by_stream = HashMap::<usize, VecDeque<Watch>>::new();
     let mut last_news = Instant::now();
@@ -60,7 +79,15 @@ fn run(incoming: &Receiver<Watch>) {
         } else {
             (incoming.recv_timeout(LONGEST_SLEEP.min(quiet / SLEEP_DIVISOR))).ok()
         };
-        for watch in first.into_iter().chain(incoming.try_iter()) {
+        let mut catching_up = Vec::new();
+        for message in first.into_iter().chain(incoming.try_iter()) {
+            let watch = match message {
+                Message::Watch(watch) => watch,
+                Message::CatchUp(waiter) => {
+                    catching_up.push(waiter);
+                    continue;
+                }
+            };
             let (stream, number) = watch.mark.position();
             let line = by_stream.entry(stream).or_default();
             let index = line.partition_point(|earlier| earlier.mark.position().1 <= number);

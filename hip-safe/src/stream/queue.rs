@@ -21,7 +21,7 @@ pub(super) struct State {
     pub(super) visits: Visits,
     /// Whether other streams rely on marks of this one.
     pub(super) has_visited: bool,
-    marks: u64,
+    pub(super) marks: u64,
     /// Where the latest sweep of `kept` was.
     swept: Option<Mark>,
 }

@@ -132,7 +132,7 @@ pub(crate) fn require_library(
     device: Device,
     provider: fn() -> Result<String, LoadError>,
 ) -> Result<()> {
-    device.with_current(provider)?.map(drop).map_err(|cause| {
+    device.load_library(provider)?.map(drop).map_err(|cause| {
         let message = format!("{name} is not available: {cause}");
         Error::new(ErrorKind::Unavailable, message).caused_by(cause)
     })

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use hip_safe::{DeviceSlice, Stream};
+use hip_safe::{DeviceSlice, Event, Stream};
 use rccl_sys::{ncclGroupEnd, ncclGroupStart};
 
 use super::agreement::{Agreement, Intent};
@@ -226,17 +226,18 @@ impl Communicator {
         let meet_and_exchange = |operations: &mut [Operation<'_>]| {
             self.member
                 .meet(self.rank, |rank| intent.needs(rank), deadline)?;
-            exchange(operations)
+            exchange(operations).map(drop)
         };
-        let outcome = agreement
-            .reach(&intent, meet_and_exchange)
+        // A callback's panic is no failure of the collective, which the other ranks go on with.
+        let outcome = Stream::deferring_panics(|| agreement.reach(&intent, meet_and_exchange))
             .and_then(|()| exchange(&mut operations));
         if let Err(cause) = &outcome
             && !(cause.kind() == ErrorKind::Disagreement && intent.has_one_party())
         {
             self.member.abort(cause);
         }
-        outcome.map_err(|error| error.during(format_args!("rank {}", self.rank)))
+        let end = outcome.map_err(|error| error.during(format_args!("rank {}", self.rank)))?;
+        Ok(end.synchronize()?)
     }
 
     /// Queues operations as RCCL itself does: with no agreement and no wait for the result. It can be
@@ -262,7 +263,9 @@ impl Communicator {
     /// Waits for the stream's work so far, until the deadline. An error means that the results of
     /// [`enqueue`](Self::enqueue) cannot be trusted.
     pub fn wait(&self) -> Result<()> {
-        self.wait_until(Deadline::after(self.deadline))
+        Ok(self
+            .wait_until(Deadline::after(self.deadline))?
+            .synchronize()?)
     }
 
     pub(super) fn check_safe_call(&self, operations: &[Operation<'_>]) -> Result<()> {
@@ -282,11 +285,13 @@ impl Communicator {
             .try_for_each(|it| it.check(&self.stream, self.size))
     }
 
-    fn wait_until(&self, deadline: Deadline) -> Result<()> {
+    /// Synchronizing the event that it gives takes no time, and reports a callback's panic.
+    fn wait_until(&self, deadline: Deadline) -> Result<Event> {
         let end = self.stream.record()?;
         // An abort ends the kernels too, so the communicator is asked after the event.
         let is_done = || Ok(end.is_done()? & self.member.is_ready()?);
-        self.member.abort_on_error(deadline.wait(is_done))
+        self.member.abort_on_error(deadline.wait(is_done))?;
+        Ok(end)
     }
 
     /// # Safety
@@ -329,9 +334,9 @@ impl Communicator {
 /// What [`enqueue`](Communicator::enqueue) has left running gets until the deadline.
 impl Drop for Communicator {
     fn drop(&mut self) {
-        if Arc::strong_count(&self.member) > 1 && self.wait().is_ok() {
-            // The stream lets go of the rank only here.
-            let _ = self.stream.synchronize();
+        if Arc::strong_count(&self.member) > 1 {
+            // After `synchronize`, the stream has let go of the rank.
+            let _ = Stream::deferring_panics(|| self.wait().map(|()| self.stream.synchronize()));
         }
     }
 }

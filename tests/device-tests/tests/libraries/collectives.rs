@@ -31,6 +31,7 @@ pub fn tests() -> Vec<Test> {
     let mut all = tests![
         one_rank_alone,
         a_drop_spares_a_capture,
+        a_callbacks_panic_is_reported_and_aborts_nothing,
         refusals,
         nobody_else_joins,
         ids_are_text
@@ -55,6 +56,28 @@ fn with_pair(stream: &Stream, test: impl FnOnce(Vec<Communicator>) -> TestResult
         &[stream.clone(), Device::new(1)?.stream()?],
         LONG,
     )?)
+}
+
+fn a_callbacks_panic_is_reported_and_aborts_nothing(stream: &Stream) -> TestResult {
+    let _turn = TURN.lock();
+    let rank = Communicator::for_streams(std::slice::from_ref(stream), LONG)?.remove(0);
+    let mut values = stream.upload(&[1u32])?;
+    let panic = || stream.on_complete(|| std::panic::resume_unwind(Box::new("on purpose")));
+    let is_the_panic = |error: &dyn std::error::Error| error.to_string().contains("on purpose");
+    panic()?;
+    assert!(is_the_panic(&rank.wait().unwrap_err()));
+    panic()?;
+    assert!(is_the_panic(
+        &rank
+            .all_reduce_in_place(&mut values, Reduction::Sum)
+            .unwrap_err()
+    ));
+    // SAFETY: there is no other rank.
+    unsafe { rank.enqueue([Operation::all_reduce_in_place(&mut values, Reduction::Sum)]) }?;
+    panic()?;
+    drop(rank);
+    assert!(is_the_panic(&stream.synchronize().unwrap_err()));
+    Ok(())
 }
 
 fn on_each_rank(

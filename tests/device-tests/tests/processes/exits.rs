@@ -28,6 +28,20 @@ pub const PROGRAMS: &[Program] = &[
         thread::spawn(|| process::exit(STATUS)).join().unwrap_or(());
         Err("the exit returned".into())
     }),
+    ("a_stranger_exits_as_a_library_loads", || {
+        watch_the_exit();
+        let stream = Device::new(0)?.stream()?;
+        thread::spawn(|| {
+            thread::sleep(std::time::Duration::from_millis(u64::from(
+                process::id() % 500,
+            )));
+            process::exit(STATUS)
+        });
+        let _blas = Blas::new(&stream);
+        loop {
+            thread::park();
+        }
+    }),
     ("a_callback_exits", || {
         watch_the_exit();
         let stream = Device::new(0)?.stream()?;

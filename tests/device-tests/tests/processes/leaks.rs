@@ -10,13 +10,20 @@ use hiptensor_test_util::harness::{Test, TestResult};
 
 use crate::{Program, output_of, program};
 
-pub const PROGRAMS: &[Program] = &[("modules", modules), ("plans", plans)];
+pub const PROGRAMS: &[Program] = &[
+    ("modules", modules),
+    ("mappings", mappings),
+    ("plans", plans),
+    ("dropped_future", dropped_future),
+];
 
 pub fn tests() -> Vec<Test> {
     let test = |&(name, _): &Program| {
         Test::new(name, move |_| {
             output_of(
-                program(name).env("HIP_TRACE", "hipModuleUnload,hipfftDestroy"),
+                program(name)
+                    .env("HIP_TRACE", "hipModuleUnload,hipfftDestroy")
+                    .env("HIP_CPU_MEMORY", "32M"),
                 0,
             );
             Ok(())
@@ -49,6 +56,51 @@ fn modules() -> TestResult {
     assert!(calls_reach("hipModuleUnload(", launches - 128));
     stream.record()?.synchronize()?;
     assert!(calls_reach("hipModuleUnload(", launches));
+    Ok(())
+}
+
+/// The runtime may hold a module that has been unloaded.
+fn mappings() -> TestResult {
+    let stream = Device::new(0)?.stream()?;
+    let code = Compiler::new(r#"extern "C" __global__ void k() {}"#).compile()?;
+    let count = || {
+        fs::read_to_string("/proc/self/maps")
+            .unwrap()
+            .lines()
+            .count()
+    };
+    let mut before = 0;
+    for round in 0..60 {
+        let kernel = stream.device().load(&code)?.dynamic_kernel("k")?;
+        // SAFETY: the kernel does nothing.
+        unsafe { kernel.call().launch(&stream, Launch::new(1, 1)) }?;
+        drop(kernel);
+        block_on(stream.finished())?;
+        before = if round == 9 { count() } else { before };
+    }
+    assert!(eventually(|| count() < before + 50));
+    Ok(())
+}
+
+/// Only the CPU device's memory can be made small enough to fill.
+fn dropped_future() -> TestResult {
+    let stream = Device::new(0)?.stream()?;
+    for _ in 0..8 {
+        let (most, pinned) = (
+            stream.zeros::<u8>(20 << 20)?,
+            stream.device().pinned_zeros(16)?,
+        );
+        stream.on_complete(|| std::thread::sleep(std::time::Duration::from_millis(40)))?;
+        drop(
+            most.slice(..16)?
+                .start_download(pinned)?
+                .detach()
+                .into_future(),
+        );
+        drop(most);
+        stream.synchronize()?;
+        stream.zeros::<u8>(20 << 20)?;
+    }
     Ok(())
 }
 

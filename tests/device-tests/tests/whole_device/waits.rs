@@ -58,6 +58,40 @@ fn the_next_wait_of_any_kind_reports_a_panic_once() -> Result<()> {
 }
 
 #[test]
+fn a_wait_for_an_earlier_point_leaves_a_panic_alone() -> Result<()> {
+    let (_turn, stream) = alone()?;
+    let (buffer, device) = (stream.upload(&[1u8])?, stream.device());
+    let (transfer, event) = (
+        buffer.start_download(device.pinned_zeros(1)?)?,
+        stream.record()?,
+    );
+    stream.on_complete(|| std::panic::resume_unwind(Box::new("on purpose")))?;
+    hip_safe::Stream::deferring_panics(|| stream.synchronize())?;
+    event.synchronize()?;
+    assert_eq!(block_on(transfer)?[..], [1]);
+    assert_eq!(
+        stream.synchronize().unwrap_err().kind(),
+        ErrorKind::CallbackPanicked
+    );
+    Ok(())
+}
+
+#[test]
+fn a_postponed_destructor_holds_up_no_capture() -> Result<()> {
+    let (_turn, stream) = alone()?;
+    let (device, busy) = (stream.device(), stream.device().stream()?);
+    let (held, waited_for, (sender, ended)) = (hold(&busy)?, busy.clone(), mpsc::channel());
+    stream.work("drop").enqueue(|_| {
+        device.destroy_outside_captures(move || sender.send(waited_for.synchronize()).unwrap());
+        Ok::<_, Error>(())
+    })?;
+    thread::sleep(std::time::Duration::from_millis(50));
+    let graph = beside(held, || stream.capture(|| Ok::<_, Error>(())))?;
+    drop(graph);
+    ended.recv().unwrap()
+}
+
+#[test]
 fn any_wait_lets_go_of_what_the_stream_kept() -> Result<()> {
     let (_turn, stream) = alone()?;
     let (mut buffer, alive) = (stream.zeros(1)?, Arc::new(()));
