@@ -17,7 +17,8 @@ const GRACE: Duration = Duration::from_secs(1);
 const OWN_HANDLERS_LIMIT: Duration = Duration::from_secs(5);
 /// How long a library may go on adding handlers, after a call that loads it or makes a handle.
 const LOADING_TIME: Duration = Duration::from_secs(5);
-const MOVE_INTERVAL: Duration = Duration::from_millis(1);
+/// Most come at the start, so the pause between two moves is this part of the time since.
+const PAUSE_DIVISOR: u32 = 2000;
 
 unsafe extern "C" {
     /// glibc passes the exit status as a second argument.
@@ -108,25 +109,26 @@ pub(super) fn move_to_front() {
 /// Keeps the handler in front for a while. A library adds its own in the middle of a long call, and
 /// only an exit from the main thread gives notice.
 pub(super) fn keep_in_front() {
-    static UNTIL: Mutex<Option<Instant>> = Mutex::new(None);
-    let follow = || {
+    static LATEST_CALL: Mutex<Option<Instant>> = Mutex::new(None);
+    let time_since = || {
+        let mut latest = lock(&LATEST_CALL);
+        latest.take_if(|start| start.elapsed() > LOADING_TIME);
+        latest.map(|start| start.elapsed())
+    };
+    let follow = move || {
         while THREADS.load(Ordering::Relaxed) < EXITING
-            && lock(&UNTIL)
-                .take_if(|until| Instant::now() > *until)
-                .is_none()
+            && let Some(time) = time_since()
         {
             move_to_front();
-            thread::sleep(MOVE_INTERVAL);
+            thread::sleep(time / PAUSE_DIVISOR);
         }
     };
-    let mut until = lock(&UNTIL);
-    if until.is_some()
-        || thread::Builder::new()
-            .name("hip-exit".into())
-            .spawn(follow)
-            .is_ok()
-    {
-        *until = Some(Instant::now() + LOADING_TIME);
+    let (mut latest, follower) = (
+        lock(&LATEST_CALL),
+        thread::Builder::new().name("hip-exit".into()),
+    );
+    if latest.is_some() || follower.spawn(follow).is_ok() {
+        *latest = Some(Instant::now());
     }
 }
 

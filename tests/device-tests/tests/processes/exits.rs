@@ -30,17 +30,12 @@ pub const PROGRAMS: &[Program] = &[
     }),
     ("a_stranger_exits_as_a_library_loads", || {
         watch_the_exit();
-        let stream = Device::new(0)?.stream()?;
-        thread::spawn(|| {
-            thread::sleep(std::time::Duration::from_millis(u64::from(
-                process::id() % 500,
-            )));
-            process::exit(STATUS)
-        });
-        let _blas = Blas::new(&stream);
-        loop {
-            thread::park();
-        }
+        Device::new(0)?.load_library(|| {
+            add_a_librarys_handler();
+            thread::sleep(std::time::Duration::from_millis(500));
+            thread::spawn(|| process::exit(STATUS)).join().unwrap_or(());
+        })?;
+        Err("the exit returned".into())
     }),
     ("a_callback_exits", || {
         watch_the_exit();
@@ -87,6 +82,23 @@ fn watch_the_exit() {
     }
     // SAFETY: the handler lives as long as the program.
     unsafe { libc::atexit(handler) };
+}
+
+/// It stands for a teardown, which must not run under a thread that is in the library.
+fn add_a_librarys_handler() {
+    unsafe extern "C" {
+        fn __cxa_atexit(
+            handler: extern "C" fn(*const u8),
+            argument: *const u8,
+            owner: *const u8,
+        ) -> i32;
+    }
+    extern "C" fn handler(_: *const u8) {
+        process::abort();
+    }
+    static LIBRARY: u8 = 0;
+    // SAFETY: the handler lives as long as the program, and ignores its argument.
+    unsafe { __cxa_atexit(handler, std::ptr::null(), &LIBRARY) };
 }
 
 /// Returns once the workers have made some calls. They go on for ever.
