@@ -116,7 +116,7 @@ def compare_paths(log2: int) -> None:
 
 
 def fill_paths(log2: int) -> None:
-    """Times PyTorch's random fills, and its product in f64."""
+    """Times PyTorch's random fills."""
 
     def empty(dtype: torch.dtype) -> torch.Tensor:
         return torch.empty((4 << log2) // dtype.itemsize, device="cuda", dtype=dtype)
@@ -133,11 +133,6 @@ def fill_paths(log2: int) -> None:
     for name, dtype, end in [("i8", torch.int8, 100), ("i32", torch.int32, 1000)]:
         fill = partial(empty(dtype).random_, -end, end)
         report_path(f"`fast_uniform`, {name}", fill, 10)
-
-    side = 1 << (log2 // 2 - 2)
-    a, b = (close_to_one(side, side).double() for _ in range(2))
-    product = partial(torch.einsum, "mk,kn->mn", a, b)
-    report_path(f"Reference, {side}³ f32 product", product)
 
 
 def main() -> None:

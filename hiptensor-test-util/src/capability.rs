@@ -1,4 +1,4 @@
-//! What hipTensor supports on a target, and a stream for a test that depends on it.
+//! What a target can do, what hipTensor supports there, and a stream for a test that depends on it.
 
 use std::fmt;
 
@@ -7,12 +7,11 @@ use hip_safe::{Device, Stream};
 
 use crate::{Error, Result};
 
-/// Something hipTensor supports on some targets, which is less than the hardware can do.
+/// Something that HIP kernels can use on some devices.
 ///
-/// Any device outside hipTensor's list, the NVIDIA and CPU back ends included, has none of these.
-/// That goes even for `F32`, so **a test that needs one never runs there**. Ask for one only in a test
-/// of hipTensor itself. Your own kernels, and this crate's, need none: use `test_stream([])`, or the
-/// harness's `ignore_if` with the device's properties.
+/// Every device computes in f16, f32 and f64. Matrix cores are AMD's MFMA and WMMA instructions, so the
+/// NVIDIA and CPU back ends have none. hipTensor supports less than the hardware can do: a test that
+/// calls it asks through the methods that name it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Capability {
@@ -37,8 +36,23 @@ pub enum Capability {
 }
 
 impl Capability {
-    /// Whether hipTensor supports this on the target's processor.
+    /// Whether the target's processor can do this.
     pub fn is_supported_on(self, target: &Target) -> bool {
+        (self.matrix_instruction())
+            .is_none_or(|needed| matrix_instructions(target).contains(&needed))
+    }
+
+    /// Whether the device can do this.
+    pub fn is_supported_by(self, device: Device) -> bool {
+        match device.properties().target.parse() {
+            Ok(target) => self.is_supported_on(&target),
+            Err(_) => self.matrix_instruction().is_none(),
+        }
+    }
+
+    /// Whether hipTensor supports this on the target's processor. On one that it does not list, it
+    /// supports nothing.
+    pub fn is_in_hiptensor_on(self, target: &Target) -> bool {
         use Capability::*;
         match target.processor() {
             "gfx908" => matches!(self, F16 | F32 | MatrixF32F16 | MatrixF32F32 | MatrixF16F32),
@@ -52,10 +66,16 @@ impl Capability {
         }
     }
 
-    /// Whether hipTensor supports this on the device.
-    pub fn is_supported_by(self, device: Device) -> bool {
-        let target = device.properties().target.parse();
-        target.is_ok_and(|target| self.is_supported_on(&target))
+    /// An error unless hipTensor supports this on the device.
+    pub fn require_in_hiptensor(self, device: Device) -> Result<()> {
+        let target = &device.properties().target;
+        if (target.parse()).is_ok_and(|target| self.is_in_hiptensor_on(&target)) {
+            return Ok(());
+        }
+        Err(Error::MissingInHipTensor {
+            capability: self,
+            target: target.clone(),
+        })
     }
 
     pub(crate) fn require(self, device: Device) -> Result<()> {
@@ -66,6 +86,39 @@ impl Capability {
             capability: self,
             target: device.properties().target.clone(),
         })
+    }
+
+    /// Any device has the rest. Data can be converted to the compute type on its way to the cores.
+    fn matrix_instruction(self) -> Option<Instruction> {
+        match self {
+            Self::F16 | Self::F32 | Self::F64 => None,
+            Self::MatrixF16F16 => Some(Instruction::F16IntoF16),
+            Self::MatrixF16F32 | Self::MatrixF32F16 => Some(Instruction::F16IntoF32),
+            Self::MatrixF32F32 | Self::MatrixF64F32 => Some(Instruction::F32),
+            Self::MatrixF64F64 => Some(Instruction::F64),
+        }
+    }
+}
+
+/// A kind of matrix instruction, by its factors and its sum.
+#[derive(Clone, Copy, PartialEq)]
+enum Instruction {
+    F16IntoF16,
+    F16IntoF32,
+    F32,
+    F64,
+}
+
+fn matrix_instructions(target: &Target) -> &'static [Instruction] {
+    use Instruction::*;
+    match target.processor() {
+        "gfx908" => &[F16IntoF32, F32],
+        "gfx90a" | "gfx940" | "gfx941" | "gfx942" | "gfx950" | "gfx9-4-generic" => {
+            &[F16IntoF32, F32, F64]
+        }
+        name if name.starts_with("gfx125") => &[F16IntoF16, F16IntoF32, F32],
+        name if name.starts_with("gfx11") || name.starts_with("gfx12") => &[F16IntoF16, F16IntoF32],
+        _ => &[],
     }
 }
 
@@ -95,7 +148,7 @@ impl fmt::Display for Capability {
 /// use hiptensor_test_util::{Capability, test_stream};
 ///
 /// let anywhere = test_stream([])?;
-/// let with_f64 = test_stream([Capability::F64])?;
+/// let with_matrix_cores = test_stream([Capability::MatrixF16F32])?;
 /// # Ok::<(), hiptensor_test_util::Error>(())
 /// ```
 pub fn test_stream(needs: impl IntoIterator<Item = Capability>) -> Result<Stream> {

@@ -16,11 +16,15 @@ pub enum Error {
     Hip(#[from] hip_safe::Error),
 
     /// The device lacks what a test needs.
-    #[error(
-        "needs {capability}, which hipTensor does not support on {target}; unless the test calls \
-         hipTensor, ask for no capability, or use `ignore_if` for a condition of your own"
-    )]
+    #[error("needs {capability}, which HIP kernels do not have on {target}")]
     MissingCapability {
+        capability: Capability,
+        target: String,
+    },
+
+    /// hipTensor lacks what a test of it needs.
+    #[error("needs {capability}, which hipTensor does not support on {target}")]
+    MissingInHipTensor {
         capability: Capability,
         target: String,
     },
@@ -43,6 +47,17 @@ pub enum Error {
     /// A tensor reaches past the end of its buffer.
     #[error("the tensor spans {span} elements but its buffer has {len}")]
     BufferTooShort { span: usize, len: usize },
+
+    /// A buffer has elements that no comparison of its tensor would look at.
+    #[error(
+        "the {side} has {len} elements but its tensor covers only {extent}, so the rest would go \
+         unjudged; correct the descriptor, or pass a slice of the buffer"
+    )]
+    BufferTooLong {
+        side: &'static str,
+        extent: usize,
+        len: usize,
+    },
 
     /// Elements of a tensor to fill may share memory.
     #[error("cannot fill a tensor whose modes overlap or interleave ({0})")]

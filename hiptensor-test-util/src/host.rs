@@ -1,16 +1,11 @@
 //! [`fill`](crate::fill()) and [`compare`](crate::compare()) for slices. They need no device, and
 //! give the same bits as one.
 
-use crate::fill::fill_slice;
-use crate::fill::pattern::{Kind, Pattern};
-use crate::{Comparable, Comparison, Element, Report, Result, Tolerance};
+use crate::{Comparable, Comparison, Element, Fill, Report, Result, Tolerance};
 
-/// Fills a slice with hipTensor's values for this seed, bit for bit. They lie in [-1, 1].
-///
-/// **Integers come out nearly all 0**, which tests nothing: give them
-/// [`Fill::fast_uniform`](crate::Fill::fast_uniform).
+/// Fills a slice with the values that [`fill`](crate::fill()) gives for this seed.
 pub fn fill<T: Element>(slice: &mut [T], seed: u32) {
-    fill_slice(Pattern::new(Kind::HipTensor, seed.into(), [0; 2]), slice);
+    (Fill::usual(seed).on_host(slice)).expect("only a bad range or a descriptor makes a fill fail");
 }
 
 /// Compares two slices, on all cores.

@@ -66,4 +66,4 @@ pub use microfloat::{f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz};
 pub use num_complex::Complex;
 pub use reference::{Contraction, Permutation, Reduce, Reduction, Reference};
 pub use shape::{TensorDescriptor, ceil_div, element_count};
-pub use timer::{Timer, Timing};
+pub use timer::{Timer, Timing, TimingPair};

@@ -132,6 +132,20 @@ impl TensorDescriptor {
         }
     }
 
+    /// Refuses a buffer that goes on after a dense tensor. A padded one may end with more padding, as
+    /// long as that could not hold the tensor again.
+    pub(crate) fn check_covers(&self, side: &'static str, len: usize) -> Result<()> {
+        let modes = self.lengths.iter().zip(&self.strides);
+        let extents = modes.map(|(length, stride)| length.saturating_mul(*stride));
+        let extent = extents.fold(self.span, usize::max);
+        let is_padded = extent > self.element_count;
+        match len.saturating_sub(extent) {
+            0 => Ok(()),
+            rest if is_padded && rest < self.span => Ok(()),
+            _ => Err(Error::BufferTooLong { side, extent, len }),
+        }
+    }
+
     /// The modes longer than 1, fastest first.
     pub(crate) fn memory_order(&self) -> Vec<usize> {
         let mut modes: Vec<_> = (0..self.lengths.len()).collect();

@@ -3,24 +3,28 @@
 use std::process::Command;
 
 use hiptensor_test_util::{
-    Comparison, Complex, ComputeType, Element, Error, TensorDescriptor, Tolerance, assert_close,
-    bf16, convert, f16, host,
+    Bool, Comparison, Complex, ComputeType, Element, Error, Fill, TensorDescriptor, Tolerance,
+    assert_close, bf16, convert, f16, host,
 };
 
 #[test]
-fn the_default_tolerance_follows_the_coarsest_type() -> Result<(), Error> {
+fn limits_follow_the_coarsest_type() -> Result<(), Error> {
     macro_rules! limit {
         ($a:ty, $b:ty, $tolerance:expr) => {
-            host::compare::<$a, $b>(&[], &[], $tolerance)?.tolerance()
+            host::compare::<$a, $b>(
+                &[convert::from_f64(0.0)],
+                &[convert::from_complex(Complex::new(1.0, 1.0))],
+                $tolerance,
+            )?
+            .tolerance()
         };
     }
-    assert_eq!(limit!(f64, f32, Tolerance::Default), 1e-5);
-    assert_eq!(limit!(f32, f16, Tolerance::Default), 2f64.powi(-9));
-    assert_eq!(
-        limit!(Complex<bf16>, Complex<f16>, Tolerance::Default),
-        2f64.powi(-6)
-    );
-    assert_eq!(limit!(u8, u8, Tolerance::Default), 0.0);
+    for usual in [Tolerance::Default, Tolerance::HipTensor] {
+        assert_eq!(limit!(f64, f32, usual), 1e-5);
+        assert_eq!(limit!(f32, f16, usual), 2f64.powi(-9));
+        assert_eq!(limit!(Complex<bf16>, Complex<f16>, usual), 2f64.powi(-6));
+        assert_eq!(limit!(u8, u8, usual), 0.0);
+    }
     assert_eq!(
         limit!(f32, f32, Tolerance::Compute(ComputeType::F16)),
         2f64.powi(-9)
@@ -69,10 +73,10 @@ fn a_report_explains_itself() -> Result<(), Error> {
     let report = comparison.on_host(&result, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0])?;
     let text = "\
 FAILED: 2 of 6 elements are off (33.3%), f32 against f64
-  tolerance: 1e-5 for |a - b| / (|a| + |b| + 1)
+  tolerance: 3.5e-5 for |a - b| - 1e-5 |b|, which is 1e-5 of the mean |b|
   worst: index 4 at (0, 2) is NaN, expected 5, error inf
   first 2:
-    index 1 at (1, 0) is 0.1, expected 2, error 0.613
+    index 1 at (1, 0) is 0.1, expected 2, error 1.9
     index 4 at (0, 2) is NaN, expected 5, error inf
   the result has 1 NaN and 0 infinite
   the mismatches cover:
@@ -180,7 +184,7 @@ fn zeros_against_a_softmax<T: Element>(width: usize) -> Result<(), Error> {
     let share: T = convert::from_f64(1.0 / width as f64);
     let (zeros, softmax) = (vec![T::zeroed(); width], vec![share; width]);
     for result in [&zeros, &softmax] {
-        let report = host::compare(result, &softmax, Tolerance::Default)?;
+        let report = host::compare(result, &softmax, Tolerance::HipTensor)?;
         assert!(report.passed() && report.is_weak());
         assert!(
             report
@@ -188,7 +192,7 @@ fn zeros_against_a_softmax<T: Element>(width: usize) -> Result<(), Error> {
                 .contains("weak: a result of all zeros would pass too")
         );
     }
-    let verdicts = [&zeros, &softmax].map(|it| host::compare(it, &softmax, Tolerance::Torch));
+    let verdicts = [&zeros, &softmax].map(|it| host::compare(it, &softmax, Tolerance::Default));
     assert_eq!(
         verdicts.map(|it| it.map(|it| (it.passed(), it.is_weak())).ok()),
         [Some((false, false)), Some((true, false))]
@@ -201,19 +205,39 @@ fn a_pass_that_zeros_would_get_is_weak() -> Result<(), Error> {
     zeros_against_a_softmax::<bf16>(128)?;
     zeros_against_a_softmax::<f16>(32_000)?;
     let mut integers = [1i32; 1000];
-    host::fill(&mut integers, 1);
+    Fill::hiptensor(1).on_host(&mut integers)?;
     let report = host::compare(&integers, &integers, Tolerance::Default)?;
     assert!(
-        report.to_string().contains("use `Fill::fast_uniform`"),
+        report.to_string().contains("`Fill::fast_uniform`"),
         "{report}"
     );
     Ok(())
 }
 
 #[test]
+fn fill_gives_integers_a_range() {
+    fn ends<T: Element>() -> [f64; 2] {
+        let mut values = [T::zeroed(); 5000];
+        host::fill(&mut values, 1);
+        let mut values = values.map(convert::to_f64);
+        values.sort_by(f64::total_cmp);
+        [values[0], values[4999]]
+    }
+    assert_eq!(
+        [ends::<i8>(), ends::<i32>(), ends::<i64>()],
+        [[-100.0, 100.0]; 3]
+    );
+    assert_eq!(
+        [ends::<u8>(), ends::<u16>(), ends::<u64>()],
+        [[0.0, 200.0]; 3]
+    );
+    assert_eq!(ends::<Bool>(), [0.0, 1.0]);
+}
+
+#[test]
 fn weak_and_sound_assertions_pass() {
     for _ in 0..3 {
-        assert_close!([0.0f32], [1e-6f32]);
+        assert_close!([0.0f32], [1e-44f32]);
         assert_close!([1.0f32], [1.0f32]);
     }
 }
@@ -225,7 +249,7 @@ fn a_weak_assertion_warns_once_past_the_harness() -> std::io::Result<()> {
     let text = String::from_utf8_lossy(&output.stderr);
     assert_eq!(text.matches("warning: ").count(), 1, "{text}");
     assert!(
-        text.contains("host.rs:") && text.contains("against `[1e-6f32]`"),
+        text.contains("host.rs:") && text.contains("against `[1e-44f32]`"),
         "{text}"
     );
     Ok(())

@@ -1,5 +1,6 @@
 //! Capabilities, types, shapes and printing.
 
+use hip_safe::amdgpu_abi::Target;
 use hiptensor_test_util::print::{Csv, List, Text, save_elements, write_elements};
 use hiptensor_test_util::{
     Capability, Complex, ComputeType, DataType, Error, Fill, TensorDescriptor, ceil_div,
@@ -25,12 +26,40 @@ fn capabilities_follow_hiptensors_table() {
         (&[MatrixF32F32, MatrixF16F32], "yynyn"),
         (&[MatrixF64F64], "nynnn"),
     ];
-    for (capabilities, answers) in rows {
+    assert_table(&columns, &rows, Capability::is_in_hiptensor_on);
+}
+
+#[test]
+fn capabilities_follow_the_hardware() {
+    use Capability::*;
+    let columns = [
+        "gfx908",
+        "gfx90a gfx940 gfx942:xnack- gfx950 gfx9-4-generic",
+        "gfx1100 gfx1151 gfx1201 gfx11-generic gfx12-generic",
+        "gfx1250",
+        "gfx906 gfx9080 gfx1010 gfx1030 gfx10-3-generic",
+    ];
+    let rows: [(&[Capability], &str); 5] = [
+        (&[F16, F32, F64], "yyyyy"),
+        (&[MatrixF16F32, MatrixF32F16], "yyyyn"),
+        (&[MatrixF16F16], "nnyyn"),
+        (&[MatrixF32F32, MatrixF64F32], "yynyn"),
+        (&[MatrixF64F64], "nynnn"),
+    ];
+    assert_table(&columns, &rows, Capability::is_supported_on);
+}
+
+fn assert_table(
+    columns: &[&str],
+    rows: &[(&[Capability], &str)],
+    query: fn(Capability, &Target) -> bool,
+) {
+    for &(capabilities, answers) in rows {
         for (targets, answer) in columns.iter().zip(answers.chars()) {
             for target in targets.split(' ').map(|name| name.parse().unwrap()) {
                 for capability in capabilities {
                     assert_eq!(
-                        capability.is_supported_on(&target),
+                        query(*capability, &target),
                         answer == 'y',
                         "{capability} on {target}"
                     );

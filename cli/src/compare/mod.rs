@@ -10,6 +10,7 @@ mod summary;
 mod walk;
 mod widen;
 
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use anyhow::Result;
@@ -83,39 +84,60 @@ impl Job<'_> {
     fn compare(&mut self, name: Option<&str>) -> Result<Compared> {
         let options = self.options;
         let pair = self.pair(name)?;
-        let types = pair.stored_types();
+        let (types, nothing_seen) = (pair.stored_types(), pair.nothing_seen(options)?);
+        let mut pass = pair.compare(nothing_seen)?;
+        let (report, largest_difference) = loop {
+            match pass {
+                ControlFlow::Break(outcome) => break outcome,
+                ControlFlow::Continue(next) => pass = self.pair_again(name)?.compare(next)?,
+            }
+        };
         Ok(Compared {
             types,
             is_limit_withheld: options.withholds_limit_from(types),
-            report: pair.compare()?,
+            report,
+            largest_difference,
         })
     }
 
     fn pair(&mut self, name: Option<&str>) -> Result<Pair<'_>> {
         let [result, reference] = &mut self.files;
         let tensors = [result.tensor(name)?, reference.tensor(name)?];
-        Pair::new(tensors, self.options, &self.progress)
+        Pair::new(tensors, &self.progress)
+    }
+
+    /// For a reading that the progress did not count on.
+    fn pair_again(&mut self, name: Option<&str>) -> Result<Pair<'_>> {
+        for file in &self.files {
+            self.progress.inc_length(file.bytes(name));
+        }
+        self.pair(name)
     }
 
     /// Draws the tensor with the most mismatches, or else the one nearest to its limit. With no
     /// elements there is nothing to draw.
     fn draw(&mut self, tensors: &[Verdict], path: &Path) -> Result<Option<Map>> {
-        let reports = tensors
+        let all = tensors
             .iter()
-            .filter_map(|it| Some((&it.name, it.report()?)));
-        let ranked = reports
-            .filter(|(_, report)| report.compared() > 0)
-            .map(|(name, report)| {
+            .filter_map(|verdict| Some((&verdict.name, verdict.compared()?)));
+        let ranked = all
+            .filter(|(_, compared)| compared.report.compared() > 0)
+            .map(|(name, compared)| {
+                let (report, difference) = (
+                    &compared.report,
+                    compared.largest_difference.map(f64::to_bits),
+                );
                 let nearness = report.max_error() / report.tolerance().max(f64::MIN_POSITIVE);
-                ((report.mismatches(), nearness.to_bits()), name)
+                (
+                    (report.mismatches(), nearness.to_bits(), difference),
+                    name,
+                    report,
+                )
             });
-        let Some((_, name)) = ranked.max() else {
+        let Some((_, name, report)) = ranked.max_by_key(|&(rank, name, _)| (rank, name)) else {
             return Ok(None);
         };
-        self.files
-            .iter()
-            .for_each(|it| self.progress.inc_length(it.bytes(name.as_deref())));
-        let picture = self.pair(name.as_deref())?.draw()?;
+        let picture = self.pair_again(name.as_deref())?.draw(report)?;
         save::write(path, &picture.png()?)?;
         Ok(Some(Map {
             file: path.display().to_string(),

@@ -8,7 +8,7 @@ use hiptensor_test_util::{Comparison, DataType, Tolerance};
 use super::files::{Microscaling, RawTypes, Stored};
 
 /// Compares the tensors of two .npy, .npz or .safetensors files, or of sharded checkpoints by their
-/// .index.json, by default with hipTensor's tolerance for their types
+/// .index.json, by default with a tolerance that follows their types and the size of the reference
 #[derive(Parser)]
 #[command(allow_negative_numbers = true)]
 #[command(
@@ -31,6 +31,9 @@ pub struct Options {
     /// The verdict of torch.testing.assert_close with its defaults
     #[arg(long, group = "limit")]
     torch: bool,
+    /// hipTensor's limit of |a - b| / (|a| + |b| + 1) for the types, which hides errors in small values
+    #[arg(long, group = "limit")]
+    hiptensor: bool,
     /// |a - b| <= atol + rtol |b|, for each part of a complex number
     #[arg(long, conflicts_with = "limit", value_parser = finite_limit)]
     atol: Option<f64>,
@@ -126,7 +129,7 @@ impl Options {
         if let Some(limit) = self.tolerance {
             return Tolerance::Relative(limit);
         }
-        // The rest follow the type, and f32's would let scales of 2^-20 and 2^-30 agree.
+        // The rest follow the type, and f32's says nothing of these.
         if types
             .iter()
             .any(|stored| matches!(stored, Stored::Microscaling(_)))
@@ -135,6 +138,9 @@ impl Options {
         }
         if self.torch {
             return Tolerance::Torch;
+        }
+        if self.hiptensor {
+            return Tolerance::HipTensor;
         }
         self.ulps.map_or(Tolerance::Default, Tolerance::Ulps)
     }

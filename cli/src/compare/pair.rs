@@ -1,5 +1,7 @@
 //! One tensor of each file, whose shapes and types fit.
 
+use std::ops::ControlFlow;
+
 use anyhow::{Result, bail};
 use hiptensor_test_util::{Complex, DataType, Element, Error, Pieces, Report};
 use indicatif::ProgressBar;
@@ -12,37 +14,35 @@ use super::widen::{Wide, Widener, wide_type};
 
 pub(super) struct Pair<'a> {
     tensors: [Tensor<'a>; 2],
-    nothing_seen: Pieces,
     progress: &'a ProgressBar,
 }
 
+/// The report and [`Pieces::largest_difference`], or what another pass starts from.
+type Pass = ControlFlow<(Report, Option<f64>), Pieces>;
+
 /// Calls a method with the wide types of the two sides.
 macro_rules! in_wide_types {
-    ($pair:ident.$method:ident()) => {{
+    ($pair:ident.$method:ident($argument:ident)) => {{
         let types = $pair.types();
-        in_wide_types!($pair.$method, types, f32, f64);
-        in_wide_types!($pair.$method, types, Complex<f32>, Complex<f64>);
-        in_wide_types!($pair.$method, types, i64, u64);
+        in_wide_types!($pair.$method($argument), types, f32, f64);
+        in_wide_types!($pair.$method($argument), types, Complex<f32>, Complex<f64>);
+        in_wide_types!($pair.$method($argument), types, i64, u64);
         let [result, reference] = $pair.stored_types();
         bail!("cannot compare {result} with {reference}")
     }};
-    ($pair:ident.$method:ident, $types:ident, $a:ty, $b:ty) => {
+    ($pair:ident.$method:ident($argument:ident), $types:ident, $a:ty, $b:ty) => {
         match $types.map(wide_type) {
-            [<$a>::DATA_TYPE, <$a>::DATA_TYPE] => return $pair.$method::<$a, $a>(),
-            [<$a>::DATA_TYPE, <$b>::DATA_TYPE] => return $pair.$method::<$a, $b>(),
-            [<$b>::DATA_TYPE, <$a>::DATA_TYPE] => return $pair.$method::<$b, $a>(),
-            [<$b>::DATA_TYPE, <$b>::DATA_TYPE] => return $pair.$method::<$b, $b>(),
+            [<$a>::DATA_TYPE, <$a>::DATA_TYPE] => return $pair.$method::<$a, $a>($argument),
+            [<$a>::DATA_TYPE, <$b>::DATA_TYPE] => return $pair.$method::<$a, $b>($argument),
+            [<$b>::DATA_TYPE, <$a>::DATA_TYPE] => return $pair.$method::<$b, $a>($argument),
+            [<$b>::DATA_TYPE, <$b>::DATA_TYPE] => return $pair.$method::<$b, $b>($argument),
             _ => {}
         }
     };
 }
 
 impl<'a> Pair<'a> {
-    pub fn new(
-        tensors: [Tensor<'a>; 2],
-        options: &Options,
-        progress: &'a ProgressBar,
-    ) -> Result<Self> {
+    pub fn new(tensors: [Tensor<'a>; 2], progress: &'a ProgressBar) -> Result<Self> {
         let [result, reference] = tensors.each_ref().map(|tensor| &tensor.header);
         if result.descriptor.lengths() != reference.descriptor.lengths() {
             bail!(Error::ShapeMismatch {
@@ -50,21 +50,22 @@ impl<'a> Pair<'a> {
                 reference: reference.descriptor.lengths().to_vec(),
             });
         }
-        let types = [result.data_type(), reference.data_type()];
-        let comparison = options.comparison([result.stored, reference.stored]);
-        Ok(Self {
-            nothing_seen: comparison.in_pieces(&result.descriptor, types)?,
-            tensors,
-            progress,
-        })
+        Ok(Self { tensors, progress })
     }
 
-    pub fn compare(self) -> Result<Report> {
-        in_wide_types!(self.compare_as())
+    /// What the first pass starts from.
+    pub fn nothing_seen(&self, options: &Options) -> Result<Pieces> {
+        let comparison = options.comparison(self.stored_types());
+        Ok(comparison.in_pieces(&self.tensors[0].header.descriptor, self.types())?)
     }
 
-    pub fn draw(self) -> Result<Picture> {
-        in_wide_types!(self.draw_as())
+    /// Reads both tensors once.
+    pub fn compare(self, nothing_seen: Pieces) -> Result<Pass> {
+        in_wide_types!(self.compare_as(nothing_seen))
+    }
+
+    pub fn draw(self, report: &Report) -> Result<Picture> {
+        in_wide_types!(self.draw_as(report))
     }
 
     pub fn stored_types(&self) -> [Stored; 2] {
@@ -75,26 +76,29 @@ impl<'a> Pair<'a> {
         self.stored_types().map(Stored::data_type)
     }
 
-    fn compare_as<A: Wide, B: Wide>(self) -> Result<Report> {
+    fn compare_as<A: Wide, B: Wide>(self, nothing_seen: Pieces) -> Result<Pass> {
         let (types, is_fortran) = (self.types(), self.tensors[0].header.is_fortran);
         let add = |seen: &mut Pieces, start, a: &[A], b: &[B]| seen.add(start, a, b);
-        let new = || Widening::new(types, self.nothing_seen.clone(), add);
+        let new = || Widening::new(types, nothing_seen.clone(), add);
         let parts = walk(self.tensors, is_fortran, self.progress, new)?.into_iter();
         let all = parts
             .map(|part| part.state)
-            .fold(self.nothing_seen, Pieces::merge);
-        Ok(all.report::<A, B>())
+            .fold(nothing_seen, Pieces::merge);
+        let largest_difference = all.largest_difference();
+        Ok(all
+            .finish::<A, B>()
+            .map_break(|report| (report, largest_difference)))
     }
 
-    fn draw_as<A: Wide, B: Wide>(self) -> Result<Picture> {
-        let (types, rule) = (self.types(), &self.nothing_seen);
+    fn draw_as<A: Wide, B: Wide>(self, report: &Report) -> Result<Picture> {
+        let types = self.types();
         let picture = Picture::new(
             self.tensors[0].header.descriptor.lengths(),
-            rule.tolerance(),
+            report.tolerance(),
         );
         let paint = |errors: &mut Vec<f64>, start, a: &[A], b: &[B]| {
             errors.clear();
-            errors.extend(a.iter().zip(b).map(|(&a, &b)| rule.error(a, b)));
+            errors.extend(a.iter().zip(b).map(|(&a, &b)| report.shade(a, b)));
             picture.paint(start, errors);
         };
         walk(self.tensors, false, self.progress, || {

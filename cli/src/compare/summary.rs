@@ -33,6 +33,8 @@ pub(super) struct Compared {
     /// Whether these are integers, and the limit that was given is for floats alone.
     pub is_limit_withheld: bool,
     pub report: Report,
+    /// Present under the default tolerance for floats, where unequal values may have no error.
+    pub largest_difference: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -45,6 +47,11 @@ pub(super) struct Map {
 }
 
 impl Compared {
+    fn difference_if_unequal(&self) -> Option<f64> {
+        self.largest_difference
+            .filter(|&difference| difference > 0.0)
+    }
+
     fn write_line(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let ([a, b], report) = (self.types, &self.report);
         let weak = if report.is_weak() {
@@ -54,7 +61,10 @@ impl Compared {
         };
         write!(f, "passed{weak}; {a} against {b}, ")?;
         let Some(worst) = report.worst() else {
-            return writeln!(f, "equal");
+            return match self.difference_if_unequal() {
+                Some(difference) => writeln!(f, "largest |a - b| is {difference:.2e}"),
+                None => writeln!(f, "equal"),
+            };
         };
         let (share, distance) = (worst.error / report.tolerance(), distance(worst));
         writeln!(
@@ -81,6 +91,9 @@ impl Compared {
         {
             writeln!(f, "  |a - b| of the worst is {distance:.2e}")?;
         }
+        if let Some(difference) = self.difference_if_unequal().filter(|_| report.passed()) {
+            writeln!(f, "  the largest |a - b| is {difference:.2e}")?;
+        }
         if self.is_limit_withheld && !report.passed() {
             writeln!(
                 f,
@@ -97,13 +110,14 @@ impl Verdict {
         Self { name, outcome }
     }
 
-    pub fn report(&self) -> Option<&Report> {
-        self.outcome.as_ref().ok().map(|compared| &compared.report)
+    pub fn compared(&self) -> Option<&Compared> {
+        self.outcome.as_ref().ok()
     }
 
     fn status(&self) -> Status {
-        self.report()
-            .map_or(Status::BadInput, |it| Status::of(it.passed()))
+        self.compared().map_or(Status::BadInput, |compared| {
+            Status::of(compared.report.passed())
+        })
     }
 }
 
@@ -245,7 +259,12 @@ impl Serialize for Verdict {
 }
 
 fn verdict_json(Verdict { name, outcome }: &Verdict) -> Value {
-    let Compared { types, report, .. } = match outcome {
+    let Compared {
+        types,
+        report,
+        largest_difference,
+        ..
+    } = match outcome {
         Ok(compared) => compared,
         Err(cause) => return json!({ "name": name, "passed": false, "error": cause }),
     };
@@ -260,6 +279,7 @@ fn verdict_json(Verdict { name, outcome }: &Verdict) -> Value {
         "mismatches": report.mismatches(),
         "tolerance": report.tolerance(),
         "max_error": error_json(report.max_error()),
+        "largest_difference": largest_difference,
         "worst": report.worst().map(difference_json),
         "first_mismatches": report.first_mismatches().iter().map(difference_json).collect::<Value>(),
         "mismatch_ranges": ranges.map(|it| json!([it.start(), it.end()])).collect::<Value>(),

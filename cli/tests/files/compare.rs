@@ -138,6 +138,46 @@ fn the_real_difference_is_shown_beside_the_error() {
 }
 
 #[test]
+fn the_default_follows_the_data_and_hiptensors_has_a_flag() {
+    let archive = |small: f32, near: f32| {
+        // The sum of the last overflows, so that it is read again.
+        let members = [
+            npy("f4", false, &[2], &[small; 2]),
+            npy("f4", false, &[], &[near]),
+            npy("f8", false, &[3], &[1e308; 3]),
+        ];
+        npz(
+            Deflated,
+            &[
+                ("small.npy", &members[0]),
+                ("near.npy", &members[1]),
+                ("huge.npy", &members[2]),
+            ],
+        )
+    };
+    let folder = folder_with(&[
+        ("a", &archive(0.0, 1f32.next_up())),
+        ("b", &archive(2f32.powi(-20), 1.0)),
+    ]);
+    hiprs(&folder, "compare a b")
+        .says(1, "small: FAILED: 2 of 2")
+        .says(
+            1,
+            "near: passed; f32 against f32, largest |a - b| is 1.19e-7",
+        )
+        .says(1, "huge: passed; f64 against f64, equal");
+    hiprs(&folder, "compare a b --hiptensor").says(0, "small: passed, but zeros would too");
+    hiprs(&folder, "compare a b --hiptensor --torch").says(2, "cannot be used with");
+    let found = hiprs(&folder, "compare a b --json --tensor small").json(1);
+    let [limit, difference] =
+        ["tolerance", "largest_difference"].map(|key| found["tensors"][0][key].as_f64().unwrap());
+    assert_eq!(
+        [limit as f32, difference as f32],
+        [1e-5 * 2f32.powi(-20), 2f32.powi(-20)]
+    );
+}
+
+#[test]
 fn names_match_and_reach_the_terminal_escaped() {
     let (one, odd) = (npy("f4", false, &[], &[1f32]), "\x1b[2J\u{9b}\n\u{202e}é");
     let folder = folder_with(&[
@@ -194,9 +234,11 @@ fn pieces_give_the_report_of_the_whole() {
     for _ in 0..20 {
         result[random.usize(..count)] += bf16::from_f32(random.f32() * 9.0);
     }
-    let whole = Comparison::new(Tolerance::Torch).tensors(&c_order, &fortran);
-    let whole = whole.on_host(&result, &in_fortran).unwrap();
-    assert!(whole.mismatches() > 10);
+    let [whole, by_default] = [Tolerance::Torch, Tolerance::Default].map(|tolerance| {
+        let how = Comparison::new(tolerance).tensors(&c_order, &fortran);
+        how.on_host(&result, &in_fortran).unwrap()
+    });
+    assert!(whole.mismatches() > 10 && by_default.mismatches() > 10);
 
     let result = npy("V2", false, &shape, &result);
     let (in_c, in_fortran) = (
@@ -221,4 +263,5 @@ fn pieces_give_the_report_of_the_whole() {
     ] {
         hiprs(&folder, &format!("compare --torch {files}")).says(1, &format!("{whole}\n"));
     }
+    hiprs(&folder, "compare a.npz f").says(1, &format!("{by_default}\n"));
 }

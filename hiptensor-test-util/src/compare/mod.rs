@@ -2,6 +2,7 @@
 
 mod assert;
 mod device;
+mod mean;
 mod operand;
 mod pieces;
 mod reader;
@@ -18,6 +19,7 @@ pub(crate) mod torch;
 use hip_safe::DeviceSlice;
 
 pub use assert::enforce;
+use mean::{Magnitudes, Summation};
 pub use operand::AsOperand;
 pub(crate) use operand::{Computed, Memory, Operand};
 pub use pieces::Pieces;
@@ -35,6 +37,7 @@ use crate::{Comparable, Element, Error, Result, TensorDescriptor};
 struct Findings {
     tally: Tally,
     spread: Spread,
+    magnitudes: Magnitudes,
 }
 
 impl Findings {
@@ -43,12 +46,14 @@ impl Findings {
         Self {
             tally: Tally::EMPTY,
             spread: Spread::empty(tensor, len),
+            magnitudes: Magnitudes::default(),
         }
     }
 
     fn merge(&mut self, other: &Self) {
         self.tally.merge(&other.tally);
         self.spread.merge(&other.spread);
+        self.magnitudes.merge(&other.magnitudes);
     }
 }
 
@@ -108,6 +113,9 @@ impl<'a> Comparison<'a> {
     }
 
     /// Compares only the elements of this tensor, and reports their coordinates.
+    ///
+    /// A buffer that is longer than a dense tensor is an error, as the rest would go unjudged. That of a
+    /// padded tensor may end with more padding, too short to hold the tensor again.
     pub fn tensor(self, both: &'a TensorDescriptor) -> Self {
         self.tensors(both, both)
     }
@@ -169,7 +177,7 @@ impl<'a> Comparison<'a> {
             [A::DATA_TYPE, B::DATA_TYPE],
             reference.computed.map(|it| it.bounds),
         );
-        let rule = Rule::new(
+        let mut rule = Rule::new(
             self.tolerance,
             self.accepts_non_finite,
             types,
@@ -184,19 +192,35 @@ impl<'a> Comparison<'a> {
             (None, None, given) => given,
         };
         let layout = match (tensors, lens) {
-            (Some(tensors), _) => Layout::of(tensors, lens)?,
+            (Some(tensors), _) => {
+                let layout = Layout::of(tensors, lens)?;
+                // A computed side's buffer is not the caller's.
+                if result.computed.is_none() {
+                    tensors[0].check_covers("result", lens[0])?;
+                }
+                if reference.computed.is_none() {
+                    tensors[1].check_covers("reference", lens[1])?;
+                }
+                layout
+            }
             (None, [result, reference]) if result == reference => Layout::dense(result),
             (None, [result, reference]) => return Err(Error::LengthMismatch { result, reference }),
         };
         let tensor = tensors.map(|[result, _]| result);
-        let mut findings = Findings::nothing(tensor, layout.len);
         let (a, b) = (result.values, reference.values);
-        match (a, b, bounds.unwrap_or(b)) {
-            (Memory::Device(a), Memory::Device(b), Memory::Device(bounds)) => {
-                device::compare(&rule, &layout, &mut findings, a, [b, bounds])?;
+        loop {
+            let mut findings = Findings::nothing(tensor, layout.len);
+            match (a, b, bounds.unwrap_or(b)) {
+                (Memory::Device(a), Memory::Device(b), Memory::Device(bounds))
+                    if rule.summation != Some(Summation::Exact) =>
+                {
+                    device::compare(&rule, &layout, &mut findings, a, [b, bounds])?;
+                }
+                _ => findings = threads::compare(&rule, &layout, findings, a, b, bounds)?,
             }
-            _ => findings = threads::compare(&rule, &layout, findings, a, b, bounds)?,
+            if rule.settle(&findings, layout.len) {
+                return Ok(Report::new::<A, B>(rule, layout.len, &findings, tensor));
+            }
         }
-        Ok(Report::new::<A, B>(rule, layout.len, &findings, tensor))
     }
 }

@@ -18,7 +18,8 @@ struct Head {
     worst: u64,
     mismatches: u64,
     non_finite: [[u64; 2]; 2],
-    is_telling: u64,
+    /// The bits of the sum of magnitudes, but for the last: whether the block shows that a pass is not weak.
+    sum_and_telling: u64,
 }
 
 const HEAD_WORDS: usize = size_of::<Head>() / 8;
@@ -69,7 +70,8 @@ impl Format {
         Entry { index, values }
     }
 
-    pub fn merge(&self, records: &[u64], blocks: usize, Findings { tally, spread }: &mut Findings) {
+    pub fn merge(&self, records: &[u64], blocks: usize, findings: &mut Findings) {
+        let (tally, spread) = (&mut findings.tally, &mut findings.spread);
         let (heads, rest) = records.split_at(blocks * HEAD_WORDS);
         let (troubles, entries) = rest.split_at(blocks * self.part_words[0]);
         let heads: &[Head] = bytemuck::cast_slice(heads);
@@ -79,7 +81,8 @@ impl Format {
                 (tally.max_error, tally.worst.index) = (head.max_error, head.worst);
                 worst_block = Some(block);
             }
-            tally.add_counts(head.mismatches, head.non_finite, head.is_telling);
+            tally.add_counts(head.mismatches, head.non_finite, head.sum_and_telling & 1);
+            findings.magnitudes.quick += f64::from_bits(head.sum_and_telling & !1);
         }
         if let Some(block) = worst_block {
             tally.worst = self.entry(entries, block, 0);

@@ -68,7 +68,7 @@ impl Report {
     pub(super) fn new<A: Element, B: Element>(
         rule: Rule,
         compared: usize,
-        Findings { tally, spread }: &Findings,
+        Findings { tally, spread, .. }: &Findings,
         tensor: Option<&TensorDescriptor>,
     ) -> Self {
         let describe = |entry: &Entry| {
@@ -110,8 +110,8 @@ impl Report {
     /// use hiptensor_test_util::{Tolerance, bf16, host};
     ///
     /// let (zeros, softmax) = ([bf16::ZERO; 128], [1.0f32 / 128.0; 128]);
-    /// assert!(host::compare(&zeros, &softmax, Tolerance::Default)?.is_weak());
-    /// assert!(!host::compare(&zeros, &softmax, Tolerance::Torch)?.passed());
+    /// assert!(host::compare(&zeros, &softmax, Tolerance::HipTensor)?.is_weak());
+    /// assert!(!host::compare(&zeros, &softmax, Tolerance::Default)?.passed());
     /// # Ok::<(), hiptensor_test_util::Error>(())
     /// ```
     pub fn is_weak(&self) -> bool {
@@ -186,10 +186,11 @@ impl Report {
             _ if self.compared == 0 => "There are no elements.",
             _ if self.rule.types[0] == DataType::Bool => "`Fill::mask` gives a mix.",
             _ if self.rule.types[0].is_integer() => {
-                "`fill` gives integers that are nearly all 0; use `Fill::fast_uniform`."
+                "Use larger values, such as those of `fill` or `Fill::fast_uniform`."
             }
             _ if self.rule.limit == 0.0 => "The reference is all zeros.",
-            Measure::Relative => "Try `Tolerance::Torch` or `Tolerance::Ulps`, or larger values.",
+            Measure::Relative => "Try `Tolerance::Default`, or larger values.",
+            Measure::Excess => "The reference is all zeros, or nearly too small for the type.",
             Measure::Bounded => "Try fewer terms, terms of one sign, or a finer compute type.",
             _ => "Try a tighter tolerance, such as `Tolerance::Ulps`, or larger values.",
         }
@@ -207,6 +208,27 @@ impl fmt::Display for Report {
 }
 
 impl Report {
+    /// A pair's error for a picture. It is on the same side of the limit as its error here, and 0 only
+    /// for equal values.
+    #[doc(hidden)]
+    #[inline]
+    pub fn shade<A: Element, B: Element>(&self, result: A, reference: B) -> f64 {
+        let rule = &self.rule;
+        let error = rule.error(result, reference, reference);
+        if rule.measure != Measure::Excess || error > rule.limit {
+            return error;
+        }
+        let whole_allowance = Rule {
+            measure: Measure::AbsoluteRelative,
+            base: rule.limit,
+            ..*rule
+        };
+        match whole_allowance.error(result, reference, reference) {
+            0.0 => 0.0,
+            share => (share * rule.limit).clamp(f64::from_bits(1), rule.limit),
+        }
+    }
+
     /// The text, for a reader whose remedies are not this crate's functions.
     #[doc(hidden)]
     pub fn with_advice(&self, if_weak: &str, accepting: &str) -> impl fmt::Display {
@@ -264,7 +286,7 @@ impl fmt::Display for Difference {
 }
 
 /// Displays three significant digits.
-struct Rounded(f64);
+pub(super) struct Rounded(pub f64);
 
 impl fmt::Display for Rounded {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use super::Findings;
+use super::mean::Summation;
+use super::report::Rounded;
 use super::torch::{self, promoted_type};
 use crate::convert::to_complex;
 use crate::element::components;
@@ -11,24 +14,32 @@ use crate::{ComputeType, DataType, Element, Error, Result};
 
 /// How far a result `a` may be from its reference `b`.
 ///
-/// Each tolerance defines an error, computed in f64, and a limit that no error may exceed. Unless a
-/// variant says otherwise, the error is hipTensor's: `|a - b| / (|a| + |b| + 1)`. A NaN or an
-/// infinity has an infinite error. A complex element has the larger error of its two parts.
+/// Each tolerance defines an error, computed in f64, and a limit that no error may exceed. A NaN or
+/// an infinity has an infinite error. A complex element has the larger error of its two parts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Tolerance {
-    /// hipTensor's limit: 2⁻⁶ if either side is bf16, else 2⁻⁹ if either is f16, else 10⁻⁵.
-    /// Integers must be equal, and an 8-bit float gives its epsilon. The `+ 1` in the error hides
-    /// small values: see [`Report::is_weak`](crate::Report::is_weak).
+    /// `|a - b| <= r (|b| + s)`, which follows the size of the data. Integers must be equal.
+    ///
+    /// - `r` is the epsilon of an 8-bit float, else 2⁻⁶ if either side is bf16, else 2⁻⁹ if either is
+    ///   f16, else 10⁻⁵.
+    /// - `s` is the mean of the finite `|b|`, cut to 7 bits, and at least each type's smallest normal
+    ///   number.
+    ///
+    /// The error is what `|a - b|` has over `r |b|`, so it is 0 for most of a good result. Its limit
+    /// is `r s`.
     ///
     /// Against a [`Reference`](crate::Reference), it is the reference's own tolerance instead.
     #[default]
     Default,
     /// As `Default`, with the operation's compute type counted as a third side.
     Compute(ComputeType),
-    /// The values must be equal. 0 equals -0.
+    /// hipTensor's rule: `|a - b| / (|a| + |b| + 1) <= r`, with the `r` of `Default`. The `+ 1` hides
+    /// errors in small values, so keep it for replaying a C++ test.
+    HipTensor,
+    /// The values must be equal. 0 equals -0. The error is that of `HipTensor`.
     Exact,
-    /// The given limit.
+    /// The error of `HipTensor`, with the given limit.
     Relative(f64),
     /// `|a - b| <= absolute + relative * |b|`, for each part of a complex number. The error is the
     /// left side divided by the right, and its limit is 1.
@@ -63,6 +74,9 @@ pub(crate) enum Measure {
     Ulps,
     Torch,
     Bounded,
+    /// What `|a - b|` has over `factor * |b|`. The worst element is the same whatever the limit, so one
+    /// pass can find both. The base is the least limit.
+    Excess,
 }
 
 /// A tolerance, checked and resolved for two element types.
@@ -74,6 +88,8 @@ pub(crate) struct Rule {
     pub base: f64,
     pub accepts_non_finite: bool,
     pub types: [DataType; 2],
+    /// Present while the limit waits for the reference's mean. Until then all finite errors pass.
+    pub summation: Option<Summation>,
 }
 
 impl Rule {
@@ -84,6 +100,17 @@ impl Rule {
         has_bounds: bool,
     ) -> Result<Self> {
         let invalid = |reason| Error::InvalidTolerance { tolerance, reason };
+        let following_the_data = |compute: DataType| {
+            if types[0].is_integer() {
+                return (Measure::Relative, 0.0, 1.0, 1.0);
+            }
+            let normals = [types[0], types[1], compute].map(DataType::smallest_normal);
+            let (factor, floor) = (
+                precision(types, compute),
+                normals.into_iter().fold(0.0, f64::max),
+            );
+            (Measure::Excess, f64::MAX, factor, factor * floor)
+        };
         let (measure, limit, factor, base) = match tolerance {
             Tolerance::Default if has_bounds => {
                 // A result may have been rounded to f32 on its way to a narrower type.
@@ -97,11 +124,9 @@ impl Rule {
                 let [relative, absolute] = torch::defaults(types);
                 (Measure::Torch, 1.0, relative, absolute)
             }
-            Tolerance::Default => (Measure::Relative, default_limit(types, types[0]), 1.0, 1.0),
-            Tolerance::Compute(compute) => {
-                let limit = default_limit(types, compute.data_type());
-                (Measure::Relative, limit, 1.0, 1.0)
-            }
+            Tolerance::Default => following_the_data(types[0]),
+            Tolerance::Compute(compute) => following_the_data(compute.data_type()),
+            Tolerance::HipTensor => (Measure::Relative, precision(types, types[0]), 1.0, 1.0),
             Tolerance::Exact => (Measure::Relative, 0.0, 1.0, 1.0),
             Tolerance::Relative(limit) => (Measure::Relative, limit, 1.0, 1.0),
             Tolerance::AbsoluteRelative { absolute, relative } => {
@@ -127,7 +152,32 @@ impl Rule {
             base: base.abs(),
             accepts_non_finite,
             types,
+            summation: (measure == Measure::Excess).then_some(Summation::Quick),
         })
+    }
+
+    /// Learns from a pass over all `len` elements. Unless its findings are final, the rule is then
+    /// that of another pass.
+    pub(super) fn settle(&mut self, findings: &Findings, len: usize) -> bool {
+        let Some(summation) = self.summation else {
+            return true;
+        };
+        let tally = &findings.tally;
+        let Some(mean) = (findings.magnitudes).mean(summation, self.types[1], len, tally) else {
+            self.summation = Some(Summation::Exact);
+            return false;
+        };
+        (self.limit, self.summation) = (self.base.max(self.factor * mean), None);
+        tally.max_error <= self.limit
+    }
+
+    /// The limit that decides whether zeros would pass. A reference that raises it fails them anyway.
+    #[inline]
+    pub fn least_limit(&self) -> f64 {
+        match self.measure {
+            Measure::Excess => self.base,
+            _ => self.limit,
+        }
     }
 
     /// Whether the filter works in f64 rather than f32.
@@ -153,6 +203,12 @@ impl Rule {
 
     /// The factor and the base for the filter. NaN sends every unequal pair to the exact path.
     pub fn fast_weights(&self) -> [f64; 2] {
+        if self.measure == Measure::Excess {
+            // The filter's subtraction cancels, so no caution could make up for a factor that is too large.
+            let is_exact = self.is_wide() || f64::from(self.factor.as_f32()) == self.factor;
+            let lowered = self.factor.as_f32().next_down().into();
+            return [if is_exact { self.factor } else { lowered }, self.base];
+        }
         let small = self.smallest_factor();
         let trusted = |weight: &f64| *weight == 0.0 || (small..=1.0 / small).contains(weight);
         let weights = self.weights();
@@ -212,6 +268,10 @@ impl Rule {
         if distance == 0.0 {
             return 0.0;
         }
+        if self.measure == Measure::Excess {
+            let excess = (-self.factor).mul_add(y.abs(), distance);
+            return if excess > 0.0 { excess } else { 0.0 };
+        }
         let scale = self.scale(x, y, self.base, bound);
         if !(distance.is_finite() && scale.is_finite()) && self.is_wide() {
             // At these magnitudes halving is exact, or is lost in the other operand.
@@ -231,13 +291,15 @@ impl Rule {
                 let farthest = (b.abs() + bound) * 1f64.next_down();
                 self.factor.mul_add(farthest.binade().max(base), bound)
             }
+            Measure::Excess => 1.0,
             Measure::Ulps if self.types[0].is_integer() => 1.0,
             Measure::Ulps => self.factor * b.binade().max(base),
         }
     }
 }
 
-fn default_limit(types: [DataType; 2], compute: DataType) -> f64 {
+/// hipTensor's limit for these types.
+fn precision(types: [DataType; 2], compute: DataType) -> f64 {
     let sides = [types[0], types[1], compute].map(DataType::component);
     if types[0].is_integer() {
         0.0
@@ -262,6 +324,17 @@ impl fmt::Display for Rule {
             Measure::Torch => write!(f, "1 for |a - b| / ({base} + {factor} |b|), as in torch"),
             Measure::Bounded => {
                 f.write_str("1 for |a - b| over the most that rounding can explain")
+            }
+            Measure::Excess => {
+                let size = match self.limit == self.base {
+                    true => "the smallest normal number",
+                    false => "the mean |b|",
+                };
+                let limit = Rounded(self.limit);
+                write!(
+                    f,
+                    "{limit} for |a - b| - {factor} |b|, which is {factor} of {size}"
+                )
             }
             Measure::Ulps => write!(f, "{limit} units in the last place"),
         }

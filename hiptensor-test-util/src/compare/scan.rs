@@ -1,6 +1,7 @@
 //! The comparison of two arrays on the host.
 
 use super::Findings;
+use super::mean::MOST_COMPONENTS;
 use super::rule::{Measure, Rule};
 use super::tally::{Entry, Tally};
 use crate::Element;
@@ -8,14 +9,18 @@ use crate::element::{components, to_bits};
 use crate::number::{Real, Scalar, vectorised};
 
 /// Elements that are cleared together, or else judged exactly.
-const GROUP: usize = 256;
+const GROUP: usize = MOST_COMPONENTS / 2;
 /// Elements that are judged together, with a bit for each.
 const WORD: usize = u64::BITS as usize;
 
 /// Adds elements to findings that have only seen lower indices. A reference with no bounds of its
 /// own stands in for them.
 pub(super) fn scan<A: Element, B: Element>(
-    Findings { tally, spread }: &mut Findings,
+    Findings {
+        tally,
+        spread,
+        magnitudes,
+    }: &mut Findings,
     rule: &Rule,
     result: &[A],
     [reference, bounds]: [&[B]; 2],
@@ -24,15 +29,23 @@ pub(super) fn scan<A: Element, B: Element>(
     vectorised(
         #[inline(always)]
         || {
-            let (at_limit, zeros) = (Filter::under(rule.limit, rule), [A::zeroed(); GROUP]);
+            let least_limit = rule.least_limit();
+            let (at_limit, zeros) = (Filter::under(least_limit, rule), [A::zeroed(); GROUP]);
             let mut filter = Filter::under(tally.max_error, rule);
             let groups = result.chunks(GROUP).zip(reference.chunks(GROUP));
             for (group, ((a, b), bounds)) in groups.zip(bounds.chunks(GROUP)).enumerate() {
                 #[cfg(target_arch = "x86_64")]
                 prefetch_ahead(a, b);
+                match rule.summation {
+                    Some(how) if B::DATA_TYPE.is_float64() => {
+                        magnitudes.add::<f64>(how, components(b))
+                    }
+                    Some(how) => magnitudes.add::<f32>(how, components(b)),
+                    None => {}
+                }
                 let may_be_weak = tally.witnesses == 0 && tally.mismatches == 0;
                 if may_be_weak && !at_limit.clears(&zeros[..b.len()], b, bounds) {
-                    let fails = |(&b, &bound)| rule.error(A::zeroed(), b, bound) > rule.limit;
+                    let fails = |(&b, &bound)| rule.error(A::zeroed(), b, bound) > least_limit;
                     tally.witnesses = b.iter().zip(bounds).any(fails).into();
                 }
                 if !filter.clears(a, b, bounds) {
@@ -80,10 +93,14 @@ fn judge<A: Element, B: Element>(
     first: usize,
 ) -> u64 {
     let mut errors = [0.0; WORD];
-    // With the usual measure as a constant, the loop vectorises.
+    // With a usual measure as a constant, the loop vectorises.
     match rule.measure {
         Measure::Relative => {
             let measure = Measure::Relative;
+            measure_all(&mut errors, &Rule { measure, ..*rule }, a, [b, bounds]);
+        }
+        Measure::Excess => {
+            let measure = Measure::Excess;
             measure_all(&mut errors, &Rule { measure, ..*rule }, a, [b, bounds]);
         }
         _ => measure_all(&mut errors, rule, a, [b, bounds]),
@@ -158,10 +175,14 @@ impl Filter {
         let small = rule.smallest_factor();
         Self {
             measure: rule.measure,
-            threshold: if threshold < small {
-                0.0
-            } else {
-                threshold.min(1.0 / small)
+            threshold: match rule.measure {
+                // Between such types an excess near 0 is exact in f32, so a 0 can be cleared.
+                Measure::Excess if rule.types.iter().all(|side| side.component().size() <= 2) => {
+                    threshold.max(f32::from_bits(1).into())
+                }
+                Measure::Excess => threshold,
+                _ if threshold < small => 0.0,
+                _ => threshold.min(1.0 / small),
             },
             weights: rule.fast_weights(),
         }
@@ -184,18 +205,26 @@ impl Filter {
     fn clears_in<F: Real, B: Scalar>(&self, a: &[impl Scalar], b: [&[B]; 2]) -> bool {
         let threshold = F::of(self.threshold);
         let [factor, base] = self.weights.map(F::of);
-        let (slope, intercept) = (threshold * factor, threshold * base);
+        // Not computed ahead: for an excess they could be subnormal, which is slow.
+        let (slope, intercept) = (|| threshold * factor, || threshold * base);
         match self.measure {
-            Measure::Relative => all_under(a, b, |a: F, b: F, _| {
-                threshold * a.abs() + threshold * b.abs() + threshold
+            Measure::Relative => all_clear(a, b, |distance: F, a, b, _| {
+                distance < threshold * a.abs() + threshold * b.abs() + threshold
             }),
             Measure::AbsoluteRelative | Measure::Torch => {
-                all_under(a, b, |_, b: F, _| slope * b.abs() + intercept)
+                all_clear(a, b, |distance: F, _, b, _| {
+                    distance < slope() * b.abs() + intercept()
+                })
             }
-            Measure::Ulps => all_under(a, b, |_, b: F, _| slope * b.binade().max(base)),
-            Measure::Bounded => all_under(a, b, |_, b: F, bound| {
+            Measure::Ulps => all_clear(a, b, |distance: F, _, b, _| {
+                distance < slope() * b.binade().max(base)
+            }),
+            Measure::Bounded => all_clear(a, b, |distance: F, _, b, bound| {
                 let spacing = (b.abs() * F::of(0.999)).binade().max(base);
-                threshold * (factor * spacing + bound).min(F::max_value())
+                distance < threshold * (factor * spacing + bound).min(F::max_value())
+            }),
+            Measure::Excess => all_clear(a, b, |distance: F, _, b, _| {
+                (-factor).mul_add(b.abs(), distance) < threshold
             }),
         }
     }
@@ -203,16 +232,16 @@ impl Filter {
 
 /// It has no early exit, so that it vectorises.
 #[inline(always)]
-fn all_under<F: Real, B: Scalar>(
+fn all_clear<F: Real, B: Scalar>(
     a: &[impl Scalar],
     [b, bounds]: [&[B]; 2],
-    allowed: impl Fn(F, F, F) -> F,
+    is_clear: impl Fn(F, F, F, F) -> bool,
 ) -> bool {
     let mut all = true;
     for ((&a, &b), &bound) in a.iter().zip(b).zip(bounds) {
         let (a, b) = (F::of(a), F::of(b));
         let distance = (a - b).abs();
-        all &= (distance < allowed(a, b, F::of(bound))) | (distance == F::zero());
+        all &= is_clear(distance, a, b, F::of(bound)) | (distance == F::zero());
     }
     all
 }

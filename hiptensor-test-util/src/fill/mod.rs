@@ -18,13 +18,14 @@ use pattern::{Kind, Pattern, random_bits};
 
 type Work<T> = <<T as Element>::Component as Scalar>::Work;
 
-/// Fills a device buffer with hipTensor's values for this seed, bit for bit. They lie in [-1, 1].
+/// Fills a device buffer with reproducible values.
 ///
-/// **Integers come out nearly all 0**, which tests nothing: give them [`Fill::fast_uniform`].
+/// Floats get [hipTensor's](Fill::hiptensor) for this seed, in [-1, 1]. Those would leave integers 0, so
+/// they are uniform from -100 to 100, or from 0 to 200 if unsigned. Half of the `Bool`s are true.
 ///
 /// The work is queued on the buffer's stream. [`Fill`] has other values and strided tensors.
 pub fn fill<T: Element>(tensor: &mut DeviceSlice<T>, seed: u32) -> Result<()> {
-    Fill::hiptensor(seed).on_device(tensor)
+    Fill::usual(seed).on_device(tensor)
 }
 
 /// Values to fill a tensor with. Each depends on the element's index alone, and the host and every
@@ -160,6 +161,17 @@ impl<'a, T: Element> Fill<'a, T> {
         Ok(())
     }
 
+    /// The values of [`fill`].
+    pub(crate) fn usual(seed: u32) -> Self {
+        if !T::DATA_TYPE.is_integer() {
+            return Self::hiptensor(seed);
+        }
+        // Both ends saturate.
+        let low = T::Component::from_work(Real::of(-100));
+        let high = T::Component::from_work(Real::of(low.as_f64() + 200.0));
+        Self::fast_uniform(low..=high, seed.into())
+    }
+
     fn new(pattern: Result<Pattern>) -> Self {
         Self {
             pattern,
@@ -198,7 +210,7 @@ impl Fill<'_, Bool> {
     }
 }
 
-pub(crate) fn fill_slice<T: Element>(pattern: Pattern, slice: &mut [T]) {
+fn fill_slice<T: Element>(pattern: Pattern, slice: &mut [T]) {
     const BATCH: usize = 1 << 16;
     let fill_batch = |(batch, elements): (usize, &mut [T])| {
         pattern.fill(batch * BATCH, elements);

@@ -15,7 +15,7 @@
 //!
 //! fn main() -> std::process::ExitCode {
 //!     let mut all = tests![starts_at_zero];
-//!     all.push(Test::new("only_with_f64", starts_at_zero).needs(Capability::F64));
+//!     all.push(Test::new("with_matrix_cores", starts_at_zero).needs(Capability::MatrixF16F32));
 //!     harness::run(all)
 //! }
 //! ```
@@ -87,6 +87,13 @@ impl Test {
     /// Ignores the test on a device that lacks the capability.
     pub fn needs(self, capability: Capability) -> Self {
         self.ignore_if(move |device| capability.require(device).err().map(|e| e.to_string()))
+    }
+
+    /// Ignores a test of hipTensor on a device where that library lacks the capability.
+    pub fn needs_hiptensor(self, capability: Capability) -> Self {
+        self.ignore_if(move |device| {
+            Some(capability.require_in_hiptensor(device).err()?.to_string())
+        })
     }
 
     /// Ignores the test where `reason` gives one. It is asked before any test runs.

@@ -24,7 +24,8 @@ struct Record {
         f64 max_error;
         u64 worst;
         u64 counts[COUNTERS];
-        u64 is_telling;
+        // The bits of the sum of magnitudes, with `is_telling` for the last. A second line would cost more.
+        u64 sum_and_telling;
     } head;
     // This is left unwritten if there are no mismatches.
     struct alignas(64) {
@@ -38,6 +39,7 @@ struct Record {
 // What the wavefronts of a block hand to its first threads.
 struct Shared {
     f64 errors[MAX_WAVES];
+    f64 magnitudes[MAX_WAVES];
     Count lists[MAX_WAVES * LISTED];
     // The indices of the record's entries.
     Count chosen[1 + LISTED];
@@ -64,9 +66,11 @@ template <class T> INLINE void copy_element(u64* to, const T* tensor, u64 offset
 
 INLINE void merge_wavefront(const Thread& thread, Shared& shared) {
     const u32 wave = threadIdx.x / warpSize;
+    const f64 magnitudes = SUMS_MAGNITUDES ? wavefront_sum(thread.magnitudes) : 0;
     if (threadIdx.x % warpSize == 0) {
         shared.errors[wave] = thread.worst.error;
-        atomicOr((u32*)&shared.record.head.is_telling, thread.is_telling);
+        if (SUMS_MAGNITUDES) shared.magnitudes[wave] = magnitudes;
+        atomicOr((u32*)&shared.record.head.sum_and_telling, thread.is_telling);
     }
     thread.list.finish(shared.lists + wave * LISTED);
     u32 any = 0;
@@ -92,6 +96,12 @@ INLINE void merge_block(const Thread& thread, Shared& shared) {
         if (wave < waves) top = max(top, reinterpret<u64>(shared.errors[wave]));
     }
     if (me == 0) shared.record.head.max_error = reinterpret<f64>(top);
+    if (SUMS_MAGNITUDES && me == BLOCK - 1) {
+        f64 sum = 0;
+#pragma unroll
+        for (u32 wave = 0; wave < MAX_WAVES; ++wave) sum += wave < waves ? shared.magnitudes[wave] : 0;
+        shared.record.head.sum_and_telling |= reinterpret<u64>(sum) & ~1ull;
+    }
     if (reinterpret<u64>(thread.worst.error) == top && thread.worst.index != NONE) atomicMin(contended(shared.chosen), thread.worst.index);
     if (me < waves * LISTED && shared.lists[me] != NONE) {
         u32 rank = 0;
@@ -133,7 +143,7 @@ template <class T, int N> INLINE void copy_each(T (&to)[N], const T (&from)[N]) 
 
 // Bounds for more threads than a block has make the compiler leave registers for that many. These
 // variants gain from it, and others would spill.
-constexpr bool IS_LIGHT = ORDER == DENSE && MAX_RANK == 1 && MEASURE == RELATIVE && UNROLL == 2 && LANES <= 8 && !WIDE;
+constexpr bool IS_LIGHT = ORDER == DENSE && MAX_RANK == 1 && (MEASURE == RELATIVE || MEASURE == EXCESS) && UNROLL == 2 && LANES <= 8 && !WIDE;
 
 extern "C" __global__ void __launch_bounds__(IS_LIGHT ? 4 * BLOCK : BLOCK)
 compare(const Result* result, const Reference* reference, const Reference* bounds, u64* records, Plan plan) {
@@ -153,7 +163,7 @@ compare(const Result* result, const Reference* reference, const Reference* bound
     const Sides sides = {result, reference, bounds};
     const Values sampled = sample(sides, walk, modes);
     const f64 to_beat = non_finite_lanes(sampled) != 0 ? 0 : just_under(sampled.error(0, rule));
-    Thread thread = {{to_beat, NONE}, {}, {}, {}, 0, false, starts_with_witness(rule, sampled)};
+    Thread thread = {{to_beat, NONE}, {}, {}, {}, 0, false, starts_with_witness(rule, sampled), 0};
     shared.spreads[threadIdx.x] = {};
     share_worst(thread, rule);
     SizeScreen<Reference> screen;
@@ -172,6 +182,7 @@ compare(const Result* result, const Reference* reference, const Reference* bound
 #pragma unroll
         for (int step = 0; step < UNROLL; ++step) {
             if (step == 1 && is_thin) break;
+            if (SUMS_MAGNITUDES) thread.magnitudes += sum_of_magnitudes(values[step].b);
             // Mismatches and NaNs come in runs, which would only waste the filter.
             if (!thread.troubled && !needs_inspection(thread, rule, values[step], packs.first(step))) continue;
             wrong |= inspect(thread, rule, values[step], packs.first(step)) << step * ELEMENTS;

@@ -24,10 +24,11 @@ struct Thread {
     List list;
     // These are the same across the wavefront.
     Filter filter;
-    u32 paired_slope;
+    u32 paired_weight;
     u32 troubled;
     // Whether the comparison is known not to be weak. Trouble shows that, as a witness does.
     u32 is_telling;
+    f64 magnitudes;
 };
 
 INLINE Worst worse(Worst a, Worst b) {
@@ -48,7 +49,7 @@ INLINE void share_worst(Thread& thread, const Rule& rule) {
         if (top > thread.worst.error) thread.worst = {top, NONE};
     }
     thread.filter = Filter::under(fmin(thread.worst.error, rule.limit), rule);
-    if (HAS_PAIRED_FILTER) thread.paired_slope = paired_slope(thread.filter.threshold);
+    if (HAS_PAIRED_FILTER) thread.paired_weight = PairedFilter<Result>::weight(thread.filter.threshold);
 }
 
 // What an error must exceed to be the worst. Tiles do not come in the order of their indices, so a tie can win.
@@ -188,7 +189,7 @@ INLINE bool needs_inspection(const Thread& thread, const Rule& rule, const Value
     if (BYTES) {
         const Pack<Result> b = reinterpret<Pack<Result>>(values.b);
         if (vote(hidden | (differences(values.a, b) != 0)) == 0) return false;
-        if (HAS_PAIRED_FILTER) return vote(PairedFilter<Result>::finds_rival(values.a, b, thread.paired_slope, bound)) != 0;
+        if (HAS_PAIRED_FILTER) return vote(PairedFilter<Result>::finds_rival(values.a, b, thread.paired_weight, rule, bound)) != 0;
         doubtful = unequal_bytes(values.a, b);
     }
     if (!BYTES || vote(__popc(doubtful) > FEW_LANES) != 0) doubtful = values.doubtful(thread.filter);

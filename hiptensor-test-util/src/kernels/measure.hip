@@ -3,7 +3,7 @@
 // Defines: RESULT and REFERENCE, the component types; PROMOTED, the type in which torch would subtract
 // them; MEASURE, one of the names below.
 
-enum Measure { RELATIVE, ABSOLUTE_RELATIVE, ULPS, TORCH, BOUNDED };
+enum Measure { RELATIVE, ABSOLUTE_RELATIVE, ULPS, TORCH, BOUNDED, EXCESS };
 
 typedef RESULT Result;
 typedef REFERENCE Reference;
@@ -23,6 +23,7 @@ constexpr f64 LARGE = 1 / SMALL;
 //   ULPS               factor * max(the power of two under |b|, base)
 //   TORCH              factor * |b| + base, with each step rounded to PROMOTED, and complex moduli
 //   BOUNDED            the element's own bound, plus the scale of ULPS just under |b| + bound
+// An error of EXCESS is |a - b| - factor * |b|, or 0 if that is less. Its base is its least limit.
 template <class F> struct Weights {
     F factor;
     F base;
@@ -62,6 +63,11 @@ template <class F, class A, class B> INLINE Pair<F> pair_of(A a, B b, F bound) {
     return pair;
 }
 
+template <class F> INLINE F excess_of(Pair<F> pair, F factor) { return fused(-factor, magnitude(pair.b), pair.distance); }
+
+// Between such types an excess near 0 is exact in f32, so the filter can clear a 0, which is common.
+constexpr bool HAS_EXACT_EXCESS = sizeof(Result) <= 2 && sizeof(Reference) <= 2;
+
 template <class F> INLINE F scale_of(Pair<F> pair, Weights<F> weights) {
     if (MEASURE == RELATIVE) return magnitude(pair.a) + magnitude(pair.b) + 1;
     if (MEASURE == ABSOLUTE_RELATIVE || MEASURE == TORCH) return fused(weights.factor, magnitude(pair.b), weights.base);
@@ -80,8 +86,12 @@ struct Filter {
     Fast threshold;
 
     INLINE static Filter under(f64 error, const Rule& rule) {
-        const Fast threshold = error < SMALL ? 0 : Fast(fmin(error, LARGE) * rule.caution);
         const Fast factor = Fast(rule.fast_weights.factor), base = Fast(rule.fast_weights.base);
+        if (MEASURE == EXCESS) {
+            const Fast threshold = larger(Fast(error * rule.caution), reinterpret<Fast>(u32(HAS_EXACT_EXCESS)));
+            return {{factor, threshold}, threshold};
+        }
+        const Fast threshold = error < SMALL ? 0 : Fast(fmin(error, LARGE) * rule.caution);
         // With a threshold of 0, only a distance of 0 is under the smallest number.
         if (MEASURE == RELATIVE) return {{threshold, larger(threshold, reinterpret<Fast>(1))}, threshold};
         if (MEASURE == ULPS) return {{IS_INTEGER<Result> ? threshold : threshold * factor, base}, threshold};
@@ -94,6 +104,7 @@ struct Filter {
         if (MEASURE == RELATIVE) {
             return pair.distance < fused(factor, magnitude(pair.a), fused(factor, magnitude(pair.b), weights.base));
         }
+        if (MEASURE == EXCESS) return (excess_of(pair, factor) < threshold) | (!HAS_EXACT_EXCESS && pair.distance == 0);
         Fast bound = MEASURE == ULPS && IS_INTEGER<Result> ? factor : scale_of(pair, weights);
         if (MEASURE == BOUNDED) bound = threshold * fmin(f64(bound), LARGE);
         return (pair.distance < bound) | (pair.distance == 0);
@@ -104,6 +115,12 @@ struct Filter {
 struct Fraction {
     f64 distance;
     f64 scale;
+
+    INLINE static Fraction of(Pair<f64> pair, Weights<f64> weights) {
+        if (MEASURE != EXCESS) return {pair.distance, scale_of(pair, weights)};
+        const f64 excess = excess_of(pair, weights.factor);
+        return {excess <= 0 ? 0 : excess, 1};
+    }
 
     // Only f64 data can make the remainder below underflow, or these overflow. A NaN is not extreme.
     INLINE bool is_extreme() const {
@@ -182,16 +199,16 @@ struct Values {
             const Fast share = modulus(fused(factor, b_re, Fast(0)), fused(factor, b_im, Fast(0)));
             return {distance, promoted(share + Fast(rule.weights.base))};
         }
-        const Pair<f64> pair = pair_of<f64>(a[lane], b[lane], bound(lane));
-        return {pair.distance, scale_of(pair, rule.weights)};
+        return Fraction::of(pair_of<f64>(a[lane], b[lane], bound(lane)), rule.weights);
     }
 
     INLINE f64 error(u32 lane, const Rule& rule) const {
         Fraction error = fraction(lane, rule);
+        if (MEASURE == EXCESS) return error.distance;
         if (WIDE && MEASURE != TORCH && !(is_finite(error.distance) && is_finite(error.scale))) {
             // At these magnitudes halving is exact, or is lost in the other operand.
             const Pair<f64> pair = pair_of<f64>(widen(a[lane]) * 0.5, widen(b[lane]) * 0.5, bound(lane) * 0.5);
-            error = {pair.distance, scale_of(pair, Weights<f64>{rule.weights.factor, rule.weights.base * 0.5})};
+            error = Fraction::of(pair, {rule.weights.factor, rule.weights.base * 0.5});
         }
         return error.distance == 0 ? 0 : error.distance / error.scale;
     }

@@ -24,6 +24,7 @@ const COMPARE: &str = source!(
     "wave",
     "measure",
     "non_finite",
+    "magnitudes",
     "bytes",
     "spread",
     "list",
@@ -125,10 +126,11 @@ pub fn kernel_compilers(types: [DataType; 2], rank: usize) -> Vec<Compiler> {
     let compare =
         |measure, types, order| Variant::Compare(measure, types, Cut::new(order, types, rank));
 
-    let mut all = vec![
-        fill(Kind::HipTensor),
-        compare(Measure::Relative, types, order),
-    ];
+    let usual = match result.is_integer() {
+        true => Measure::Relative,
+        false => Measure::Excess,
+    };
+    let mut all = vec![fill(Kind::HipTensor), compare(usual, types, order)];
     all.extend([Kind::Positive, Kind::Value, Kind::Uniform].map(fill));
     all.extend([Kind::Normal, Kind::FastNormal].map(fill));
     all.extend((result == DataType::Bool).then(|| fill(Kind::Mask)));
@@ -137,10 +139,11 @@ pub fn kernel_compilers(types: [DataType; 2], rank: usize) -> Vec<Compiler> {
     if rank > 0 {
         let cut = Cut::new(order, types, rank);
         all.push(Variant::Gather(result, Cut { pack: 1, ..cut }));
-        all.push(compare(Measure::Relative, types, Order::Tiles));
+        all.push(compare(usual, types, Order::Tiles));
     }
     if !result.is_integer() {
         all.extend([
+            compare(Measure::Relative, types, order),
             compare(Measure::Torch, types, order),
             compare(Measure::Bounded, [result, wide[result.parts() - 1]], order),
         ]);

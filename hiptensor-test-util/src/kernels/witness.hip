@@ -1,5 +1,8 @@
 // Looks for a witness: an element for which a result of zero would fail.
 
+// That of EXCESS is not known yet. If the reference raises it, its largest element fails either.
+INLINE f64 least_limit(const Rule& rule) { return MEASURE == EXCESS ? rule.weights.base : rule.limit; }
+
 // Rules out references by their size. A weak comparison asks it of every tile, so it goes a word at a
 // time: adding to a magnitude that is too large carries into the sign bit.
 template <class T> struct SizeScreen {
@@ -11,7 +14,7 @@ template <class T> struct SizeScreen {
     INLINE void fit(const Rule& rule) {
         if constexpr (!IS_INTEGER<T>) {
             // The filter clears any distance under its base.
-            const Fast harmless = MEASURE == ULPS || MEASURE == BOUNDED ? 0 : larger(Filter::under(rule.limit, rule).weights.base, Fast(0));
+            const Fast harmless = MEASURE == ULPS || MEASURE == BOUNDED ? 0 : larger(Filter::under(least_limit(rule), rule).weights.base, Fast(0));
             T least;
             narrow(typename Either<sizeof(T) == 8, f64, f32>::Type(harmless), least);
             to_carry = SIGNS - max(reinterpret<Word>(least), Word(1)) * ONES;
@@ -41,13 +44,13 @@ INLINE bool finds_witness(const Rule& rule, SizeScreen<Reference> screen, const 
         for (int other = 0; other < UNROLL; ++other) {
             if (other == step) values.b = tile[other].b, values.bounds = tile[other].bounds;
         }
-        const u32 doubtful = values.doubtful(Filter::under(rule.limit, rule));
-        if (vote(hides_non_finite(values.b) || any_exceeds(values, doubtful, rule, rule.limit)) != 0) return true;
+        const u32 doubtful = values.doubtful(Filter::under(least_limit(rule), rule));
+        if (vote(hides_non_finite(values.b) || any_exceeds(values, doubtful, rule, least_limit(rule))) != 0) return true;
     }
     return false;
 }
 
 // The same for one component of each lane, which nearly always is enough.
 INLINE bool starts_with_witness(const Rule& rule, const Values& values) {
-    return vote(any_exceeds({{}, values.b, values.bounds}, 1, rule, rule.limit)) != 0;
+    return vote(any_exceeds({{}, values.b, values.bounds}, 1, rule, least_limit(rule))) != 0;
 }

@@ -80,6 +80,11 @@ impl<T: Element> Bench<T> {
             self.time(Tolerance::Default, true)?,
             read,
         );
+        table.add(
+            "the same under `Tolerance::HipTensor`",
+            self.time(Tolerance::HipTensor, true)?,
+            read,
+        );
         baselines.add_to(table, "torch.compile, the largest error alone", read);
         baselines.add_to(table, "torch.testing.assert_close", read);
         let theirs = self.time_hiptensor(&self.result, &self.reference, true, 5)?;
@@ -105,7 +110,7 @@ impl<T: Element> Bench<T> {
             1e30
         };
         Fill::value(number(huge)).on_device(&mut self.result)?;
-        add(self, "`compare`, huge values, all errors near 1")?;
+        add(self, "`compare`, huge values")?;
 
         self.derive_result("spoil")?;
         std::mem::swap(&mut self.result, &mut self.reference);
@@ -197,7 +202,7 @@ impl<T: Element> Bench<T> {
         let errors: OverBoth<T, f64> = self.module.kernel("errors")?;
         let reduce: Kernel<(Out<f64>, u64, u64)> = self.module.kernel("reduce")?;
         let (stream, len) = (&self.stream, a.len() as u64);
-        let expected = compare(a, b, Tolerance::Default)?.max_error();
+        let expected = compare(a, b, Tolerance::HipTensor)?.max_error();
         let mut scratch = stream.zeros::<f64>(a.len())?;
         let wait = || if waits { stream.synchronize() } else { Ok(()) };
         wall_time(runs, || {

@@ -1,4 +1,4 @@
-//! Times fills, comparisons and references beside the least work that could do their job, and beside PyTorch
+//! Times fills and comparisons beside the least work that could do their job, and beside PyTorch
 //! and NumPy. It prints Markdown tables of medians, in microseconds.
 
 mod device;

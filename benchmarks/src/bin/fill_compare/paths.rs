@@ -4,8 +4,7 @@ use std::ops::RangeBounds;
 
 use hip_safe::{Buffer, Device, Stream};
 use hiptensor_test_util::{
-    Comparison, Contraction, Element, Fill, Report, TensorDescriptor, Timer, Tolerance, bf16,
-    compare, f8e4m3fn, fill,
+    Comparison, Element, Fill, Report, TensorDescriptor, Timer, Tolerance, bf16, compare, f8e4m3fn,
 };
 
 use crate::{Baselines, Result, wall_time};
@@ -33,8 +32,7 @@ pub fn run(log2: u32, baselines: &Baselines) -> Result<()> {
     println!("|---|---|---|---|");
     paths.against_host()?;
     paths.comparisons()?;
-    paths.fills()?;
-    paths.reference()
+    paths.fills()
 }
 
 impl Paths<'_> {
@@ -154,7 +152,10 @@ impl Paths<'_> {
     }
 
     fn fill_time<T: Element>(&self, fill: Fill<T>, mut buffer: Buffer<T>) -> Result<f64> {
-        let timing = Timer::new().run(&self.stream, || fill.on_device(&mut buffer))?;
+        // The buffer far exceeds any cache, and PyTorch's fills are timed back to back too.
+        let timing = Timer::new()
+            .warm_cache()
+            .run(&self.stream, || fill.on_device(&mut buffer))?;
         Ok(timing.median().as_secs_f64() * 1e6)
     }
 
@@ -205,27 +206,6 @@ impl Paths<'_> {
         self.uniform::<bf16>(dense, -bf16::ONE..bf16::ONE)?;
         self.uniform::<i8>(dense, -100..100)?;
         self.uniform::<i32>(dense, -1000..1000)
-    }
-
-    fn reference(&self) -> Result<()> {
-        let side = 1 << (self.log2 / 2 - 2);
-        let matrix = TensorDescriptor::row_major(&[side; 2])?;
-        let (mut a, mut b) = (
-            self.stream.zeros::<f32>(side * side)?,
-            self.stream.zeros::<f32>(side * side)?,
-        );
-        fill(&mut a, 1)?;
-        fill(&mut b, 1 << 31)?;
-        let product = Contraction::new("mk,kn->mn", &matrix, &matrix, &matrix)?;
-        let ours = wall_time(7, || {
-            let _reference = product.on_device(&a, &b)?;
-            Ok(self.stream.synchronize()?)
-        })?;
-        let path = format!("Reference, {side}³ f32 product");
-        let limit =
-            (self.torch(&path)).map_or(("itself", ours), |time| ("torch.einsum in f64", time));
-        self.print(&path, limit, ours);
-        Ok(())
     }
 }
 

@@ -21,7 +21,7 @@ pub fn tests() -> Vec<Test> {
 }
 
 fn the_last_element_counts(stream: &Stream) -> TestResult {
-    let report = agreed(stream, &[0f32; 3], &[0f32, 0.0, 1.0], Tolerance::Default)?;
+    let report = agreed(stream, &[0f32; 3], &[0f32, 0.0, 1.0], Tolerance::HipTensor)?;
     assert!(!report.passed());
     assert_eq!((report.max_error(), report.worst_index()), (0.5, Some(2)));
     Ok(())
@@ -43,11 +43,16 @@ fn f64_is_not_narrowed(stream: &Stream) -> TestResult {
 }
 
 fn the_largest_values_do_not_overflow(stream: &Stream) -> TestResult {
-    let error = |a: f64, b: f64| agreed(stream, &[a], &[b], Tolerance::Default);
+    let error = |a: f64, b: f64| agreed(stream, &[a], &[b], Tolerance::HipTensor);
     assert!(error(1e308, 1e308)?.passed());
     assert_eq!(error(1e308, -1e308)?.max_error(), 1.0);
     assert!((error(1e308, 1.5e308)?.max_error() - 0.2).abs() < 1e-15);
-    let narrow = agreed(stream, &[1e-9f32, 3e38], &[0f32, 2e38], Tolerance::Default)?;
+    let narrow = agreed(
+        stream,
+        &[1e-9f32, 3e38],
+        &[0f32, 2e38],
+        Tolerance::HipTensor,
+    )?;
     assert_eq!((narrow.mismatches(), narrow.worst_index()), (1, Some(1)));
     Ok(())
 }
@@ -57,6 +62,7 @@ fn integers_are_exact(stream: &Stream) -> TestResult {
         Tolerance::Exact,
         Tolerance::Relative(0.0),
         Tolerance::Default,
+        Tolerance::HipTensor,
     ] {
         let report = agreed(stream, &[1i64 << 53], &[(1 << 53) + 1], tolerance)?;
         assert_eq!((report.mismatches(), report.worst_index()), (1, Some(0)));

@@ -1,5 +1,6 @@
 //! Fills, comparisons and references on the device, against the host and against plain loops.
 
+mod default_tolerance;
 mod defects;
 mod fills;
 mod huge;
@@ -65,6 +66,7 @@ fn assert_same_bits<T: Element>(actual: &[T], expected: &[T]) {
 
 fn main() -> ExitCode {
     device_tests::run_modules([
+        ("default_tolerance", default_tolerance::tests()),
         ("defects", defects::tests()),
         ("fills", fills::tests()),
         ("huge", huge::tests()),

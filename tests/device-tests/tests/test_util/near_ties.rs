@@ -18,11 +18,16 @@ pub fn tests() -> Vec<Test> {
 const STEP: usize = 4096;
 
 fn the_next_larger_error_wins<T: Comparable<T>>(stream: &Stream) -> TestResult {
-    let lenient = Tolerance::Relative(1.0);
+    [Tolerance::Relative(1.0), Tolerance::Default]
+        .into_iter()
+        .try_for_each(|tolerance| check::<T>(stream, tolerance))
+}
+
+fn check<T: Comparable<T>>(stream: &Stream, tolerance: Tolerance) -> TestResult {
     let mut pairs = Vec::new();
     for codes in 0..=u16::MAX {
         let [a, b] = codes.to_le_bytes().map(bytemuck::cast::<u8, T>);
-        pairs.push((host::compare(&[a], &[b], lenient)?.max_error(), a, b));
+        pairs.push((host::compare(&[a], &[b], tolerance)?.max_error(), a, b));
     }
     let mut rng = Rng::with_seed(1);
     rng.shuffle(&mut pairs);
@@ -43,7 +48,7 @@ fn the_next_larger_error_wins<T: Comparable<T>>(stream: &Stream) -> TestResult {
         let (first, second) = (rng.usize(..16), STEP + rng.usize(..16));
         (_, a[first], b[first]) = pairs[at - 1];
         (_, a[second], b[second]) = pairs[at];
-        let report = compare(&stream.upload(&a)?, &stream.upload(&b)?, lenient)?;
+        let report = compare(&stream.upload(&a)?, &stream.upload(&b)?, tolerance)?;
         let worst = report.worst().map(|worst| (worst.index, worst.error));
         assert_eq!(worst, Some((second, pairs[at].0)), "{:?}", pairs[at]);
     }

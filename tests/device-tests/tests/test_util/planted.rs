@@ -41,7 +41,7 @@ fn plant<T: Number>(
     lens: impl IntoIterator<Item = usize>,
     step: usize,
 ) -> TestResult {
-    let wrong = T::of(9.0);
+    let wrong = T::of(120.0);
     for len in lens {
         let mut reference = vec![T::zeroed(); len];
         host::fill(&mut reference, 1);

@@ -16,6 +16,7 @@ enum Measure {
     AbsoluteRelative,
     Ulps,
     Torch,
+    Default,
 }
 
 pub fn tests() -> Vec<Test> {
@@ -36,6 +37,8 @@ pub fn tests() -> Vec<Test> {
     add!(Relative: f8e4m3fn | f8e4m3fn, f8e5m2 | f8e5m2, f8e4m3fnuz | f64, Bool | Bool);
     add!(Relative: f8e4m3fnuz | f8e4m3fnuz, f8e5m2fnuz | f8e5m2fnuz);
     add!(Torch: f16 | f16, bf16 | bf16, C<bf16> | C<bf16>, C<f64> | C<f64>, f8e5m2 | f8e5m2);
+    add!(Default: f16 | f16, bf16 | bf16, f32 | f32, f64 | f64, f16 | f32, C<f32> | C<f32>);
+    add!(Default: f8e4m3fn | f8e4m3fn, f8e5m2 | f8e5m2, f8e5m2fnuz | f8e5m2fnuz);
     all
 }
 
@@ -68,6 +71,9 @@ fn check<A: Number + Comparable<B>, B: Number>(stream: &Stream, measure: Measure
         }
         let context = format!("seed {seed}, {len} elements, {how:?}");
         let report = how.on_host(&result, &reference)?;
+        if let Measure::Default = measure {
+            assert_follows_the_mean::<A, B>(&report, &reference);
+        }
         assert_is_plain(&report, &errors, &result, &reference, &context);
         let zeros = how.on_host(&vec![A::zeroed(); len], &reference)?;
         assert_eq!(
@@ -178,6 +184,7 @@ fn judge_plainly<A: Number, B: Number>(
         Measure::Relative => a.abs() + b.abs() + unit,
         Measure::AbsoluteRelative | Measure::Torch => relative.mul_add(b.abs(), absolute * unit),
         Measure::Ulps => spacing(coarser, b),
+        Measure::Default => 1.0,
     };
     let part_error = |a: f64, b: f64, exact_distance: Option<f64>| {
         let distance = exact_distance.unwrap_or((a - b).abs());
@@ -190,6 +197,8 @@ fn judge_plainly<A: Number, B: Number>(
             }
         } else if distance == 0.0 {
             0.0
+        } else if let Measure::Default = measure {
+            (-share(coarser)).mul_add(b.abs(), distance).max(0.0)
         } else if distance.is_finite() && scale(a, b, 1.0).is_finite() {
             distance / scale(a, b, 1.0)
         } else {
@@ -221,19 +230,49 @@ fn judge_plainly<A: Number, B: Number>(
         Measure::AbsoluteRelative => Tolerance::AbsoluteRelative { absolute, relative },
         Measure::Ulps => Tolerance::Ulps(limit),
         Measure::Torch => Tolerance::Torch,
+        Measure::Default => Tolerance::Default,
     };
     (tolerance, errors)
 }
 
-fn spacing(data_type: DataType, value: f64) -> f64 {
-    let smallest_normal = match data_type {
+/// The share of `|b|` that the default allows.
+fn share(data_type: DataType) -> f64 {
+    match data_type.is_float8() {
+        true => data_type.epsilon(),
+        false => (2.0 * data_type.epsilon()).max(1e-5),
+    }
+}
+
+/// The result's type is the coarser.
+fn assert_follows_the_mean<A: Number, B: Number>(report: &Report, reference: &[B]) {
+    let mut sizes = Vec::from_iter(reference.iter().flat_map(|element| element.parts()));
+    sizes.retain(|size| size.is_finite());
+    let mean: f64 = sizes
+        .iter()
+        .map(|size| size.abs() / sizes.len() as f64)
+        .sum();
+    let limit = share(A::DATA_TYPE) * mean.max(smallest_normal(A::DATA_TYPE));
+    assert!(
+        (0.984..1.002).contains(&(report.tolerance() / limit)),
+        "not {limit}: {report}"
+    );
+}
+
+fn smallest_normal(data_type: DataType) -> f64 {
+    match data_type.component() {
+        DataType::F8E4M3Fn => f8e4m3fn::MIN_POSITIVE.to_f64(),
         DataType::F8E5M2Fnuz => f8e5m2fnuz::MIN_POSITIVE.to_f64(),
-        DataType::F16 => f16::MIN_POSITIVE.into(),
-        DataType::F32 => f32::MIN_POSITIVE.into(),
-        DataType::F64 => f64::MIN_POSITIVE,
-        _ => return 1.0,
-    };
-    let value = value.abs().max(smallest_normal);
+        DataType::F16 | DataType::F8E5M2 => f16::MIN_POSITIVE.into(),
+        DataType::F32 | DataType::Bf16 => f32::MIN_POSITIVE.into(),
+        _ => f64::MIN_POSITIVE,
+    }
+}
+
+fn spacing(data_type: DataType, value: f64) -> f64 {
+    if data_type.is_integer() {
+        return 1.0;
+    }
+    let value = value.abs().max(smallest_normal(data_type));
     f64::from_bits(value.to_bits() >> 52 << 52) * data_type.epsilon()
 }
 

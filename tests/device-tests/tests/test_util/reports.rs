@@ -170,7 +170,7 @@ fn sides_on_two_devices_are_refused(stream: &Stream) -> TestResult {
 }
 
 fn a_plain_test_fails_without_its_capability(stream: &Stream) -> TestResult {
-    // No target but gfx1250 has the first and f64, and that one lacks the second.
+    // No target has both.
     let error = test_stream([Capability::MatrixF16F16, Capability::MatrixF64F64]).unwrap_err();
     assert!(
         error
@@ -178,7 +178,15 @@ fn a_plain_test_fails_without_its_capability(stream: &Stream) -> TestResult {
             .contains(&stream.device().properties().target),
         "{error}"
     );
-    assert!(error.to_string().contains("ask for no capability"));
-    assert_ne!(&test_stream([])?, stream);
+    assert!(error.to_string().contains("matrix cores"));
+    let anywhere = [Capability::F16, Capability::F32, Capability::F64];
+    assert_ne!(&test_stream(anywhere)?, stream);
+
+    let target = stream.device().properties().target.parse();
+    let is_listed = target.is_ok_and(|target| Capability::F32.is_in_hiptensor_on(&target));
+    match Capability::F32.require_in_hiptensor(stream.device()) {
+        Ok(()) => assert!(is_listed),
+        Err(error) => assert!(!is_listed && error.to_string().contains("hipTensor")),
+    }
     Ok(())
 }

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use hip_safe::Stream;
 use hiptensor_test_util::harness::{Size, Test, TestResult, size, tests};
 use hiptensor_test_util::{
-    Comparison, Complex, Error, Fill, TensorDescriptor, Tolerance, f16, host,
+    Comparison, Complex, Error, Fill, Reduce, Reduction, TensorDescriptor, Tolerance, f16, host,
 };
 
 use crate::number::Number;
@@ -14,7 +14,8 @@ pub fn tests() -> Vec<Test> {
     let mut all = tests![
         a_reference_may_be_broadcast,
         many_batches_reach_the_host,
-        bad_tensors_are_errors
+        bad_tensors_are_errors,
+        no_element_goes_unjudged
     ];
     all.extend(for_types!(random_layouts: f32, Complex<f16>));
     all.extend(for_types!(many_ties_in_any_layout: f32, u8, Complex<f64>));
@@ -70,7 +71,7 @@ fn random_layouts<T: Number>(stream: &Stream) -> TestResult {
         let planted: Vec<_> = lengths.iter().map(|&length| rng.usize(..length)).collect();
         reference[offset(&second, &planted)] = T::of(9.0);
         let how = Comparison::new(Tolerance::Exact).tensors(&first, &second);
-        let report = agreed(stream, &result, &reference, how)?;
+        let report = agreed(stream, &result[..first.span()], &reference, how)?;
         assert_eq!((report.compared(), report.mismatches()), (packed.len(), 1));
         assert_eq!(report.worst().unwrap().coordinates, Some(planted));
     }
@@ -214,9 +215,44 @@ fn bad_tensors_are_errors(stream: &Stream) -> TestResult {
     let empty = TensorDescriptor::new(&[usize::MAX, 0, 7])?;
     Fill::value(1.0).tensor(&empty).on_device(&mut buffer)?;
     assert_eq!(buffer.to_vec()?, [0.0; 6]);
-    assert_eq!(
-        exact.tensor(&empty).on_device(&buffer, &buffer)?.compared(),
-        0
+    let none = buffer.slice(..0)?;
+    assert_eq!(exact.tensor(&empty).on_device(&none, &none)?.compared(), 0);
+    Ok(())
+}
+
+fn no_element_goes_unjudged(stream: &Stream) -> TestResult {
+    let (matrix, vector) = (
+        TensorDescriptor::row_major(&[2, 2])?,
+        TensorDescriptor::new(&[2])?,
     );
+    let sums =
+        Reduction::new(Reduce::Sum, "mn->m", &matrix, &vector)?.on_host(&[1f32, 2.0, 3.0, 4.0])?;
+    let two_batches = stream.upload(&[3.0, 7.0, f32::NAN, f32::NAN])?;
+    let error = sums
+        .compare(&two_batches, Tolerance::Default)
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.starts_with("the result has 4 elements but its tensor covers only 2"),
+        "{error}"
+    );
+
+    let refused = |tensor: &TensorDescriptor, lens: [usize; 2]| {
+        let [a, b] = lens.map(|len| vec![1f32; len]);
+        match Comparison::default().tensor(tensor).on_host(&a, &b) {
+            Err(Error::BufferTooLong { side, .. }) => side,
+            other => other.map(|_| "neither").unwrap(),
+        }
+    };
+    assert_eq!(refused(&matrix, [5, 4]), "result");
+    assert_eq!(refused(&matrix, [4, 5]), "reference");
+    assert_eq!(refused(&TensorDescriptor::new(&[])?, [2, 1]), "result");
+    assert_eq!(refused(&TensorDescriptor::new(&[0])?, [1, 0]), "result");
+    let padded = TensorDescriptor::with_strides(&[3, 5], &[8, 1])?;
+    assert_eq!(refused(&padded, [21, 24]), "neither");
+    assert_eq!(refused(&padded, [32, 32]), "neither");
+    assert_eq!(refused(&padded, [48, 24]), "result");
+    let one_row = TensorDescriptor::with_strides(&[1, 5], &[8, 1])?;
+    assert_eq!(refused(&one_row, [8, 5]), "neither");
     Ok(())
 }

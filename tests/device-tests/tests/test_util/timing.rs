@@ -1,5 +1,6 @@
 //! The timer's calls, and its errors. What it measures is left to the benchmarks.
 
+use std::cell::RefCell;
 use std::time::Duration;
 
 use hip_safe::Stream;
@@ -7,12 +8,22 @@ use hiptensor_test_util::harness::{Test, TestResult, tests};
 use hiptensor_test_util::{Error, Timer, ceil_div, fill};
 
 pub fn tests() -> Vec<Test> {
-    tests![a_timing_is_consistent, errors_end_the_run]
+    tests![
+        a_timing_is_consistent,
+        contenders_alternate_and_have_a_ratio,
+        errors_end_the_run
+    ]
 }
 
 fn a_timing_is_consistent(stream: &Stream) -> TestResult {
+    let cold = Timer::new().warm_up(Duration::ZERO).samples(3);
+    [cold, cold.warm_cache()]
+        .into_iter()
+        .try_for_each(|timer| check_timing(stream, timer))
+}
+
+fn check_timing(stream: &Stream, timer: Timer) -> TestResult {
     let (mut buffer, mut calls) = (stream.zeros::<f32>(10_000)?, 0);
-    let timer = Timer::new().warm_up(Duration::ZERO).samples(3);
     let timing = timer.bytes(40_000).run(stream, || {
         calls += 1;
         fill(&mut buffer, 1)
@@ -23,6 +34,24 @@ fn a_timing_is_consistent(stream: &Stream) -> TestResult {
     let bytes = timing.bytes_per_second().unwrap() * timing.median().as_secs_f64();
     assert!((bytes / 40_000.0 - 1.0).abs() < 0.01, "{timing}");
     assert_eq!(timing.operations_per_second(), None);
+    Ok(())
+}
+
+fn contenders_alternate_and_have_a_ratio(stream: &Stream) -> TestResult {
+    let order = RefCell::new(Vec::new());
+    let sleep = |milliseconds| {
+        order.borrow_mut().push(milliseconds);
+        stream.on_complete(move || std::thread::sleep(Duration::from_millis(milliseconds)))
+    };
+    let timer = Timer::new().warm_up(Duration::ZERO).samples(5);
+    let pair = timer.run_pair(stream, || sleep(20), || sleep(1))?;
+    assert!(pair.first.median() >= Duration::from_millis(19), "{pair}");
+    let [low, high] = pair.ratio_quartiles();
+    assert!(
+        pair.ratio() > 1.0 && (low..=high).contains(&pair.ratio()),
+        "{pair}"
+    );
+    assert!(order.borrow().chunk_by(u64::eq).count() > 5);
     Ok(())
 }
 

@@ -17,12 +17,17 @@ pub fn tests() -> Vec<Test> {
 }
 
 fn one_element_makes_a_pass_strong(stream: &Stream) -> TestResult {
-    let mut values = vec![1e-6f32; 20_000];
-    assert!(agreed(stream, &values, &values, Tolerance::Default)?.is_weak());
-    for position in [0, 5_555, 19_999] {
-        let small = std::mem::replace(&mut values[position], 1.001e-5);
-        assert!(!agreed(stream, &values, &values, Tolerance::Default)?.is_weak());
-        values[position] = small;
+    for (tolerance, small, large) in [
+        (Tolerance::HipTensor, 1e-6f32, 1.001e-5),
+        (Tolerance::Default, 1e-44, 1e-42),
+    ] {
+        let mut values = vec![small; 20_000];
+        assert!(agreed(stream, &values, &values, tolerance)?.is_weak());
+        for position in [0, 5_555, 19_999] {
+            values[position] = large;
+            assert!(!agreed(stream, &values, &values, tolerance)?.is_weak());
+            values[position] = small;
+        }
     }
     Ok(())
 }
