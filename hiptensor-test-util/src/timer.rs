@@ -183,9 +183,11 @@ impl Timer {
             let mut events = Vec::new();
             for round in 0..rounds {
                 for index in (round..round + N).map(|position| position % N) {
-                    // Either one also keeps the device busy while the timed work is launched.
+                    // Work before a sample also keeps the device busy while that is launched.
+                    let is_warm = matches!(events.last(), Some(&(last, _, _)) if last == index);
                     match &mut flush {
                         Some(buffer) => buffer.zero()?,
+                        None if is_warm => {}
                         None => contenders[index]()?,
                     }
                     let start = stream.record()?;
@@ -214,7 +216,7 @@ impl Timer {
     }
 }
 
-/// Memory whose clearing pushes all else out of the device's caches, if it has any.
+/// Memory whose clearing pushes all else out of the device's caches, if it has real ones.
 fn flush_buffer(stream: &Stream) -> hip_safe::Result<Option<Buffer<u8>>> {
     let wanted = flush_bytes(stream.device().properties());
     if wanted == 0 {
@@ -229,7 +231,7 @@ fn flush_buffer(stream: &Stream) -> hip_safe::Result<Option<Buffer<u8>>> {
             return stream.zeros(wanted).map(Some);
         }
     }
-    Ok(Some(probe))
+    Ok(None)
 }
 
 /// Several times the cache, as no cache replaces strictly its oldest lines.

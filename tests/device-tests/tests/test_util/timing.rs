@@ -38,20 +38,21 @@ fn check_timing(stream: &Stream, timer: Timer) -> TestResult {
 }
 
 fn contenders_alternate_and_have_a_ratio(stream: &Stream) -> TestResult {
-    let order = RefCell::new(Vec::new());
-    let sleep = |milliseconds| {
-        order.borrow_mut().push(milliseconds);
-        stream.on_complete(move || std::thread::sleep(Duration::from_millis(milliseconds)))
+    let state = RefCell::new((stream.zeros::<f32>(1000)?, Vec::new()));
+    let fills = |count| {
+        let (buffer, order) = &mut *state.borrow_mut();
+        order.push(count);
+        (0..count).try_for_each(|seed| fill(buffer, seed))
     };
     let timer = Timer::new().warm_up(Duration::ZERO).samples(5);
-    let pair = timer.run_pair(stream, || sleep(20), || sleep(1))?;
-    assert!(pair.first.median() >= Duration::from_millis(19), "{pair}");
+    let pair = timer.run_pair(stream, || fills(12), || fills(0))?;
+    assert!(pair.first.median() > pair.second.median(), "{pair}");
     let [low, high] = pair.ratio_quartiles();
     assert!(
         pair.ratio() > 1.0 && (low..=high).contains(&pair.ratio()),
         "{pair}"
     );
-    assert!(order.borrow().chunk_by(u64::eq).count() > 5);
+    assert!(state.borrow().1.chunk_by(u32::eq).count() > 5);
     Ok(())
 }
 
