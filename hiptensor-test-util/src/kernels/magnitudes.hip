@@ -3,24 +3,41 @@
 
 constexpr bool SUMS_MAGNITUDES = MEASURE == EXCESS;
 
-template <class F> INLINE F finite_magnitude(F value) { return is_finite(value) ? magnitude(value) : 0; }
+// Clears the signs a word at a time. Concealed, as the compiler would move this into each conversion from
+// f16, where AMD's emulator misses it.
+template <class T> INLINE Pack<T> without_signs(Pack<T> pack) {
+    constexpr u64 MASK = sizeof(T) == 1 ? 0x7f7f7f7f : sizeof(T) == 2 ? 0x7fff7fff : ~0ull >> (65 - 8 * sizeof(T));
+#pragma unroll
+    for (auto& word : pack.words) {
+        word &= typename Pack<T>::Word(MASK);
+        if constexpr (sizeof(T) <= 2) {
+            u32 hidden = word;
+            conceal(hidden);
+            word = hidden;
+        }
+    }
+    return pack;
+}
+
+INLINE Fast if_finite(Fast value) { return is_finite(value) ? value : 0; }
 
 // Consumer GPUs are slow at f64, so a pack is summed in Fast unless that overflows.
 INLINE f64 sum_of_magnitudes(const Pack<Reference>& pack) {
-    Fast quick = magnitude(Fast(roughly(pack, 0)));
+    const Pack<Reference> sizes = without_signs(pack);
+    Fast quick = Fast(roughly(sizes, 0));
 #pragma unroll
-    for (u32 lane = 1; lane < LANES; ++lane) quick += magnitude(Fast(roughly(pack, lane)));
+    for (u32 lane = 1; lane < LANES; ++lane) quick += Fast(roughly(sizes, lane));
     if (is_finite(quick) & !hides_non_finite(pack)) return quick;
-    // Masks of infinities are common too. Bytes have too many lanes to unroll this.
+    // Masks of infinities are common too. A rough byte does not show whether it is finite.
     if (sizeof(Reference) > 1) {
         quick = 0;
 #pragma unroll
-        for (u32 lane = 0; lane < LANES; ++lane) quick += finite_magnitude(Fast(widen(pack[lane])));
+        for (u32 lane = 0; lane < LANES; ++lane) quick += if_finite(Fast(roughly(sizes, lane)));
         if (is_finite(quick)) return quick;
     }
     f64 sum = 0;
 #pragma unroll 1
-    for (u32 lane = 0; lane < LANES; ++lane) sum += finite_magnitude(Fast(widen(pack[lane])));
+    for (u32 lane = 0; lane < LANES; ++lane) sum += if_finite(magnitude(Fast(widen(pack[lane]))));
     return sum;
 }
 
