@@ -32,6 +32,27 @@ pub trait Floating: Element {
     type Wide: Floating<Wide = Self::Wide, Component = f64>;
 }
 
+/// What a [`Contraction`](crate::Contraction) takes: any [`Floating`] type, `i8` or `u8`, and `i32` as
+/// the addend of those two.
+pub trait Contractible: Element {
+    /// The type of the reference: [`Floating::Wide`], or `i32` for integers.
+    type Sum: Element;
+}
+
+impl<T: Floating> Contractible for T {
+    type Sum = T::Wide;
+}
+
+macro_rules! contractible_integers {
+    ($($integer:ty),*) => {$(
+        impl Contractible for $integer {
+            type Sum = i32;
+        }
+    )*};
+}
+
+contractible_integers!(i8, u8, i32);
+
 pub trait Sealed {}
 
 impl<T: Element> Comparable<T> for T {}

@@ -55,7 +55,7 @@ pub use capability::{Capability, test_stream};
 pub use compare::{AsOperand, Pieces, enforce};
 pub use compare::{Comparison, Difference, NonFinite, Report, Tolerance, Value, compare};
 pub use data_type::{ComputeType, DataType};
-pub use element::{Comparable, Element, Floating};
+pub use element::{Comparable, Contractible, Element, Floating};
 pub use error::{Error, Result};
 pub use fill::{Fill, fill};
 pub use half::{bf16, f16};

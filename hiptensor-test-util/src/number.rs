@@ -325,6 +325,22 @@ pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
+/// As [`vectorised`] with vectors of 64 bytes. Where there are none, it does not run `work`.
+#[inline]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(crate) fn widely_vectorised<R>(work: impl FnOnce() -> R) -> Option<R> {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx512f") {
+        #[target_feature(enable = "avx512f")]
+        fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: the processor has the feature that the function is compiled for.
+        return Some(unsafe { with_avx512(work) });
+    }
+    None
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

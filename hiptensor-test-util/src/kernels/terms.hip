@@ -1,26 +1,42 @@
-// The arithmetic of references, all in f64. `reference/terms.rs` is the host's.
+// The arithmetic of references. `reference/terms.rs` is the host's.
 //
-// Defines: LEFT and RIGHT, the component types of the inputs; OPERATION, one of the names below;
-// MAX_MODES, the modes of a tensor.
+// Defines: LEFT, RIGHT and ADDEND, the component types of the inputs; OPERATION, one of the names below.
 
-enum Operation { CONTRACT, SUM, PRODUCT, MINIMUM, MAXIMUM };
+enum Operation { CONTRACT, SUM, PRODUCT, MINIMUM, MAXIMUM, NORM };
 
-struct alignas(8 * PARTS) Number {
-    f64 parts[PARTS];
+template <class T> struct alignas(sizeof(T) * PARTS) Wide {
+    T parts[PARTS];
 };
+typedef Wide<f64> Number;
 
 constexpr int RE = 0, IM = PARTS - 1;
 
-template <class T> INLINE Number number_at(const T* tensor, u64 offset) {
-    Number number;
+// An element as it lies in memory. Widening it at once would wait for its load.
+template <class T> struct Stored {
+    T parts[PARTS];
+
+    INLINE Number widened() const {
+        Number number;
 #pragma unroll
-    for (int part = 0; part < PARTS; ++part) number.parts[part] = widen(tensor[offset * PARTS + part]);
-    return number;
+        for (int part = 0; part < PARTS; ++part) number.parts[part] = widen(parts[part]);
+        return number;
+    }
+};
+
+template <class T> INLINE Stored<T> element_at(const T* tensor, u64 offset) {
+    Stored<T> element;
+#pragma unroll
+    for (int part = 0; part < PARTS; ++part) element.parts[part] = tensor[offset * PARTS + part];
+    return element;
 }
 
 INLINE f64 size_of(Number number) {
     return PARTS == 1 ? magnitude(number.parts[RE]) : magnitude(number.parts[RE]) + magnitude(number.parts[IM]);
 }
+
+// A size that overflows must not allow every error.
+INLINE f32 capped(f32 size) { return fminf(size, 0x1.fffffep127f); }
+INLINE f64 capped(f64 size) { return fmin(size, 0x1.fffffffffffffp1023); }
 
 // a * b + c
 INLINE Number multiply_add(Number a, Number b, Number c) {
@@ -53,11 +69,6 @@ struct Partial {
         return partial;
     }
 
-    INLINE void add_product(Number a, Number b) {
-        value = multiply_add(a, b, value);
-        size = fused(size_of(a), size_of(b), size);
-    }
-
     INLINE void merge(Partial other) {
         const f64 ours = value.parts[RE], theirs = other.value.parts[RE];
         if (OPERATION == PRODUCT) {
@@ -71,47 +82,21 @@ struct Partial {
         }
     }
 
-    // Until the last kernel, the bounds hold the sizes.
-    INLINE void store(Number* values, Number* bounds, u64 at) const {
-        values[at] = value;
-        bounds[at].parts[RE] = size;
-    }
-};
-
-struct Offsets {
-    u64 in[3];
-};
-
-struct Mode {
-    u64 length;
-    // In the two inputs, and in the addend or the output.
-    u64 strides[3];
-};
-
-// Modes that count as one, the first the fastest.
-template <int ROOM> struct Group {
-    u64 count;
-    u64 rank;
-    Mode modes[ROOM];
-
-    INLINE Offsets offsets(u64 position) const {
-        Offsets offsets = {};
-#pragma unroll 1
-        for (u32 mode = 0; mode < rank; ++mode) {
-            const u64 rest = mode + 1 < rank ? position / modes[mode].length : 0;
-#pragma unroll
-            for (int side = 0; side < 3; ++side) offsets.in[side] += (position - rest * modes[mode].length) * modes[mode].strides[side];
-            position = rest;
+    // Only a contraction has a second factor.
+    INLINE void add_term(Number a, Number b) {
+        if (OPERATION == NORM) {
+            value.parts[RE] = fused(size_of(a), size_of(a), value.parts[RE]);
+            size += size_of(a);
+            return;
         }
-        return offsets;
+        if (OPERATION != CONTRACT) return merge({a, size_of(a)});
+        value = multiply_add(a, b, value);
+        size = fused(size_of(a), size_of(b), size);
     }
-};
 
-typedef Group<MAX_MODES> Kept;
-typedef Group<2 * MAX_MODES> Summed;
-
-// The terms of an element are cut into chunks, which different threads take.
-struct Chunks {
-    u64 count;
-    u64 terms;
+    INLINE static Partial of(Stored<LEFT> a, Stored<RIGHT> b) {
+        Partial partial = empty();
+        partial.add_term(a.widened(), b.widened());
+        return partial;
+    }
 };

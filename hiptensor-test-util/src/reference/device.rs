@@ -1,25 +1,30 @@
 //! References on the device.
 
-use hip_safe::{Buffer, DeviceSlice, Launch, Stream};
+use hip_safe::{Buffer, Call, DeviceSlice, Launch, Stream};
+use num_complex::Complex;
 
-use super::plan::{Operation, Plan};
-use super::rounding::Finish;
-use super::variant::ReferenceKernel;
+use super::plan::{Matrices, Method, Pass};
+use super::request::Job;
+use super::variant::{Kind, Product, ReferenceKernel, SINGLES, TRANSPOSED, Tile};
 use crate::kernels::{self, BLOCK, MAX_GRID, Variant};
-use crate::{Element, Error, Floating, Result};
+use crate::{Contractible, Element, Error, Result};
 
-/// `TILE` in `kernels/contract.hip`.
-const TILE: usize = 64;
-/// With fewer rows, columns or terms, most of a tile would be idle.
-const SHORTEST_SIDE: usize = 12;
+/// What the kernels write. Their scratch stays here too, as freeing it would wait for them.
+pub(super) struct Outputs<W: Element> {
+    pub values: Buffer<W>,
+    /// It is empty for an exact operation.
+    pub bounds: Buffer<W>,
+    partials: Buffer<f64>,
+    norms: Vec<Self>,
+}
 
-/// The values and their bounds, on the stream of the first input. Both buffers may be longer than
-/// the result. A reduction has its input on both sides.
-pub(super) fn compute<A: Floating, B: Element, C: Element>(
-    plan: &Plan,
-    finish: &Finish,
-    (left, right, addend): (&DeviceSlice<A>, &DeviceSlice<B>, &DeviceSlice<C>),
-) -> Result<[Buffer<A::Wide>; 2]> {
+type Inputs<'a, A, B, C> = (&'a DeviceSlice<A>, &'a DeviceSlice<B>, &'a DeviceSlice<C>);
+
+/// Queues the work on the stream of the first input. A reduction has its input on both sides.
+pub(super) fn compute<A: Contractible, B: Contractible<Sum = A::Sum>, C: Element>(
+    job: &Job,
+    (left, right, addend): Inputs<'_, A, B, C>,
+) -> Result<Outputs<A::Sum>> {
     let (stream, device) = (left.stream(), left.stream().device());
     let streams = [stream, right.stream(), addend.stream()];
     if streams.iter().any(|stream| stream.is_capturing()) {
@@ -35,93 +40,128 @@ pub(super) fn compute<A: Floating, B: Element, C: Element>(
     others
         .clone()
         .try_for_each(|other| stream.wait_for(other))?;
-    let outputs = launch(plan, finish, (left, right, addend));
+    let outputs = run_passes(stream, job, (left, right, addend));
     // Even after an error a kernel may be reading, and later writes to an input must wait for it.
     others.try_for_each(|other| other.wait_for(stream))?;
     outputs
 }
 
-fn launch<A: Floating, B: Element, C: Element>(
-    plan: &Plan,
-    finish: &Finish,
-    (left, right, addend): (&DeviceSlice<A>, &DeviceSlice<B>, &DeviceSlice<C>),
-) -> Result<[Buffer<A::Wide>; 2]> {
-    let (stream, device) = (left.stream(), left.stream().device());
-    // SAFETY: the kernels write each value and bound before they read it. On an error the buffers
-    // are dropped unread, and a reference shows nothing past the first chunk.
+fn run_passes<A: Contractible, B: Contractible<Sum = A::Sum>, C: Element>(
+    stream: &Stream,
+    job: &Job,
+    inputs: Inputs<'_, A, B, C>,
+) -> Result<Outputs<A::Sum>> {
+    let (plan, elements) = (&job.plan, job.plan.kept.count);
+    // The device finds the norms while the host allocates the rest.
+    let mut norms = Vec::new();
+    if let Some([rows, columns]) = job.norms.as_deref() {
+        let (left, right, _) = inputs;
+        norms.push(run_passes(stream, rows, (left, left, left))?);
+        norms.push(run_passes(stream, columns, (right, right, right))?);
+    }
+    // A complex `Partial` is padded to four numbers.
+    let numbers = plan.partials().saturating_mul(2 * A::DATA_TYPE.parts());
+    // SAFETY: the kernels write all three, and read only what they wrote. On an error the buffers
+    // are dropped unread.
     let mut outputs = unsafe {
-        [
-            stream.uninit(plan.partials())?,
-            stream.uninit(plan.partials())?,
-        ]
+        Outputs {
+            values: stream.uninit(elements)?,
+            bounds: stream.uninit(if job.finish.is_exact() { 0 } else { elements })?,
+            partials: stream.uninit(numbers)?,
+            norms,
+        }
     };
-    if plan.partials() == 0 {
+    if elements == 0 {
         return Ok(outputs);
     }
-    accumulate(stream, plan, left, right, &mut outputs)?;
 
-    let loaded = kernels::load(
-        device,
-        Variant::Reference(ReferenceKernel::Finish(plan.operation, C::DATA_TYPE)),
-    )?;
-    let [values, bounds] = &mut outputs;
-    let mut call = loaded.kernel.call();
-    call.arg(addend).arg(values).arg(bounds);
-    call.arg(plan.chunks).arg(plan.kept).arg(*finish);
-    // SAFETY: the outputs have a partial sum for each chunk of each element. The kernel reads the
-    // addend only if beta is not 0, and then its tensor was checked against it. The inputs' streams
-    // are ordered with this one before and after.
-    unsafe { call.launch(stream, threads_for(plan.kept.count())) }?;
+    let none = stream.zeros(0)?;
+    let norms = [0, 1].map(|side| outputs.norms.get(side).map_or(&none, |norms| &norms.values));
+
+    let mut launch = |kind, blocks: usize, add_own_arguments: &dyn Fn(&mut Call<'_>)| {
+        let kernel = ReferenceKernel {
+            kind,
+            operation: plan.operation,
+            types: [A::DATA_TYPE, B::DATA_TYPE, C::DATA_TYPE],
+        };
+        let loaded = kernels::load(stream.device(), Variant::Reference(kernel))?;
+        for first in (0..blocks).step_by(MAX_GRID) {
+            let mut call = loaded.kernel.call();
+            call.arg(inputs.0).arg(inputs.1).arg(inputs.2);
+            call.arg(&mut outputs.partials).arg(&mut outputs.values);
+            call.arg(&mut outputs.bounds);
+            add_own_arguments(call.arg(job.finish).arg(first as u64));
+            if let Kind::Contract(_) = kind {
+                call.arg(norms[0]).arg(norms[1]);
+            }
+            let shape = Launch::with_grid(MAX_GRID.min(blocks - first), kernel.threads());
+            // SAFETY: the plan's offsets lie in the outputs and in the inputs' tensors, which were
+            // checked against their buffers. The addend is read only if beta is not 0, and then it was
+            // checked too. The inputs' streams are ordered with this one before and after.
+            unsafe { call.launch(stream, shape) }?;
+        }
+        Ok::<_, Error>(())
+    };
+    let add_pass = |call: &mut Call<'_>, pass: &Pass| {
+        call.arg(pass.split).arg(pass.summed.as_summed());
+    };
+    let add_matrices = |call: &mut Call<'_>, matrices: &Matrices| {
+        for group in matrices {
+            call.arg(group.as_kept());
+        }
+    };
+
+    let mut in_lanes = None;
+    match &plan.method {
+        Method::Lanes if plan.first.summed.count == 1 => {
+            let blocks = elements.div_ceil(SINGLES * BLOCK as usize);
+            launch(Kind::Single, blocks, &|call| {
+                call.arg(plan.kept.as_kept());
+            })?;
+        }
+        Method::Lanes => in_lanes = Some(&plan.first),
+        Method::Transpose(matrices) => {
+            let blocks = tiles(matrices, TRANSPOSED);
+            launch(Kind::Transpose, blocks, &|call| {
+                add_matrices(call, matrices)
+            })?;
+        }
+        Method::Tiles(matrices) => {
+            let blocks = |tile: &Tile| tiles(matrices, tile.sides()) * plan.first.split.chunks();
+            let units = stream.device().properties().compute_units as usize;
+            // Too few blocks to fill the device take as long as enough would.
+            let time = |tile: &Tile| {
+                let [height, width] = tile.sides();
+                blocks(tile).max(units) * height * width * tile.cost
+            };
+            let shapes = Tile::all_for(A::DATA_TYPE, job.size_type);
+            let tile = shapes.into_iter().min_by_key(time).unwrap_or(shapes[0]);
+            let (has_norms, how) = (job.norms.is_some(), &job.finish);
+            let is_plain = plan.merging.is_none() && how.beta == Complex::ZERO && how.drift == 0.0;
+            let product = Product {
+                tile,
+                size_type: job.size_type,
+                has_norms,
+                // A small product does not repay the compiling of another kernel.
+                is_plain: is_plain && has_norms,
+            };
+            launch(Kind::Contract(product), blocks(&tile), &|call| {
+                add_pass(call, &plan.first);
+                add_matrices(call, matrices);
+            })?;
+        }
+    }
+    for (pass, is_merging) in [(in_lanes, false), (plan.merging.as_ref(), true)] {
+        let Some(pass) = pass else { continue };
+        let groups = elements.div_ceil(BLOCK as usize / pass.split.lanes());
+        launch(Kind::Accumulate, groups * pass.split.chunks(), &|call| {
+            add_pass(call, pass);
+            call.arg(plan.kept.as_kept()).arg(u32::from(is_merging));
+        })?;
+    }
     Ok(outputs)
 }
 
-fn accumulate<A: Floating, B: Element>(
-    stream: &Stream,
-    plan: &Plan,
-    left: &DeviceSlice<A>,
-    right: &DeviceSlice<B>,
-    [values, bounds]: &mut [Buffer<A::Wide>; 2],
-) -> Result<()> {
-    let types = [A::DATA_TYPE, B::DATA_TYPE];
-    let [rows, columns, batches] = plan.matrix.map(|group| group.count());
-    let shortest = rows.min(columns).min(plan.summed.count());
-    if plan.operation != Operation::Contract || shortest < SHORTEST_SIDE {
-        let loaded = kernels::load(
-            stream.device(),
-            Variant::Reference(ReferenceKernel::Accumulate(plan.operation, types)),
-        )?;
-        let mut call = loaded.kernel.call();
-        call.arg(left).arg(right).arg(values).arg(bounds);
-        call.arg(plan.chunks).arg(plan.summed).arg(plan.kept);
-        // SAFETY: the plan's offsets lie in the inputs' tensors, which were checked against their
-        // buffers. The outputs have a partial sum for each chunk of each element.
-        return Ok(unsafe { call.launch(stream, threads_for(plan.partials())) }?);
-    }
-
-    let loaded = kernels::load(
-        stream.device(),
-        Variant::Reference(ReferenceKernel::Contract(types)),
-    )?;
-    let tiles = rows.div_ceil(TILE) * columns.div_ceil(TILE) * batches;
-    let blocks = tiles * plan.chunks.count as usize;
-    for first in (0..blocks).step_by(MAX_GRID) {
-        let mut call = loaded.kernel.call();
-        call.arg(left)
-            .arg(right)
-            .arg(&mut *values)
-            .arg(&mut *bounds);
-        call.arg(plan.chunks).arg(plan.summed);
-        for group in plan.matrix {
-            call.arg(group);
-        }
-        let shape = Launch::with_grid(MAX_GRID.min(blocks - first), BLOCK);
-        // SAFETY: as for the other kernel. This one has a block for each chunk of each tile.
-        unsafe { call.arg(first as u64).launch(stream, shape) }?;
-    }
-    Ok(())
-}
-
-/// For a kernel whose threads loop over what the grid does not cover.
-fn threads_for(len: usize) -> Launch {
-    Launch::with_grid(len.div_ceil(BLOCK as usize).min(MAX_GRID), BLOCK)
+fn tiles([rows, columns, batches]: &Matrices, [height, width]: [usize; 2]) -> usize {
+    rows.count.div_ceil(height) * columns.count.div_ceil(width) * batches.count
 }

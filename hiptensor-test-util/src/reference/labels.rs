@@ -2,7 +2,7 @@
 
 use crate::{Error, Result, TensorDescriptor};
 
-use super::plan::MAX_MODES;
+use super::modes::MAX_MODES;
 
 /// A label and where it occurs.
 #[derive(Clone, Copy, Debug)]

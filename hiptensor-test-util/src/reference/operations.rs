@@ -8,9 +8,12 @@ use super::labels;
 use super::plan::Operation;
 use super::request::Request;
 use crate::convert::to_complex;
-use crate::{ComputeType, Floating, Result, TensorDescriptor};
+use crate::{ComputeType, Contractible, Floating, Result, TensorDescriptor};
 
 /// `D = alpha * sum(A * B) + beta * C`, summed over the labels that the result lacks.
+///
+/// Inputs of `i8` or `u8` give a reference of `i32`, which a result must equal. Their factors are whole
+/// numbers, and their sums wrap.
 ///
 /// ```
 /// use hiptensor_test_util::{Contraction, TensorDescriptor, assert_close};
@@ -77,9 +80,16 @@ macro_rules! options {
             }
 
             /// The type that the kernel under test converts its inputs to and accumulates in, which
-            /// sets the tolerance. Unless set, it is f64 if an input is, and otherwise f32.
+            /// sets the tolerance. Unless set, it is f64 if an input is, and otherwise f32 for floats.
             pub fn compute(mut self, compute: ComputeType) -> Self {
                 self.0.compute = Some(compute);
+                self
+            }
+
+            /// Allows for every rounding going the same way, as in a sum that stagnates. The bounds then
+            /// grow with the number of terms, not with its square root, and a long sum allows nearly anything.
+            pub fn worst_case(mut self) -> Self {
+                self.0.is_worst_case = true;
                 self
             }
         }
@@ -107,42 +117,42 @@ impl Contraction {
     }
 
     /// Queues the reference on the stream of `a`, in its turn on the other inputs' streams too.
-    pub fn on_device<A: Floating, B: Floating<Wide = A::Wide>>(
+    pub fn on_device<A: Contractible, B: Contractible<Sum = A::Sum>>(
         &self,
         a: &DeviceSlice<A>,
         b: &DeviceSlice<B>,
-    ) -> Result<Reference<A::Wide>> {
+    ) -> Result<Reference<A::Sum>> {
         self.0.on_device((a, b, a), Complex::ZERO)
     }
 
     /// As [`on_device`](Self::on_device), plus `beta * c`. With a `beta` of 0, `c` is not read.
-    pub fn on_device_adding<A: Floating, B: Floating<Wide = A::Wide>>(
+    pub fn on_device_adding<A: Contractible, B: Contractible<Sum = A::Sum>>(
         &self,
         a: &DeviceSlice<A>,
         b: &DeviceSlice<B>,
         beta: impl Floating,
-        c: &DeviceSlice<impl Floating<Wide = A::Wide>>,
-    ) -> Result<Reference<A::Wide>> {
+        c: &DeviceSlice<impl Contractible<Sum = A::Sum>>,
+    ) -> Result<Reference<A::Sum>> {
         self.0.on_device((a, b, c), to_complex(beta))
     }
 
     /// Computes the same bits on all cores. It needs no device.
-    pub fn on_host<A: Floating, B: Floating<Wide = A::Wide>>(
+    pub fn on_host<A: Contractible, B: Contractible<Sum = A::Sum>>(
         &self,
         a: &[A],
         b: &[B],
-    ) -> Result<Reference<A::Wide>> {
+    ) -> Result<Reference<A::Sum>> {
         self.0.on_host((a, b, a), Complex::ZERO)
     }
 
     /// As [`on_host`](Self::on_host), plus `beta * c`. With a `beta` of 0, `c` is not read.
-    pub fn on_host_adding<A: Floating, B: Floating<Wide = A::Wide>>(
+    pub fn on_host_adding<A: Contractible, B: Contractible<Sum = A::Sum>>(
         &self,
         a: &[A],
         b: &[B],
         beta: impl Floating,
-        c: &[impl Floating<Wide = A::Wide>],
-    ) -> Result<Reference<A::Wide>> {
+        c: &[impl Contractible<Sum = A::Sum>],
+    ) -> Result<Reference<A::Sum>> {
         self.0.on_host((a, b, c), to_complex(beta))
     }
 }

@@ -1,18 +1,25 @@
 //! The order in which a reference takes its terms. It follows from the tensors alone, so the host and
 //! every device round alike.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::labels::Label;
-use crate::kernels::walk::padded;
-use crate::{Result, TensorDescriptor, element_count};
+use super::modes::{Group, LEFT, Mode, OUTPUT, RIGHT};
+use crate::kernels::BLOCK;
+use crate::{Result, TensorDescriptor};
 
-/// The most modes that a tensor may have.
-pub(crate) const MAX_MODES: usize = 12;
-/// Few elements with many terms are cut into chunks, until there are this many partial sums.
-const PARTIALS: usize = 1 << 20;
-const MAX_CHUNKS: usize = 4096;
-const SHORTEST_CHUNK: usize = 256;
+/// Few elements with many terms are cut into lanes and chunks, until there are this many sums.
+const LANE_SUMS: usize = 1 << 19;
+const TILE_SUMS: usize = 1 << 20;
+/// A chunk that is any shorter does not pay for its memory and for the pass that merges it.
+const SHORTEST_LANE: usize = 128;
+const SHORTEST_TILE_CHUNK: usize = 512;
+/// A tile may sum its sizes in f32, which loses at most 2⁻⁸ of them over this many terms.
+pub(super) const LONGEST_TILE_CHUNK: usize = 1 << 16;
+/// Elements that lie side by side in the input go to this many neighbouring threads.
+const NEIGHBOURS: usize = 32;
 
 /// `Operation` in `kernels/terms.hip`. A permutation is a sum of one term.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,87 +29,95 @@ pub(crate) enum Operation {
     Product,
     Minimum,
     Maximum,
+    /// The norm of a line of a product, or -1 if the line is uneven.
+    Norm,
 }
 
-/// `Mode` in `kernels/terms.hip`.
+/// How an element's terms are shared out. They are cut into chunks, and a chunk's terms are dealt to
+/// its lanes in rotation. Each lane takes its terms in order, and the lanes are merged in order.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Mode {
-    length: u64,
-    /// In the two inputs, and in the addend or the output.
-    strides: [u64; 3],
+pub(super) struct Split {
+    chunks: u64,
+    /// The terms of a chunk, a multiple of the lanes.
+    terms: u64,
+    lane_bits: u32,
+    /// Whether terms lie closer together in memory than elements do.
+    along_terms: u32,
 }
 
-macro_rules! groups {
-    ($($name:ident: $room:expr;)*) => {$(
-        /// A `Group` in `kernels/terms.hip`: modes that count as one, the first the fastest.
-        #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-        #[repr(C)]
-        pub(super) struct $name {
-            count: u64,
-            rank: u64,
-            modes: [Mode; $room],
-        }
-
-        impl $name {
-            fn new(mut modes: Vec<Mode>) -> Result<Self> {
-                modes.retain(|mode| mode.length != 1);
-                let lengths: Vec<_> = modes.iter().map(|mode| mode.length as usize).collect();
-                Ok(Self {
-                    count: element_count(&lengths)? as u64,
-                    rank: modes.len() as u64,
-                    modes: padded(&modes),
-                })
-            }
-
-            pub fn count(&self) -> usize {
-                self.count as usize
-            }
-
-            pub fn offsets(&self, position: usize) -> [usize; 3] {
-                offsets(&self.modes[..self.rank as usize], position as u64)
-            }
-        }
-    )*};
-}
-
-groups! {
-    Kept: MAX_MODES;
-    Summed: 2 * MAX_MODES;
-}
-
-fn offsets(modes: &[Mode], mut position: u64) -> [usize; 3] {
-    let mut offsets = [0usize; 3];
-    for mode in modes {
-        let coordinate;
-        (position, coordinate) = match position < mode.length {
-            true => (0, position),
-            false => (position / mode.length, position % mode.length),
-        };
-        for (offset, stride) in offsets.iter_mut().zip(mode.strides) {
-            // Only an empty tensor's can wrap, and nothing is read there.
-            *offset = offset.wrapping_add(coordinate.wrapping_mul(stride) as usize);
+impl Split {
+    fn new(terms: usize, chunk: usize, lanes: usize, along_terms: bool) -> Self {
+        Self {
+            chunks: terms.div_ceil(chunk).max(1) as u64,
+            terms: chunk as u64,
+            lane_bits: lanes.ilog2(),
+            along_terms: along_terms.into(),
         }
     }
-    offsets
+
+    fn for_tiles(elements: usize, terms: usize) -> Self {
+        let chunk = terms.div_ceil((TILE_SUMS / elements).max(1));
+        let chunk = chunk.clamp(SHORTEST_TILE_CHUNK, LONGEST_TILE_CHUNK);
+        Self::new(terms, chunk.next_multiple_of(16), 1, true)
+    }
+
+    fn for_lanes(elements: usize, terms: usize, along_terms: bool, most_chunks: usize) -> Self {
+        let (block, wanted) = (BLOCK as usize, LANE_SUMS / elements.max(1));
+        let most_lanes = match along_terms {
+            true => block,
+            false => wanted.min(block / elements.clamp(1, NEIGHBOURS)),
+        };
+        // The square root balances a lane's own terms against the merging of all lanes.
+        let lanes = 1 << terms.isqrt().min(most_lanes).max(1).ilog2();
+        let chunk = terms.div_ceil((wanted / lanes).clamp(1, most_chunks));
+        let chunk = chunk.div_ceil(lanes).max(SHORTEST_LANE) * lanes;
+        Self::new(terms, chunk, lanes, along_terms)
+    }
+
+    pub fn chunks(&self) -> usize {
+        self.chunks as usize
+    }
+
+    pub fn lanes(&self) -> usize {
+        1 << self.lane_bits
+    }
+
+    pub fn is_along_terms(&self) -> bool {
+        self.along_terms != 0
+    }
+
+    /// One chunk of so many terms.
+    pub fn chunk(&self, chunk: usize, terms: usize) -> Range<usize> {
+        let start = chunk * self.terms as usize;
+        start..start + (terms - start).min(self.terms as usize)
+    }
 }
 
-/// `Chunks` in `kernels/terms.hip`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Chunks {
-    pub count: u64,
-    pub terms: u64,
+/// One pass over the terms of all elements.
+pub(super) struct Pass {
+    pub summed: Group,
+    pub split: Split,
+}
+
+/// The result's modes as the rows, the columns and the batches of matrices.
+pub(super) type Matrices = [Group; 3];
+
+pub(super) enum Method {
+    Lanes,
+    /// A matrix product, whose inputs are each used many times.
+    Tiles(Matrices),
+    /// As `Lanes`, for elements of one term that a device should move in tiles.
+    Transpose(Matrices),
 }
 
 pub(super) struct Plan {
     pub operation: Operation,
-    /// The result's modes in its memory order, with the strides of the addend.
-    pub kept: Kept,
-    /// The same as the rows, columns and batches of a matrix product, with the strides of the output.
-    pub matrix: [Kept; 3],
-    pub summed: Summed,
-    pub chunks: Chunks,
+    pub method: Method,
+    pub kept: Group,
+    pub first: Pass,
+    /// The pass over the chunks of the first, if it has several. They lie as outputs, one after another.
+    pub merging: Option<Pass>,
 }
 
 impl Plan {
@@ -110,55 +125,133 @@ impl Plan {
     pub fn new(
         operation: Operation,
         labels: &[Label],
-        output: &TensorDescriptor,
-        addend: &TensorDescriptor,
+        inputs: &[TensorDescriptor],
+        [addend, output]: [&TensorDescriptor; 2],
     ) -> Result<Self> {
-        let mode = |label: &Label, third: &TensorDescriptor| {
+        let (mut kept, mut summed) = (Vec::new(), Vec::new());
+        for label in labels {
             let [left, right, _] = label.strides;
-            let strides = [
-                left,
-                right,
-                label.result_mode.map(|mode| third.strides()[mode]),
-            ];
-            Mode {
-                length: label.length as u64,
-                strides: strides.map(|stride| stride.unwrap_or(0) as u64),
+            let in_result = |tensor: &TensorDescriptor| Some(tensor.strides()[label.result_mode?]);
+            let strides = [left, right, in_result(addend), in_result(output)];
+            let mode = Mode {
+                length: label.length,
+                strides: strides.map(|stride| stride.unwrap_or(0)),
+            };
+            match label.result_mode {
+                Some(_) => kept.push(mode),
+                None => summed.push(mode),
             }
+        }
+        let larger = match inputs {
+            [left, right] if right.span() > left.span() => RIGHT,
+            _ => LEFT,
         };
-        let (mut kept, mut summed): (Vec<&Label>, Vec<_>) =
-            labels.iter().partition(|label| label.result_mode.is_some());
-        kept.sort_by_key(|label| mode(label, output).strides[2]);
-        summed.sort_by_key(|label| label.strides[0].or(label.strides[1]));
-        let only_in = |inputs: [bool; 2]| {
-            let sides = |label: &Label| [0, 1].map(|side| label.strides[side].is_some());
-            let chosen = kept.iter().filter(|label| sides(label) == inputs);
-            Kept::new(chosen.map(|label| mode(label, output)).collect())
-        };
-        let matrix = [
-            only_in([true, false])?,
-            only_in([false, true])?,
-            only_in([true, true])?,
-        ];
-        let kept = Kept::new(kept.iter().map(|label| mode(label, addend)).collect())?;
-        let summed = Summed::new(summed.iter().map(|label| mode(label, output)).collect())?;
+        Self::of_modes(operation, [kept, summed], larger)
+    }
 
-        let wanted = (PARTIALS / kept.count().max(1)).clamp(1, MAX_CHUNKS);
-        let terms = summed.count().div_ceil(wanted).max(SHORTEST_CHUNK);
-        let chunks = Chunks {
-            count: summed.count().div_ceil(terms).max(1) as u64,
-            terms: terms as u64,
+    /// `larger` is the input whose order in memory counts.
+    fn of_modes(
+        operation: Operation,
+        [kept, summed]: [Vec<Mode>; 2],
+        larger: usize,
+    ) -> Result<Self> {
+        let summed = Group::new(summed, larger)?;
+        // With few terms, the order of the stores matters more than that of the loads.
+        let kept = Group::new(kept, if summed.count < 8 { OUTPUT } else { larger })?;
+
+        let method = match operation {
+            Operation::Contract => product(&kept)?,
+            _ if summed.count == 1 => transpose(&kept)?,
+            _ => Method::Lanes,
+        };
+        let along_terms = summed.fastest().slowness(larger) < kept.fastest().slowness(larger);
+        let split = match method {
+            Method::Tiles(_) => Split::for_tiles(kept.count, summed.count),
+            _ => Split::for_lanes(kept.count, summed.count, along_terms, usize::MAX),
+        };
+        let chunks = Mode {
+            length: split.chunks(),
+            strides: [0, 0, 0, kept.count],
+        };
+        let merging = Pass {
+            summed: Group::new([chunks], OUTPUT)?,
+            split: Split::for_lanes(kept.count, chunks.length, false, 1),
         };
         Ok(Self {
             operation,
+            method,
             kept,
-            matrix,
-            summed,
-            chunks,
+            first: Pass { summed, split },
+            merging: (chunks.length > 1).then_some(merging),
         })
     }
 
-    /// The partial sums of all chunks, those of the first chunk first.
-    pub fn partials(&self) -> usize {
-        self.kept.count() * self.chunks.count as usize
+    /// The norms of the rows and of the columns, batch after batch, if this is a product that gains from
+    /// them. Each plan has one input, on the left.
+    pub fn for_norms(&self) -> Result<Option<[Self; 2]>> {
+        let (Method::Tiles([rows, columns, batches]), summed) = (&self.method, &self.first.summed)
+        else {
+            return Ok(None);
+        };
+        let products = self.kept.count.saturating_mul(summed.count);
+        if rows.count.min(columns.count) < 256 || summed.count < 64 || products < 1 << 24 {
+            return Ok(None);
+        }
+        let plan = |lines: &Group, side: usize| {
+            let moved = |mode: &Mode, output| Mode {
+                length: mode.length,
+                strides: [mode.strides[side], 0, 0, output],
+            };
+            let kept = (lines.modes.iter().chain(&batches.modes)).scan(1, |stride, mode| {
+                Some(moved(
+                    mode,
+                    std::mem::replace(stride, *stride * mode.length),
+                ))
+            });
+            let summed = summed.modes.iter().map(|mode| moved(mode, 0));
+            Self::of_modes(Operation::Norm, [kept.collect(), summed.collect()], LEFT)
+        };
+        Ok(Some([plan(rows, LEFT)?, plan(columns, RIGHT)?]))
     }
+
+    /// The partial sums that the first pass leaves to the second.
+    pub fn partials(&self) -> usize {
+        let chunks = self.merging.as_ref().map_or(0, |pass| pass.summed.count);
+        self.kept.count.saturating_mul(chunks)
+    }
+}
+
+fn product(kept: &Group) -> Result<Method> {
+    let group = |belongs: fn([bool; 2]) -> bool| {
+        let moves = |mode: &Mode| [LEFT, RIGHT].map(|side| mode.strides[side] != 0);
+        let modes = kept.modes.iter().copied();
+        Group::new(modes.filter(|mode| belongs(moves(mode))), OUTPUT)
+    };
+    let rows = group(|[left, right]| left && !right)?;
+    let columns = group(|[left, right]| right && !left)?;
+    let batches = group(|[left, right]| left == right)?;
+    // Otherwise most of the smallest tile would be idle.
+    let is_matrix = rows.count.min(columns.count) > 1 && rows.count * columns.count >= 64;
+    Ok(match is_matrix {
+        true => Method::Tiles([rows, columns, batches]),
+        false => Method::Lanes,
+    })
+}
+
+/// `kept` is in the output's order.
+fn transpose(kept: &Group) -> Result<Method> {
+    let mut others = kept.modes.clone();
+    let columns = others.remove(0);
+    others.sort_by_key(|mode| mode.slowness(LEFT));
+    Ok(match others.split_first() {
+        // Threads that take short modes in the output's order still share what they load.
+        Some((rows, batches))
+            if rows.slowness(LEFT) < columns.slowness(LEFT)
+                && rows.length.min(columns.length) >= 12 =>
+        {
+            let group = |modes: &[Mode]| Group::new(modes.iter().copied(), OUTPUT);
+            Method::Transpose([group(&[*rows])?, group(&[columns])?, group(batches)?])
+        }
+        _ => Method::Lanes,
+    })
 }

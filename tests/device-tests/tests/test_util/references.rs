@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use fastrand::Rng;
 use hip_safe::{Buffer, Stream};
-use hiptensor_test_util::convert::{from_complex, to_complex};
+use hiptensor_test_util::convert::{from_complex, to_complex, to_f64};
 use hiptensor_test_util::harness::{Size, Test, TestResult, size, tests};
 use hiptensor_test_util::{
-    Comparable, Complex, Contraction, Error, Fill, Floating, Permutation, Reduce, Reduction,
-    Reference, TensorDescriptor, Tolerance, assert_close, bf16, f8e4m3fn, f16,
+    Comparable, Complex, Contractible, Contraction, Element, Error, Fill, Floating, Permutation,
+    Reduce, Reduction, Reference, TensorDescriptor, Tolerance, assert_close, bf16, f8e4m3fn,
+    f8e5m2fnuz, f16,
 };
 
 use crate::number::Number;
@@ -18,7 +19,15 @@ use crate::{Result, assert_same_bits, for_types};
 type Exact = Complex<f64>;
 
 pub fn tests() -> Vec<Test> {
-    let mut all = tests![special_values_agree, other_streams_and_captures];
+    let mut all = tests![
+        special_values_agree,
+        other_streams_and_captures,
+        every_shape_of_tile_agrees,
+        a_large_product_uses_the_norms_of_even_lines,
+        integers_are_exact,
+        eight_bit_floats_mix,
+        equal_terms_agree
+    ];
     all.extend(for_types!(contractions: f32, f8e4m3fn, Complex<bf16>, Complex<f64>));
     all.extend(for_types!(reductions: f16, f64, Complex<f32>));
     all.extend(for_types!(permutations: f16, Complex<f32>));
@@ -46,7 +55,7 @@ impl Case {
         let letters: Vec<_> = labels.chars().filter(|it| it.is_alphabetic()).collect();
         let length = |&letter: &char| {
             let choices = match letter {
-                'z' => 257..600,
+                'z' => 513..700,
                 'M' if size() > Size::Small => 12..80,
                 'A'..='Z' => 12..20,
                 _ if letters.len() > 20 => 1..3,
@@ -165,6 +174,7 @@ fn contractions<T: Floating + Comparable<T::Wide>>(stream: &Stream) -> TestResul
         ["Az", "zN", "NA"],
         ["mnhk", "uvhk", "mnuv"],
         ["z", "z", ""],
+        ["zkm", "kz", "m"],
         ["m", "n", "mn"],
         ["iijx", "yjk", "ki"],
         ["abcdefghijkl", "lkjihgmnopqr", "ambncodpeqfr"],
@@ -203,7 +213,9 @@ fn reductions<T: Floating + Comparable<T::Wide>>(stream: &Stream) -> TestResult 
         ["Mn", "M"],
         ["abc", ""],
         ["azb", "ba"],
+        ["AzB", "B"],
         ["ab", "ba"],
+        ["AB", "BA"],
         ["abcdefghijkl", "kbjdfahcg"],
     ];
     for seed in seeds(patterns.len() * operations.len()) {
@@ -253,6 +265,138 @@ fn permutations<T: Floating + Comparable<T::Wide>>(stream: &Stream) -> TestResul
         let how = Permutation::new(&labels, &a.shape, &d.shape)?.alpha(alpha);
         let references = [how.on_host(&a.host)?, how.on_device(&a.device)?];
         check(references, (alpha, plain), (Exact::ZERO, &c), d)?;
+    }
+    Ok(())
+}
+
+/// The reference on the host, after checking that the device has the same bits.
+fn agreed_product<A: Contractible, B: Contractible<Sum = A::Sum>>(
+    stream: &Stream,
+    how: &Contraction,
+    a: &[A],
+    b: &[B],
+) -> Result<Reference<A::Sum>> {
+    let on_host = how.on_host(a, b)?;
+    let on_device = how.on_device(&stream.upload(a)?, &stream.upload(b)?)?;
+    assert_same_bits(&on_device.to_vec()?, &on_host.to_vec()?);
+    assert_same_bits(&on_device.bounds()?, &on_host.bounds()?);
+    Ok(on_host)
+}
+
+fn product_of_rows([m, n, k]: [usize; 3]) -> Result<Contraction> {
+    let [a, b, d] = [[m, k], [n, k], [m, n]].map(|lengths| TensorDescriptor::row_major(&lengths));
+    Ok(Contraction::new("mk,nk->mn", &a?, &b?, &d?)?)
+}
+
+/// The same product in a plain loop.
+fn plain_product<A: Element, B: Element>(a: &[A], b: &[B], k: usize) -> Vec<f64> {
+    let dot = |a: &[A], b: &[B]| a.iter().zip(b).map(|(&a, &b)| to_f64(a) * to_f64(b)).sum();
+    let rows = a.chunks(k);
+    (rows.flat_map(|a| b.chunks(k).map(move |b| dot(a, b)))).collect()
+}
+
+fn normal<T: Floating>(len: usize, seed: u64) -> Result<Vec<T>> {
+    let mut values = vec![T::zeroed(); len];
+    Fill::fast_normal(0.0, 1.0, seed).on_host(&mut values)?;
+    Ok(values)
+}
+
+fn every_shape_of_tile_agrees(stream: &Stream) -> TestResult {
+    // A large tile is chosen only where there is one for each compute unit.
+    let units = stream.device().properties().compute_units as usize;
+    let (long, k) = (64 * units - 3, 11);
+    for [m, n] in [[15, 13], [9, long], [long, 9], [long, 61], [131, 133]] {
+        let (a, b) = (normal::<f32>(m * k, 1)?, normal::<f32>(n * k, 2)?);
+        let reference = agreed_product(stream, &product_of_rows([m, n, k])?, &a, &b)?;
+        // A product of two f32 is exact in f64, and the order is the same.
+        assert_same_bits(&reference.to_vec()?, &plain_product(&a, &b, k));
+    }
+    Ok(())
+}
+
+fn a_large_product_uses_the_norms_of_even_lines(stream: &Stream) -> TestResult {
+    // The second has several chunks, and the third takes the plain kernel.
+    let shapes = [[256, 257, 256], [256, 257, 1100], [400, 420, 100]];
+    let shapes = &shapes[..if size() == Size::Huge { 3 } else { 1 }];
+    (shapes.iter()).try_for_each(|&shape| check_norms(stream, shape))
+}
+
+fn check_norms(stream: &Stream, [m, n, k]: [usize; 3]) -> TestResult {
+    let (mut a, mut b) = (normal::<f32>(m * k, 1)?, normal::<f32>(n * k, 2)?);
+    // The norm of the first row is all in a factor that meets only zeros.
+    a[0] = 1e20;
+    b.iter_mut().step_by(k).for_each(|first| *first = 0.0);
+    a[200 * k..][..k].fill(0.0);
+    let large = agreed_product(stream, &product_of_rows([m, n, k])?, &a, &b)?;
+    let (values, bounds) = (large.to_vec()?, large.bounds()?);
+    for (row, ratios) in [
+        (0, 0.99..1.01),
+        (1, 1.1..2.0),
+        (200, 0.99..1.01),
+        (255, 1.1..2.0),
+    ] {
+        let small = product_of_rows([1, n, k])?.on_host(&a[row * k..], &b)?;
+        let report = small.compare_host(&values[row * n..][..n], Tolerance::Relative(1e-12))?;
+        assert!(report.passed(), "{report}");
+        let ratio =
+            bounds[row * n..][..n].iter().sum::<f64>() / small.bounds()?.iter().sum::<f64>();
+        assert!(ratios.contains(&ratio), "row {row}: {ratio}");
+    }
+    Ok(())
+}
+
+fn integers_are_exact(stream: &Stream) -> TestResult {
+    let mut rng = Rng::with_seed(1);
+    for [m, n, k] in [[13, 17, 1100], [3, 1, 5000]] {
+        let a = Vec::from_iter((0..m * k).map(|_| rng.i8(100..)));
+        let b = Vec::from_iter((0..n * k).map(|_| rng.u8(100..)));
+        let c = Vec::from_iter((0..m * n).map(|_| rng.i32(..)));
+        let sums = plain_product(&a, &b, k);
+        let scaled = |(&sum, &c): (&f64, &i32)| (-301 * sum as i64 + 3 * i64::from(c)) as i32;
+        let mut result = Vec::from_iter(sums.iter().zip(&c).map(scaled));
+
+        let how = product_of_rows([m, n, k])?.alpha(-301.0);
+        let uploaded = (stream.upload(&a)?, stream.upload(&b)?, stream.upload(&c)?);
+        let references = [
+            how.on_host_adding(&a, &b, 3.0, &c)?,
+            how.on_device_adding(&uploaded.0, &uploaded.1, 3.0, &uploaded.2)?,
+        ];
+        for reference in &references {
+            assert_close!(stream.upload(&result)?, reference);
+        }
+        result[2] ^= 1;
+        for reference in &references {
+            let report = reference.compare(&stream.upload(&result)?, Tolerance::Default)?;
+            assert_eq!((report.mismatches(), report.worst_index()), (1, Some(2)));
+            assert_eq!(reference.compare_host(&result, Tolerance::Default)?, report);
+        }
+    }
+    Ok(())
+}
+
+fn eight_bit_floats_mix(stream: &Stream) -> TestResult {
+    let [m, n, k] = [9, 10, 300];
+    let (a, b) = (
+        normal::<f8e4m3fn>(m * k, 1)?,
+        normal::<f8e5m2fnuz>(n * k, 2)?,
+    );
+    let reference = agreed_product(stream, &product_of_rows([m, n, k])?.alpha(0.25), &a, &b)?;
+    let result = |scale: f64| {
+        let sums = plain_product(&a, &b, k).into_iter();
+        Vec::from_iter(sums.map(|sum| bf16::from_f64(sum * scale)))
+    };
+    assert_close!(result(0.25), reference);
+    assert!(!(reference.compare_host(&result(0.253), Tolerance::Default)?).passed());
+    Ok(())
+}
+
+fn equal_terms_agree(stream: &Stream) -> TestResult {
+    // In tiles and in lanes, each with one chunk and with several.
+    for [m, n, k] in [[8, 8, 500], [8, 8, 1500], [2, 1, 1500], [2, 1, 40_000]] {
+        let (mut a, b) = (vec![0.1f32; m * k], vec![0.7f32; n * k]);
+        a[k - 1] = 0.11;
+        let bounds = agreed_product(stream, &product_of_rows([m, n, k])?, &a, &b)?.bounds()?;
+        assert!(bounds[n] > 1.5 * bounds[0], "{bounds:?}");
     }
     Ok(())
 }
