@@ -60,7 +60,7 @@ pub use compare::{Comparison, Difference, NonFinite, Report, Tolerance, Value, c
 #[doc(hidden)]
 pub use compare::{Pieces, enforce};
 pub use data_type::{ComputeType, DataType};
-pub use element::{Comparable, Element, Floating};
+pub use element::{Comparable, Contractible, Element, Floating};
 pub use error::{Error, Result};
 pub use fill::{Fill, fill};
 pub use formula::{
