@@ -13,6 +13,9 @@ use crate::number::{Real, Scalar};
 const KEPT_BITS: u32 = 7;
 /// It moves round numbers, which are common means, away from the edge of two limits.
 const NUDGE: f64 = 1.001;
+/// Values up to this count as 0. Masks of scores have them, from -10⁴ to a type's minimum, and would
+/// raise the limit until every other element passed. Large data of both signs loses half its limit.
+const MASKED: f64 = -8192.0;
 /// The quick sum's relative error is less: a term meets at most 24 roundings in f32, then goes to f64.
 const QUICK_ERROR: f64 = 1.0 / (1 << 19) as f64;
 /// Those of finite f64s.
@@ -43,7 +46,8 @@ impl Magnitudes {
     /// The quick sum works in `F`.
     #[inline(always)]
     pub fn add<F: Real>(&mut self, summation: Summation, components: &[impl Scalar]) {
-        let finite = (components.iter().map(|part| part.as_f64().abs())).filter(|x| x.is_finite());
+        let values = components.iter().map(|part| part.as_f64());
+        let finite = values.filter(|value| value.is_finite()).map(counted);
         match summation {
             Summation::Quick => match sum_in_lanes::<F>(components) {
                 sum if sum.is_finite() => self.quick += sum,
@@ -112,6 +116,14 @@ fn first_bits(mean: f64) -> f64 {
     f64::from_bits(nudged.to_bits() >> dropped << dropped)
 }
 
+#[inline(always)]
+fn counted<F: Real>(value: F) -> F {
+    match value <= F::of(MASKED) {
+        true => F::zero(),
+        false => value.abs(),
+    }
+}
+
 /// A tree of independent sums, so that it vectorises.
 #[inline(always)]
 fn sum_in_lanes<F: Real>(components: &[impl Scalar]) -> f64 {
@@ -132,6 +144,6 @@ fn sum_in_lanes<F: Real>(components: &[impl Scalar]) -> f64 {
 #[inline(always)]
 fn add_each<F: Real>(sums: &mut [F], terms: &[impl Scalar]) {
     for (sum, &term) in sums.iter_mut().zip(terms) {
-        *sum = *sum + F::of(term).abs();
+        *sum = *sum + counted(F::of(term));
     }
 }

@@ -24,7 +24,7 @@ pub enum Tolerance {
     /// - `r` is the epsilon of an 8-bit float, else 2⁻⁶ if either side is bf16, else 2⁻⁹ if either is
     ///   f16, else 10⁻⁵.
     /// - `s` is the mean of the finite `|b|`, cut to 7 bits, and at least each type's smallest normal
-    ///   number.
+    ///   number. A `b` of -8,192 or less counts as 0 there, as it may be a mask.
     ///
     /// The error is what `|a - b|` has over `r |b|`, so it is 0 for most of a good result. Its limit
     /// is `r s`.

@@ -19,7 +19,10 @@ template <class T> INLINE Pack<T> without_signs(Pack<T> pack) {
     return pack;
 }
 
-INLINE Fast if_finite(Fast value) { return is_finite(value) ? value : 0; }
+// `MASKED` in `compare/mean.rs`.
+constexpr Fast MASKED = -8192;
+
+INLINE Fast counted(Fast value) { return is_finite(value) & (value > MASKED) ? magnitude(value) : 0; }
 
 // Consumer GPUs are slow at f64, so a pack is summed in Fast unless that overflows.
 INLINE f64 sum_of_magnitudes(const Pack<Reference>& pack) {
@@ -27,17 +30,17 @@ INLINE f64 sum_of_magnitudes(const Pack<Reference>& pack) {
     Fast quick = Fast(roughly(sizes, 0));
 #pragma unroll
     for (u32 lane = 1; lane < LANES; ++lane) quick += Fast(roughly(sizes, lane));
-    if (is_finite(quick) & !hides_non_finite(pack)) return quick;
-    // Masks of infinities are common too. A rough byte does not show whether it is finite.
+    if ((quick < -MASKED) & !hides_non_finite(pack)) return quick;
+    // Masks and large values are common too. A rough byte does not show whether it is finite.
     if (sizeof(Reference) > 1) {
         quick = 0;
 #pragma unroll
-        for (u32 lane = 0; lane < LANES; ++lane) quick += if_finite(Fast(roughly(sizes, lane)));
+        for (u32 lane = 0; lane < LANES; ++lane) quick += counted(Fast(roughly(pack, lane)));
         if (is_finite(quick)) return quick;
     }
     f64 sum = 0;
 #pragma unroll 1
-    for (u32 lane = 0; lane < LANES; ++lane) sum += if_finite(magnitude(Fast(widen(pack[lane]))));
+    for (u32 lane = 0; lane < LANES; ++lane) sum += counted(Fast(widen(pack[lane])));
     return sum;
 }
 

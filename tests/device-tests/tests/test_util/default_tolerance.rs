@@ -20,6 +20,7 @@ pub fn tests() -> Vec<Test> {
         padding_is_not_in_the_mean,
     ];
     all.extend(for_types!(correct_kernels_pass: f32, f16, bf16, f8e4m3fn, f8e5m2));
+    all.extend(for_types!(a_mask_hides_nothing: f64, f32, f16, bf16, f8e5m2));
     all
 }
 
@@ -94,11 +95,24 @@ fn the_mean_leaves_out_what_is_not_finite(stream: &Stream) -> TestResult {
     Ok(())
 }
 
+fn a_mask_hides_nothing<T: Comparable<T>>(stream: &Stream) -> TestResult {
+    let masks = [-1e4, -5e4, -1e9, f32::MIN.into(), f64::MIN].map(from_f64::<T>);
+    for mask in masks.into_iter().filter(|&mask| to_f64(mask).is_finite()) {
+        let right = [from_f64(0.5), mask, mask, from_f64(-0.5)].repeat(250);
+        let mut wrong = right.clone();
+        wrong[400] = from_f64(0.25);
+        assert!(agreed(stream, &right, &right, Tolerance::Default)?.passed());
+        let report = agreed(stream, &wrong, &right, Tolerance::Default)?;
+        assert_eq!(report.mismatches(), 1, "{report}");
+    }
+    Ok(())
+}
+
 fn the_mean_survives_the_ends_of_the_range(stream: &Stream) -> TestResult {
     fn check<T: Comparable<T>>(stream: &Stream, size: f64, mean: f64) -> TestResult {
-        let mut values = scaled::<T>(&[1.0, -1.0].repeat(300), size);
+        let mut values = scaled::<T>(&[1.0; 600], size);
         let right = values.clone();
-        values[77] = from_f64(-0.999 * size);
+        values[77] = from_f64(0.999 * size);
         let report = agreed(stream, &values, &right, Tolerance::Default)?;
         assert_eq!(
             (report.mismatches(), report.tolerance()),

@@ -249,6 +249,7 @@ fn assert_follows_the_mean<A: Number, B: Number>(report: &Report, reference: &[B
     sizes.retain(|size| size.is_finite());
     let mean: f64 = sizes
         .iter()
+        .filter(|&&size| size > -8192.0)
         .map(|size| size.abs() / sizes.len() as f64)
         .sum();
     let limit = share(A::DATA_TYPE) * mean.max(smallest_normal(A::DATA_TYPE));
