@@ -32,7 +32,20 @@ pub fn run(log2: u32, baselines: &Baselines) -> Result<()> {
     println!("|---|---|---|---|");
     paths.against_host()?;
     paths.comparisons()?;
-    paths.fills()
+    paths.fills()?;
+    copy_rates(&paths.stream)
+}
+
+/// A copy that fits in the cache shows whether the timer leaves it there.
+fn copy_rates(stream: &Stream) -> Result<()> {
+    let (source, mut copy) = (stream.zeros::<u8>(12 << 20)?, stream.zeros(12 << 20)?);
+    let cold = Timer::new().bytes(2 * source.len());
+    println!("\n| A copy of 12 MiB | `Timer` |\n|---|---|");
+    for (name, timer) in [("cold", cold), ("warm", cold.warm_cache())] {
+        let timing = timer.run(stream, || copy.copy_from(&source))?;
+        println!("| {name} | {timing} |");
+    }
+    Ok(())
 }
 
 impl Paths<'_> {
