@@ -157,7 +157,8 @@ impl<C: Precision> Tracked<C> {
     }
 
     fn wave(self, function: fn(f64) -> f64, slope: fn(f64) -> f64) -> Self {
-        let (x, shift) = (self.value(), self.rescaled().error());
+        // NVIDIA's quick versions truncate the rescaled argument, which costs a third rounding.
+        let (x, shift) = (self.value(), self.rescaled().loosened(1.0).error());
         let steepest = (slope(x).abs() + shift).min(1.0);
         Self::within(function(x), (shift * steepest).min(2.0)).inexact_near_zero()
     }

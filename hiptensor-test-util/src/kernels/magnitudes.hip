@@ -22,7 +22,7 @@ template <class T> INLINE Pack<T> without_signs(Pack<T> pack) {
 // `MASKED` in `compare/mean.rs`.
 constexpr Fast MASKED = -8192;
 
-INLINE Fast counted(Fast value) { return is_finite(value) & (value > MASKED) ? magnitude(value) : 0; }
+INLINE Fast counted(Fast value) { return (is_finite(value) & (value > MASKED)) ? magnitude(value) : 0; }
 
 // Consumer GPUs are slow at f64, so a pack is summed in Fast unless that overflows.
 INLINE f64 sum_of_magnitudes(const Pack<Reference>& pack) {
