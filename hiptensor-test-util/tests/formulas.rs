@@ -348,3 +348,28 @@ fn bad_requests_name_their_cause() -> Result<()> {
     ));
     Ok(())
 }
+
+#[test]
+fn a_sum_allows_for_terms_that_round_alike() -> Result<()> {
+    let equal = vec![0.1f32; 5000];
+    let close = Vec::from_iter((0..32_000).map(|at| 0.9991 + (at % 97) as f32 * 1e-6));
+    for terms in [equal, close] {
+        let expected = Reference::from_fn(&[1], |_| terms.iter().map(|&x| Tracked::new(x)).sum())?;
+        let sum = terms.iter().sum::<f32>();
+        assert_close!([sum], expected);
+        assert!(
+            !expected
+                .compare_host(&[sum * 1.003], Tolerance::Default)?
+                .passed()
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_huge_broadcast_is_an_error() -> Result<()> {
+    let rows = TensorDescriptor::with_strides(&[1 << 50, 4], &[0, 1])?;
+    let outcome = Softmax::new(&rows)?.of(&[1f32; 4]);
+    assert!(matches!(outcome, Err(Error::OutOfHostMemory { .. })));
+    Ok(())
+}

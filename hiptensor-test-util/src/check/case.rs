@@ -3,15 +3,17 @@
 use std::cell::RefCell;
 use std::fmt;
 use std::ops::{Bound, RangeBounds};
+use std::panic::Location;
 
 use hip_safe::{Stream, View, ViewMut};
 use typed_arena::Arena;
 
+use super::asked::Size;
 use super::data::filled;
 use super::failure::Cause;
 use super::guards::{Guarded, Poison, Role};
-use super::plan::{Asked, Plan};
-use super::verdict::{self, Evidence};
+use super::plan::Plan;
+use super::verdict::{self, Shown};
 use super::{CaseResult, Data, invalid};
 use crate::fill::pattern::random_bits;
 use crate::{
@@ -28,6 +30,8 @@ pub struct Case {
     stream: Stream,
     plan: Plan,
     poison: Poison,
+    /// For each comparison, in their order, an error that passes whatever its own limit is.
+    usual_limits: Vec<f64>,
     tensors: Arena<Guarded>,
     record: RefCell<Record>,
 }
@@ -35,21 +39,24 @@ pub struct Case {
 /// What the closure has done with a case.
 #[derive(Default)]
 pub(super) struct Record {
-    pub asked: Asked,
-    pub sizes: Vec<(String, usize)>,
+    pub sizes: Vec<Size>,
+    pub inputs: usize,
     outputs: usize,
-    pub evidence: Evidence,
+    pub shown: Vec<(&'static Location<'static>, Shown)>,
+    /// For each comparison up to the first that failed.
+    pub chance_limits: Vec<Option<f64>>,
     /// Kept here as well, so that a closure cannot lose it.
     pub mismatch: Option<Cause>,
     pub misuse: Option<Error>,
 }
 
 impl Case {
-    pub(super) fn new(stream: &Stream, plan: &Plan, poison: Poison) -> Self {
+    pub(super) fn new(stream: &Stream, plan: &Plan, poison: Poison, usual_limits: &[f64]) -> Self {
         Self {
             stream: stream.clone(),
             plan: plan.clone(),
             poison,
+            usual_limits: usual_limits.to_vec(),
             tensors: Arena::with_capacity(8),
             record: RefCell::default(),
         }
@@ -79,14 +86,17 @@ impl Case {
             _ if !Plan::can_name(name) => {
                 "has a name with other characters than letters, digits, spaces, `_` and `-`"
             }
-            _ if record.sizes.iter().any(|(known, _)| known == name) => {
+            _ if record.sizes.iter().any(|known| known.name == name) => {
                 "is asked for twice in one case"
             }
             None => "needs a range that has an end and is not empty",
             Some(most) => {
                 let size = self.plan.size(name).unwrap_or(least).clamp(least, most);
-                record.asked.ranges.push((name.to_owned(), least..=most));
-                record.sizes.push((name.to_owned(), size));
+                record.sizes.push(Size {
+                    name: name.to_owned(),
+                    range: least..=most,
+                    value: size,
+                });
                 return size;
             }
         };
@@ -164,6 +174,11 @@ impl Case {
     ///
     /// Here a NaN or an infinity matches itself, since hard data can make that the right answer. On hard
     /// data, a result may also be wrong in as many elements as are too large for its type.
+    ///
+    /// Plain values bring no bounds, so the default tolerance gives way where rounding alone could fail it.
+    /// Hard data gets at least the tolerance of f16, and fewer than 64 values get at least the limit that
+    /// is usual for them with other seeds.
+    #[track_caller]
     pub fn expect<A: Comparable<B>, B: Element>(
         &self,
         result: &(impl AsOperand<A> + ?Sized),
@@ -173,6 +188,7 @@ impl Case {
     }
 
     /// As [`expect`](Self::expect), with a [`Tolerance`] or a [`Comparison`].
+    #[track_caller]
     pub fn expect_within<'a, A: Comparable<B>, B: Element>(
         &self,
         result: &(impl AsOperand<A> + ?Sized),
@@ -183,21 +199,26 @@ impl Case {
             result.as_comparison_operand(),
             expected.as_comparison_operand(),
         );
-        let verdict = verdict::judge(how.into(), sides, self.plan.data);
+        let number = self.record.borrow().chance_limits.len();
+        let usual_limit = self.usual_limits.get(number).copied().unwrap_or(0.0);
+        let verdict = verdict::judge(how.into(), sides, self.plan.data, usual_limit);
         let mut record = self.record.borrow_mut();
-        match verdict {
-            Ok(evidence) => record.evidence = record.evidence.max(evidence),
-            Err(cause) => return Err(record.mismatch.get_or_insert(*cause).text.clone().into()),
+        if record.mismatch.is_none() {
+            record.chance_limits.push(verdict.chance_limit);
+        }
+        match verdict.outcome {
+            Ok(shown) => record.shown.push((Location::caller(), shown)),
+            Err(cause) => return Err(record.mismatch.get_or_insert(cause).text.clone().into()),
         }
         Ok(())
     }
 
     fn next_seed(&self) -> u64 {
-        random_bits(self.plan.seed, self.record.borrow().asked.inputs as u64)
+        random_bits(self.plan.seed, self.record.borrow().inputs as u64)
     }
 
     fn next_data<T: Element>(&self, tensor: &TensorDescriptor) -> Result<Vec<T>> {
-        let is_chosen = self.record.borrow().asked.inputs == self.plan.input;
+        let is_chosen = self.record.borrow().inputs == self.plan.input;
         let data = if is_chosen {
             self.plan.data
         } else {
@@ -210,25 +231,17 @@ impl Case {
         )
     }
 
-    #[expect(
-        clippy::mut_from_ref,
-        reason = "an arena lends each of its values once"
-    )]
     fn add_input<T: Element>(
         &self,
         tensor: TensorDescriptor,
         values: &[T],
         is_writable: bool,
     ) -> Result<&mut Guarded> {
-        let name = format!("input {}", self.record.borrow().asked.inputs);
-        self.record.borrow_mut().asked.inputs += 1;
+        let name = format!("input {}", self.record.borrow().inputs);
+        self.record.borrow_mut().inputs += 1;
         self.add(name, is_writable, tensor, Some(values))
     }
 
-    #[expect(
-        clippy::mut_from_ref,
-        reason = "an arena lends each of its values once"
-    )]
     fn add<T: Element>(
         &self,
         name: String,

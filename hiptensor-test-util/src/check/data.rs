@@ -7,6 +7,9 @@ use crate::fill::pattern::random_bits;
 use crate::number::Scalar;
 use crate::{Element, Fill, Result};
 
+/// Its exponential overflows f32, while f16 holds its square and every fp8 the number itself.
+const OUTLIER: f64 = 200.0;
+
 /// The values in an input of a [`Check`](crate::Check). A case has a hard kind in at most one input.
 ///
 /// Integers are uniform from -128 to 255, or as far as their type goes, in all kinds but `ZeroRows`.
@@ -24,6 +27,10 @@ pub enum Data {
     Negative,
     /// Normal values, with zeros in at least one row along the last mode and in about half of all.
     ZeroRows,
+    /// Normal values, with a 200 somewhere in each row, which shows a maximum that misses some elements.
+    Outliers,
+    /// The same with the 200 at the end of each row, which shows one that misses a tail.
+    LastOutliers,
 }
 
 impl Data {
@@ -34,7 +41,14 @@ impl Data {
         Self::Tiny,
         Self::Negative,
         Self::ZeroRows,
+        Self::Outliers,
+        Self::LastOutliers,
     ];
+
+    /// Whether a right kernel may lose many more digits on it than on normal data.
+    pub(super) fn is_ill_conditioned(self) -> bool {
+        !matches!(self, Self::Normal | Self::ZeroRows)
+    }
 
     /// `len` elements in rows of `row_length`.
     pub(super) fn values<T: Element>(
@@ -51,18 +65,26 @@ impl Data {
                     [least.max(-128.0), most.min(255.0)].map(from_f64::<T::Component>);
                 Fill::fast_uniform(least..=most, seed)
             }
-            Self::Normal | Self::ZeroRows => Fill::fast_normal(0.0, 1.0, seed),
+            Self::Normal | Self::ZeroRows | Self::Outliers | Self::LastOutliers => {
+                Fill::fast_normal(0.0, 1.0, seed)
+            }
             Self::Large => Fill::fast_normal(0.0, 64.0, seed),
             Self::Tiny => Fill::fast_normal(0.0, 1.0 / 4096.0, seed),
             Self::Negative => Fill::fast_normal(-256.0, 8.0, seed),
         };
         let mut values = filled(&fill, len)?;
-        if self == Self::ZeroRows && len > 0 {
-            let surely = random_bits(seed, 0) as usize % len.div_ceil(row_length);
-            for (row, values) in values.chunks_mut(row_length).enumerate() {
-                if row == surely || random_bits(seed, row as u64 + 1) >> 63 == 1 {
-                    bytemuck::fill_zeroes(values);
+        let row_length = row_length.max(1);
+        let surely_zero = random_bits(seed, 0) as usize % len.div_ceil(row_length).max(1);
+        for (number, row) in values.chunks_mut(row_length).enumerate() {
+            let bits = random_bits(seed, number as u64 + 1);
+            match self {
+                Self::ZeroRows if number == surely_zero || bits >> 63 == 1 => {
+                    bytemuck::fill_zeroes(row)
                 }
+                _ if T::DATA_TYPE.is_integer() => {}
+                Self::Outliers => row[bits as usize % row.len()] = from_f64(OUTLIER),
+                Self::LastOutliers => row[row.len() - 1] = from_f64(OUTLIER),
+                _ => {}
             }
         }
         Ok(values)
@@ -83,6 +105,8 @@ impl fmt::Display for Data {
             Self::Tiny => "tiny data",
             Self::Negative => "negative data",
             Self::ZeroRows => "rows of zeros",
+            Self::Outliers => "outliers",
+            Self::LastOutliers => "last outliers",
         })
     }
 }

@@ -37,7 +37,7 @@ pub enum FailureKind {
 pub(super) struct Cause {
     pub kind: FailureKind,
     pub text: String,
-    pub report: Option<Report>,
+    pub report: Option<Box<Report>>,
 }
 
 impl Cause {
@@ -70,7 +70,7 @@ impl Failure {
 
     /// The comparison's report, for a [`FailureKind::Mismatch`].
     pub fn report(&self) -> Option<&Report> {
-        self.cause.report.as_ref()
+        self.cause.report.as_deref()
     }
 }
 

@@ -56,7 +56,7 @@ impl Guarded {
         // One step too far along any mode stays in the band.
         let modes = tensor.lengths().iter().zip(tensor.strides());
         let step = modes
-            .filter(|(length, _)| **length > 0)
+            .filter(|_| tensor.element_count() > 0)
             .map(|(_, &stride)| stride)
             .max()
             .unwrap_or(1);
@@ -70,8 +70,9 @@ impl Guarded {
         };
         let (inside, len) = layout()
             .ok_or_else(|| Error::Overflow(format!("the size of {} ({tensor})", role.name)))?;
-        let mut uploaded =
-            zeros::<u8>(len).map_err(|_| Error::OutOfHostMemory { len: tensor.span() })?;
+        let mut uploaded = zeros::<u8>(len).map_err(|_| Error::OutOfHostMemory {
+            len: len / element_size,
+        })?;
         uploaded.fill(match poison {
             Poison::NotANumber => 0xff,
             Poison::Huge => 0x7b - (role.number % 8) as u8,

@@ -4,6 +4,7 @@
 //! known only once it has run: `sweep` makes each [`Plan`] from what the earlier runs asked for. `runner`
 //! runs a plan several times and judges it, and `shrink` looks for a smaller plan that fails too.
 
+mod asked;
 mod case;
 mod data;
 mod failure;
@@ -45,7 +46,7 @@ pub type CaseResult = std::result::Result<(), Box<dyn std::error::Error>>;
 /// # }
 /// ```
 ///
-/// Each size takes its edge values in turn, and then come random sizes and the hard kinds of [`Data`].
+/// Each size takes its edge values in turn, and each pair of sizes grows together. Then come random sizes and the hard kinds of [`Data`].
 /// Each case runs twice, with another poison in its outputs and in the guard bands around its tensors.
 /// On a device that [has kernel checks](hip_safe::Device::has_kernel_checks), a small case runs once more under those.
 #[derive(Clone, Debug)]
@@ -79,7 +80,8 @@ impl Check {
     }
 
     /// The most that the product of a case's sizes may be, which is 2¹⁷ unless set. Each size still
-    /// takes all its edge values, with the others at their least if need be.
+    /// takes all its edge values, with the others at their least if need be. One whose range needs
+    /// other sizes to be large may take 16 times the budget with them.
     pub fn budget(mut self, product: usize) -> Self {
         self.budget = product;
         self
@@ -107,8 +109,8 @@ impl Check {
     /// Runs `body` for each case. It must ask for the same things whenever it gets the same sizes.
     ///
     /// A case fails if `body` returns an error or panics, and for each [`FailureKind`]. The error is then
-    /// [`Error::CheckFailed`]. It is [`Error::InvalidCheck`] if no case compared anything that a wrong
-    /// kernel would fail.
+    /// [`Error::CheckFailed`]. It is [`Error::InvalidCheck`] if nothing was compared, or if some `expect`
+    /// would pass zeros in every case.
     pub fn run(&self, mut body: impl FnMut(&Case) -> CaseResult) -> Result<()> {
         self.run_cases(&mut body)
     }
@@ -120,7 +122,7 @@ impl Check {
         }
         let mut sweep = Sweep::new(self.seed, self.budget, &self.data);
         while let Some(plan) = sweep.next(runner.asked()) {
-            if let Some(failure) = runner.run(&plan)? {
+            if let Some(failure) = runner.run_in_sweep(&plan)? {
                 return Err(shrink::smallest(&mut runner, failure).into());
             }
         }

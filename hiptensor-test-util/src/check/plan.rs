@@ -1,7 +1,6 @@
 //! All that makes one case, and its text for a replay.
 
 use std::fmt;
-use std::ops::RangeInclusive;
 
 use super::{Data, invalid};
 use crate::Result;
@@ -14,28 +13,6 @@ pub(super) struct Plan {
     /// The number of the input that gets `data`. The others get normal values.
     pub input: usize,
     pub seed: u64,
-}
-
-/// What the closure has asked for.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Asked {
-    pub ranges: Vec<(String, RangeInclusive<usize>)>,
-    pub inputs: usize,
-}
-
-impl Asked {
-    /// A range may depend on other sizes, so this keeps all that it has been.
-    pub fn merge(&mut self, other: Self) {
-        self.inputs = self.inputs.max(other.inputs);
-        for (name, range) in other.ranges {
-            match self.ranges.iter_mut().find(|(known, _)| *known == name) {
-                Some((_, known)) => {
-                    *known = *known.start().min(range.start())..=*known.end().max(range.end())
-                }
-                None => self.ranges.push((name, range)),
-            }
-        }
-    }
 }
 
 impl Plan {
@@ -65,7 +42,7 @@ impl Plan {
             plan.read(part).ok_or_else(|| {
                 let example = r#""n=33", "seed 7" or "large data in input 0""#;
                 invalid(format!(
-                    "cannot replay {part:?}: each part of a case is like {example}"
+                    "cannot replay {part:?}: each part of a case is like {example}, and comes once"
                 ))
             })?;
         }
@@ -74,8 +51,9 @@ impl Plan {
 
     fn read(&mut self, part: &str) -> Option<()> {
         if let Some((name, size)) = part.split_once('=') {
+            let name = Some(name.trim()).filter(|name| self.size(name).is_none())?;
             self.sizes
-                .push((name.trim().to_owned(), size.trim().parse().ok()?));
+                .push((name.to_owned(), size.trim().parse().ok()?));
         } else if let Some(seed) = part.strip_prefix("seed ") {
             self.seed = seed.trim().parse().ok()?;
         } else {

@@ -1,20 +1,25 @@
 //! Runs one plan, and judges all that it did.
 
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use hip_safe::Stream;
 
+use super::asked::Asked;
 use super::failure::Cause;
 use super::guards::{Guarded, Poison, Written};
-use super::plan::{Asked, Plan};
+use super::plan::Plan;
 use super::verdict::Evidence;
 use super::{Case, CaseResult, Data, Failure, FailureKind, invalid};
 use crate::{Error, Result};
 
 /// Cases with so many elements in all their tensors run under the device's checks.
 const SMALL: usize = 1024;
-/// So does the first case, which is the smallest, unless it has more than these.
-const SMALL_IF_FIRST: usize = 1 << 16;
+/// The checks are slow, so a sweep gives them a case of up to this size only if it is twice as long in
+/// some way as all that they have had. That is enough for a race between blocks.
+const MEDIUM: usize = 1 << 16;
+/// The other seeds from which a comparison of few values learns its usual limit.
+const OTHER_SEEDS: u64 = 8;
 
 pub(super) struct Runner<'a> {
     stream: &'a Stream,
@@ -22,8 +27,8 @@ pub(super) struct Runner<'a> {
     body: &'a mut dyn FnMut(&Case) -> CaseResult,
     asked: Asked,
     evidence: Evidence,
-    /// The most elements of a case that runs under the checks. The first case sets it.
-    small: Option<usize>,
+    /// The largest value of each size that has run under the checks, once any case has.
+    checked: Option<HashMap<String, usize>>,
 }
 
 struct Run {
@@ -50,7 +55,7 @@ impl<'a> Runner<'a> {
             body,
             asked: Asked::default(),
             evidence: Evidence::default(),
-            small: None,
+            checked: None,
         })
     }
 
@@ -58,8 +63,8 @@ impl<'a> Runner<'a> {
         &self.asked
     }
 
-    pub fn evidence(&self) -> Evidence {
-        self.evidence
+    pub fn evidence(&self) -> &Evidence {
+        &self.evidence
     }
 
     /// After a fault, every case would fail.
@@ -78,15 +83,26 @@ impl<'a> Runner<'a> {
                 )));
             }
         }
+        if plan.data != Data::Normal && plan.input >= self.asked.inputs {
+            return Err(invalid(format!(
+                "cannot replay {} in input {}, which the closure does not ask for",
+                plan.data, plan.input
+            )));
+        }
         match failure {
             Some(failure) => Err(failure.into()),
-            None if self.evidence == Evidence::NothingCompared => self.evidence.require_enough(),
-            None => Ok(()),
+            None => self.evidence.require_some(),
         }
     }
 
     /// An error is a mistake in the closure's use of its case.
     pub fn run(&mut self, plan: &Plan) -> Result<Option<Failure>> {
+        self.checked = None;
+        self.run_in_sweep(plan)
+    }
+
+    /// The same, with fewer cases under the checks.
+    pub fn run_in_sweep(&mut self, plan: &Plan) -> Result<Option<Failure>> {
         let Run {
             sizes,
             elements,
@@ -96,17 +112,18 @@ impl<'a> Runner<'a> {
             Ok(first) => self.again(plan, &first)?,
             Err(cause) => Some(cause),
         };
-        let small = *self
-            .small
-            .get_or_insert(elements.clamp(SMALL, SMALL_IF_FIRST));
         // What the checks find explains a wrong result, so it comes first.
-        let is_worth_it = plan.data == Data::Normal || cause.is_some();
-        if self.stream.device().has_kernel_checks()
-            && elements <= small
-            && is_worth_it
-            && self.can_go_on()
-        {
+        let is_worth_it = cause.is_some()
+            || (plan.data == Data::Normal && elements <= SMALL)
+            || self.is_new_to_the_checks(&sizes);
+        let has_checks = self.stream.device().has_kernel_checks();
+        if has_checks && elements <= MEDIUM && is_worth_it && self.can_go_on() {
             cause = self.under_the_checks(plan)?.or(cause);
+            let checked = self.checked.get_or_insert_default();
+            for (name, size) in &sizes {
+                let most = checked.entry(name.clone()).or_default();
+                *most = (*most).max(*size);
+            }
         }
         let plan = Plan {
             sizes,
@@ -117,6 +134,16 @@ impl<'a> Runner<'a> {
             cause,
             shrunk_from: None,
         }))
+    }
+
+    fn is_new_to_the_checks(&self, sizes: &[(String, usize)]) -> bool {
+        self.checked.as_ref().is_none_or(|checked| {
+            (sizes.iter()).any(|(name, size)| {
+                checked
+                    .get(name)
+                    .is_none_or(|&most| size / 2 >= most.max(1))
+            })
+        })
     }
 
     fn again(&mut self, plan: &Plan, first: &[Written]) -> Result<Option<Cause>> {
@@ -146,8 +173,48 @@ impl<'a> Runner<'a> {
         )
     }
 
+    /// Runs the closure, and again if it fails only by a limit that was small by chance.
     fn once(&mut self, plan: &Plan, poison: Poison) -> Result<Run> {
-        let case = Case::new(self.stream, plan, poison);
+        let mut usual_limits = Vec::new();
+        loop {
+            let (run, limits) = self.call(plan, poison, &usual_limits)?;
+            let report = (run.outcome.as_ref().err()).and_then(|cause| cause.report.as_ref());
+            let may_be_chance = report.is_some_and(|report| report.max_error().is_finite())
+                && limits.len() > usual_limits.len()
+                && limits.last().is_some_and(Option::is_some);
+            if !may_be_chance {
+                return Ok(run);
+            }
+            let (number, mut others) = (limits.len() - 1, Vec::new());
+            for step in 1..=OTHER_SEEDS {
+                let seed = plan.seed.wrapping_add(step);
+                let (_, limits) = self.call(
+                    &Plan {
+                        seed,
+                        ..plan.clone()
+                    },
+                    poison,
+                    &usual_limits,
+                )?;
+                others.extend(limits.get(number).copied().flatten());
+            }
+            let usual = others.iter().sum::<f64>() / others.len().max(1) as f64;
+            if report.is_some_and(|report| report.max_error() > usual) {
+                return Ok(run);
+            }
+            usual_limits.resize(number, 0.0);
+            usual_limits.push(usual);
+        }
+    }
+
+    /// The run, and its chance limits.
+    fn call(
+        &mut self,
+        plan: &Plan,
+        poison: Poison,
+        usual_limits: &[f64],
+    ) -> Result<(Run, Vec<Option<f64>>)> {
+        let case = Case::new(self.stream, plan, poison, usual_limits);
         let returned = match catch_unwind(AssertUnwindSafe(|| (self.body)(&case))) {
             Ok(returned) => {
                 returned.map_err(|error| format!("The closure returned an error: {error}"))
@@ -165,8 +232,11 @@ impl<'a> Runner<'a> {
         if let Some(misuse) = record.misuse {
             return Err(misuse);
         }
-        self.asked.merge(record.asked);
-        self.evidence = self.evidence.max(record.evidence);
+        self.asked.add_run(&record.sizes, record.inputs);
+        record
+            .shown
+            .into_iter()
+            .for_each(|shown| self.evidence.add(shown));
         // A fault or a stray write explains the rest.
         let outcome =
             self.inspect(&tensors)
@@ -176,11 +246,19 @@ impl<'a> Runner<'a> {
                     (None, Ok(())) => Ok(written),
                 });
         let elements = tensors.iter().map(Guarded::element_count).sum();
-        Ok(Run {
-            sizes: record.sizes,
-            elements,
-            outcome,
-        })
+        let sizes = record
+            .sizes
+            .into_iter()
+            .map(|size| (size.name, size.value))
+            .collect();
+        Ok((
+            Run {
+                sizes,
+                elements,
+                outcome,
+            },
+            record.chance_limits,
+        ))
     }
 
     fn inspect(&self, tensors: &[Guarded]) -> std::result::Result<Vec<Written>, Cause> {

@@ -1,10 +1,12 @@
 //! The cases of a check, in their order.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, VecDeque};
 use std::ops::RangeInclusive;
 
 use super::Data;
-use super::plan::{Asked, Plan};
+use super::asked::{Asked, product};
+use super::plan::Plan;
 use crate::fill::pattern::random_bits;
 
 const RANDOM_CASES: usize = 12;
@@ -12,6 +14,10 @@ const RANDOM_CASES: usize = 12;
 const HARD_CASES: usize = 4;
 /// Hard data needs no long rows, so it gets this part of the budget.
 const HARD_SHARE: usize = 16;
+/// A size and those that its range needs may take so many times the budget.
+const DEPENDENT_EXCESS: usize = 16;
+/// Two sizes take these together, for several tiles along both.
+const PAIRS: [[usize; 2]; 2] = [[129, 129], [129, 257]];
 const PRIMES: [usize; 6] = [13, 97, 251, 1009, 4099, 65_537];
 /// Wavefronts, blocks and tiles are powers of two up to this one.
 const LARGEST_TILE: u32 = 12;
@@ -75,14 +81,7 @@ impl<'a> Sweep<'a> {
                     Stage::Edges(0)
                 }
                 Stage::Edges(number) if number < asked.ranges.len() => {
-                    for edge in edges(&asked.ranges[number].1) {
-                        self.add(
-                            asked,
-                            Some((number, edge)),
-                            Spread::Logarithmic,
-                            (Data::Normal, 0),
-                        );
-                    }
+                    self.add_edges(asked, number);
                     Stage::Edges(number + 1)
                 }
                 Stage::Edges(_) => {
@@ -95,29 +94,66 @@ impl<'a> Sweep<'a> {
         self.pending.pop_front()
     }
 
-    fn add_the_rest(&mut self, asked: &Asked) {
-        let spread = |case: usize| {
-            if case % 3 == 1 {
-                Spread::Logarithmic
-            } else {
-                Spread::Uniform
-            }
-        };
-        for case in 0..RANDOM_CASES {
-            self.add(asked, None, spread(case), (Data::Normal, 0));
+    fn add_edges(&mut self, asked: &Asked, number: usize) {
+        let normal = (Data::Normal, 0);
+        for edge in edges(&asked.ranges[number].1) {
+            self.add(asked, &[(number, edge)], Spread::Logarithmic, normal);
         }
-        for &data in self.data.iter().filter(|&&data| data != Data::Normal) {
-            for input in 0..asked.inputs {
-                (0..HARD_CASES).for_each(|case| self.add(asked, None, spread(case), (data, input)));
+        for other in 0..number {
+            let ranges = [other, number].map(|at| &asked.ranges[at].1);
+            // Both are as large as the budget allows.
+            let first = (self.budget / ranges[1].end().max(&1)).max(self.budget.isqrt());
+            let first = first.min(*ranges[0].end());
+            let pairs = PAIRS
+                .into_iter()
+                .chain([[first, self.budget / first.max(1)]]);
+            let in_range = |pair: [usize; 2]| {
+                [0, 1].map(|at| pair[at].clamp(*ranges[at].start(), *ranges[at].end()))
+            };
+            for pair in BTreeSet::from_iter(pairs.map(in_range)) {
+                if product(pair) <= self.budget {
+                    self.add(
+                        asked,
+                        &[(other, pair[0]), (number, pair[1])],
+                        Spread::Logarithmic,
+                        normal,
+                    );
+                }
             }
         }
     }
 
-    /// The sizes but `fixed` take what is left of the budget, in a random order.
+    fn add_the_rest(&mut self, asked: &Asked) {
+        let spread = |case: usize| match case % 3 {
+            2 => Spread::Logarithmic,
+            _ => Spread::Uniform,
+        };
+        for case in 0..RANDOM_CASES {
+            self.add(asked, &[], spread(case), (Data::Normal, 0));
+        }
+        // The two sizes that go furthest are each long in one case, and odd so that they have a tail.
+        let long = asked.ranges.iter().map(|(_, range)| {
+            let most = (self.budget / HARD_SHARE).min(*range.end());
+            (most.saturating_sub(1) | 1).clamp(*range.start(), *range.end())
+        });
+        let mut long = Vec::from_iter(long.enumerate());
+        long.sort_by_key(|&(_, size)| Reverse(size));
+        long.truncate(2);
+        for &data in self.data.iter().filter(|&&data| data != Data::Normal) {
+            for input in 0..asked.inputs {
+                for case in 0..HARD_CASES {
+                    let fixed = long.get(case..=case).unwrap_or_default();
+                    self.add(asked, fixed, spread(case), (data, input));
+                }
+            }
+        }
+    }
+
+    /// `fixed` has the numbers and the values of some sizes. The others take what is left of the budget, in a random order.
     fn add(
         &mut self,
         asked: &Asked,
-        fixed: Option<(usize, usize)>,
+        fixed: &[(usize, usize)],
         spread: Spread,
         (data, input): (Data, usize),
     ) {
@@ -132,8 +168,19 @@ impl<'a> Sweep<'a> {
             .map(|(name, range)| (name.clone(), *range.start()))
             .collect();
         let mut free: Vec<_> = (0..sizes.len()).collect();
-        if let Some((number, edge)) = fixed {
-            sizes[free.remove(number)].1 = edge;
+        for &(number, value) in fixed {
+            let needed = asked.needed_for(number, value);
+            let cost = product(needed.iter().map(|size| size.value).chain([value]));
+            if cost <= budget.saturating_mul(DEPENDENT_EXCESS) {
+                let needed_value = |name: &str| needed.iter().find(|size| size.name == name);
+                free.retain(|&at| {
+                    needed_value(&sizes[at].0)
+                        .map(|size| sizes[at].1 = size.value)
+                        .is_none()
+                });
+            }
+            sizes[number].1 = value;
+            free.retain(|&at| at != number);
         }
         while !free.is_empty() {
             let number = free.swap_remove((self.draw() * free.len() as f64) as usize);

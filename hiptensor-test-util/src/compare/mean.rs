@@ -39,6 +39,8 @@ pub(super) struct Magnitudes {
     pub quick: f64,
     /// The exact sum of the significands for each exponent of an f64, or nothing.
     by_exponent: Vec<u128>,
+    /// How many magnitudes other than 0 have each exponent.
+    counts: Vec<u64>,
     exact_terms: u64,
 }
 
@@ -55,11 +57,13 @@ impl Magnitudes {
             },
             Summation::Exact => {
                 self.by_exponent.resize(EXPONENTS, 0);
+                self.counts.resize(EXPONENTS, 0);
                 for bits in finite.map(f64::to_bits) {
                     // A subnormal has the scale of exponent 1, without the leading bit.
                     let exponent = (bits >> f64::FRACTION_BITS).max(1);
                     let significand = bits - ((exponent - 1) << f64::FRACTION_BITS);
                     self.by_exponent[exponent as usize] += u128::from(significand);
+                    self.counts[exponent as usize] += u64::from(bits != 0);
                     self.exact_terms += 1;
                 }
             }
@@ -74,6 +78,18 @@ impl Magnitudes {
         for (ours, theirs) in self.by_exponent.iter_mut().zip(&other.by_exponent) {
             *ours += theirs;
         }
+        self.counts.resize(len, 0);
+        for (ours, theirs) in self.counts.iter_mut().zip(&other.counts) {
+            *ours += theirs;
+        }
+    }
+
+    /// After an exact sum, whether far more values lie near or under `limit` than if they were
+    /// all of one scale. Then a share of about `factor` would.
+    pub fn is_lopsided(&self, limit: f64, factor: f64) -> bool {
+        let exponent = (limit.to_bits() >> f64::FRACTION_BITS) as usize;
+        let under: u64 = self.counts.iter().take(exponent + 1).sum();
+        under >= 8 && under as f64 >= self.exact_terms as f64 * (4.0 * factor).max(1.0 / 16.0)
     }
 
     /// The first bits of the mean of a whole reference, or `None` if the quick sum leaves them open.

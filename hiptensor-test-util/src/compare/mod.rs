@@ -86,7 +86,7 @@ pub fn compare<A: Comparable<B>, B: Element>(
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
 pub struct Comparison<'a> {
-    tolerance: Tolerance,
+    pub(crate) tolerance: Tolerance,
     accepts_non_finite: bool,
     tensors: Option<[&'a TensorDescriptor; 2]>,
 }

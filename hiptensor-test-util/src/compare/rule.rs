@@ -27,7 +27,7 @@ pub enum Tolerance {
     ///   number. A `b` of -8,192 or less counts as 0 there, as it may be a mask.
     ///
     /// The error is what `|a - b|` has over `r |b|`, so it is 0 for most of a good result. Its limit
-    /// is `r s`.
+    /// is `r s`. Where large values raise that over many of the others, it is at most 2⁻⁶, or `r`.
     ///
     /// Against a [`Reference`](crate::Reference), it is the reference's own tolerance instead.
     #[default]
@@ -79,6 +79,9 @@ pub(crate) enum Measure {
     Excess,
 }
 
+/// The default limit for data of very different sizes, unless the types' share of 1 is more.
+const LEAST_CAP: f64 = 1.0 / 64.0;
+
 /// A tolerance, checked and resolved for two element types.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Rule {
@@ -90,6 +93,8 @@ pub(crate) struct Rule {
     pub types: [DataType; 2],
     /// Present while the limit waits for the reference's mean. Until then all finite errors pass.
     pub summation: Option<Summation>,
+    /// Whether the limit was cut, as a few large values had raised the mean.
+    pub is_capped: bool,
 }
 
 impl Rule {
@@ -153,6 +158,7 @@ impl Rule {
             accepts_non_finite,
             types,
             summation: (measure == Measure::Excess).then_some(Summation::Quick),
+            is_capped: false,
         })
     }
 
@@ -167,7 +173,21 @@ impl Rule {
             self.summation = Some(Summation::Exact);
             return false;
         };
-        (self.limit, self.summation) = (self.base.max(self.factor * mean), None);
+        let (mut limit, cap) = (
+            self.base.max(self.factor * mean),
+            self.factor.max(LEAST_CAP),
+        );
+        // Only a pass with large errors is worth the exact pass that tells whether the mean is fair.
+        if cap < tally.max_error && tally.max_error <= limit {
+            if summation == Summation::Quick {
+                self.summation = Some(Summation::Exact);
+                return false;
+            }
+            if findings.magnitudes.is_lopsided(limit, self.factor) {
+                (limit, self.is_capped) = (cap, true);
+            }
+        }
+        (self.limit, self.summation) = (limit, None);
         tally.max_error <= self.limit
     }
 
@@ -325,6 +345,10 @@ impl fmt::Display for Rule {
             Measure::Bounded => {
                 f.write_str("1 for |a - b| over the most that rounding can explain")
             }
+            Measure::Excess if self.is_capped => write!(
+                f,
+                "{limit} for |a - b| - {factor} |b|, as many values lie far under the mean |b|"
+            ),
             Measure::Excess => {
                 let size = match self.limit == self.base {
                     true => "the smallest normal number",

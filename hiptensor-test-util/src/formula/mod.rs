@@ -107,7 +107,7 @@ fn collect<W: Floating, C: Precision, Run: IntoIterator<Item = Complex<Tracked<C
 }
 
 /// The elements of the tensor `from`, laid out as `to`, which has no padding.
-fn reordered<T: Copy>(
+fn reordered<T: Element>(
     mut elements: Vec<T>,
     from: &TensorDescriptor,
     to: &TensorDescriptor,
@@ -118,10 +118,11 @@ fn reordered<T: Copy>(
         elements.truncate(layout.len);
         return Ok(elements);
     }
-    Ok(layout
-        .offsets(0..layout.len)
-        .map(|offset| elements[offset])
-        .collect())
+    let mut ordered = zeros(layout.len)?;
+    for (element, offset) in ordered.iter_mut().zip(layout.offsets(0..layout.len)) {
+        *element = elements[offset];
+    }
+    Ok(ordered)
 }
 
 /// An input's values, wherever it is.

@@ -94,7 +94,11 @@ impl Rotary {
 
 fn rotate<C: Precision, T: Precision>(rotary: &Rotary, x: &[f64]) -> Result<Reference<f64>> {
     let ([tokens, heads, features], pairs) = (rotary.lengths, rotary.rotated / 2);
-    let frequency = |pair: usize| Tracked::<C>::of(rotary.base).powf(-(pair as f64) / pairs as f64);
+    let frequency = |pair: usize| {
+        let direct = Tracked::<C>::of(rotary.base).powf(-(pair as f64) / pairs as f64);
+        // As a power of the ratio of neighbours, it has that ratio's error and a product's at each step.
+        direct.loosened(4.0 * pair as f64)
+    };
     let frequencies: Vec<_> = (0..pairs.min(x.len())).map(frequency).collect();
     Reference::from_rows(&rotary.tensor, |row| {
         let position = Tracked::of(rotary.first_position as f64 + (row / heads % tokens) as f64);

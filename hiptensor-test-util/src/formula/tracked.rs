@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use crate::convert::{from_f64, to_f64};
-use crate::reference::rounding::likely_roundings;
+use crate::reference::rounding::{MOST_DRIFT, likely_roundings};
 use crate::{Comparable, Element, Floating};
 
 /// A real float, in which a kernel computes or stores numbers.
@@ -293,13 +293,22 @@ impl<C: Precision> From<f64> for Tracked<C> {
 impl<C: Precision> Sum for Tracked<C> {
     fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
         let (mut value, mut size, mut error, mut count) = (0.0, 0.0, 0.0, 0.0);
+        let mut squares = 0.0;
         for term in terms {
+            squares += term.value * term.value;
             value += term.value;
             size += term.value.abs();
             error += term.error;
             count += 1.0;
         }
-        Self::summed(value, size, error, count)
+        let sum = Self::summed(value, size, error, count);
+        // Terms that differ by less than the sum's last place all round the same way.
+        let (mean, last_place) = (value / count, 2.0 * Self::UNIT * value);
+        let drift = match squares / count - mean * mean < last_place * last_place {
+            true => (count * Self::UNIT / 2.0).min(MOST_DRIFT) * value.abs(),
+            false => 0.0,
+        };
+        Self::within(value, sum.error.max(error + drift))
     }
 }
 

@@ -22,7 +22,7 @@ template <class T> INLINE Pack<T> without_signs(Pack<T> pack) {
 // `MASKED` in `compare/mean.rs`.
 constexpr Fast MASKED = -8192;
 
-INLINE Fast counted(Fast value) { return (is_finite(value) & (value > MASKED)) ? magnitude(value) : 0; }
+INLINE Fast counted(Fast value, Fast size) { return (is_finite(size) & (value > MASKED)) ? size : 0; }
 
 // Consumer GPUs are slow at f64, so a pack is summed in Fast unless that overflows.
 INLINE f64 sum_of_magnitudes(const Pack<Reference>& pack) {
@@ -35,12 +35,15 @@ INLINE f64 sum_of_magnitudes(const Pack<Reference>& pack) {
     if (sizeof(Reference) > 1) {
         quick = 0;
 #pragma unroll
-        for (u32 lane = 0; lane < LANES; ++lane) quick += counted(Fast(roughly(pack, lane)));
+        for (u32 lane = 0; lane < LANES; ++lane) quick += counted(Fast(roughly(pack, lane)), Fast(roughly(sizes, lane)));
         if (is_finite(quick)) return quick;
     }
     f64 sum = 0;
 #pragma unroll 1
-    for (u32 lane = 0; lane < LANES; ++lane) sum += counted(Fast(widen(pack[lane])));
+    for (u32 lane = 0; lane < LANES; ++lane) {
+        const Fast value = Fast(widen(pack[lane]));
+        sum += counted(value, magnitude(value));
+    }
     return sum;
 }
 

@@ -27,7 +27,7 @@ use super::plan::{LONGEST_TILE_CHUNK, Method, Operation, Plan};
 use crate::DataType;
 
 /// The largest share of a sum that counts as drift. More would hide real faults in long sums.
-const MOST_DRIFT: f64 = 1.0 / 512.0;
+pub(crate) const MOST_DRIFT: f64 = 1.0 / 512.0;
 
 /// How many of a chain's `n` roundings add up, at most, in all but one of 10⁹ chains.
 ///

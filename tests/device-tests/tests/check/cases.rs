@@ -13,6 +13,9 @@ use hiptensor_test_util::{
 pub fn tests() -> Vec<Test> {
     let mut all = tests![
         sizes_cover_their_edges_within_the_budget,
+        two_sizes_pass_a_tile_together,
+        a_dependent_size_reaches_far,
+        plain_values_allow_for_rounding,
         a_failure_is_shrunk_and_can_be_replayed,
         a_stray_write_is_named,
         an_element_that_is_not_written_fails,
@@ -25,6 +28,7 @@ pub fn tests() -> Vec<Test> {
     ];
     let checked = tests![
         a_race_is_found_and_the_stream_goes_on,
+        a_race_between_large_blocks_is_found,
         a_module_with_variables_keeps_them
     ];
     let needs_checks = |test: Test| {
@@ -80,6 +84,63 @@ fn sizes_cover_their_edges_within_the_budget(stream: &Stream) -> TestResult {
     assert_eq!([values(2), values(3)], [[1, 2].into(), [64, 80].into()]);
     assert!(seen.iter().all(|[m, n, k, _]| m * n <= 10_000 && k <= m));
     assert!(seen.iter().any(|&[m, n, ..]| m.min(n) > 32));
+    Ok(())
+}
+
+fn two_sizes_pass_a_tile_together(stream: &Stream) -> TestResult {
+    for (seed, [first, second]) in (0..).zip([[0, 1], [0, 2], [1, 2]]) {
+        let found = failure(Check::new(stream).seed(seed).run(|case| {
+            let sizes = ["m", "n", "k"].map(|name| case.size(name, 1..=4096));
+            case.expect(&[u8::from(sizes[first].min(sizes[second]) > 256)], &[0u8])
+        }));
+        assert_eq!(found.case().matches("=257").count(), 2, "{found}");
+    }
+    Ok(())
+}
+
+fn a_dependent_size_reaches_far(stream: &Stream) -> TestResult {
+    let (mut queries, mut splits) = (BTreeSet::new(), BTreeSet::new());
+    Check::new(stream).run(|case| {
+        let keys = case.size("heads", 1..=8).min(1) * case.size("keys", 1..=1024);
+        queries.insert(case.size("queries", 1..=keys));
+        if case.choose("is split", [false, true]) {
+            splits.insert(case.size("splits", 1..=16));
+        }
+        case.expect(&[1], &[1])
+    })?;
+    assert!(queries.is_superset(&[1, 129, 513].into()), "{queries:?}");
+    assert!(
+        splits.is_superset(&[1, 7, 8, 9, 15, 16].into()),
+        "{splits:?}"
+    );
+    Ok(())
+}
+
+fn plain_values_allow_for_rounding(stream: &Stream) -> TestResult {
+    let exact = |x: &[f32]| x.iter().copied().map(f64::from).sum::<f64>();
+    let total = |case: &Case, factor: f32| {
+        let x = case
+            .input::<f32>(&[case.size("n", 4990..=5000)])?
+            .to_vec()?;
+        case.expect(&[x.iter().sum::<f32>() * factor], &[exact(&x)])
+    };
+    let centred = |case: &Case, factor: f32| {
+        let x = case.input::<f32>(&[case.size("n", 1..=1000)])?.to_vec()?;
+        let means = (
+            x.iter().sum::<f32>() / x.len() as f32,
+            exact(&x) / x.len() as f64,
+        );
+        let result = Vec::from_iter(x.iter().map(|x| (x - means.0) * factor));
+        case.expect(
+            &result,
+            &Vec::from_iter(x.iter().map(|&x| f64::from(x) - means.1)),
+        )
+    };
+    for body in [&total as &dyn Fn(&Case, f32) -> CaseResult, &centred] {
+        Check::new(stream).run(|case| body(case, 1.0))?;
+        let found = failure(Check::new(stream).run(|case| body(case, 1.0002)));
+        assert_eq!(found.kind(), FailureKind::Mismatch);
+    }
     Ok(())
 }
 
@@ -287,6 +348,13 @@ fn a_check_that_cannot_fail_is_an_error(stream: &Stream) -> TestResult {
         check.run(|case| case.expect_within(&[1f32], &[2f32], Tolerance::Relative(1.0))),
         "too wide",
     );
+    // Neither rows of zeros nor a sound comparison beside it make up for a tolerance.
+    let zeros_beside_a_copy = |case: &Case| {
+        let x = case.input::<f32>(&[1])?;
+        case.expect(&x, &x)?;
+        case.expect_within(&[0f32], &x, Tolerance::Relative(1.0))
+    };
+    assert_invalid(check.run(zeros_beside_a_copy), file!());
     Ok(check.run(|case| case.expect(&[0f32], &[0f32]))?)
 }
 
@@ -326,7 +394,14 @@ fn misuse_is_an_error(stream: &Stream) -> TestResult {
         check.run(|case| passes(case, case.size("n", 1..2) + case.size("n", 1..2))),
         "twice",
     );
-    for text in ["n=9", "m=1", "n=-1", "soft data in input 0"] {
+    for text in [
+        "n=9",
+        "m=1",
+        "n=1, n=2",
+        "large data in input 7",
+        "n=-1",
+        "soft data in input 0",
+    ] {
         assert_invalid(
             check
                 .clone()
@@ -371,6 +446,28 @@ fn a_race_is_found_and_the_stream_goes_on(stream: &Stream) -> TestResult {
         "{found}"
     );
     Ok(stream.synchronize()?)
+}
+
+fn a_race_between_large_blocks_is_found(stream: &Stream) -> TestResult {
+    let count = kernel(
+        stream,
+        r#"extern "C" __global__ void k(const int*, int* out) { *out += 1; }"#,
+    )?;
+    let found = failure(Check::new(stream).run(|case| {
+        let n = case.size("n", 1..=5000);
+        let (x, mut y) = (case.input::<i32>(&[n])?, case.output::<i32>(&[1])?);
+        y.zero()?;
+        let launch = Launch::with_grid(n.div_ceil(2048), 1);
+        // SAFETY: the blocks race on the one element of `y`, which only the CPU device runs.
+        unsafe { count.call().arg(&x).arg(&mut y).launch(stream, launch) }?;
+        case.expect(&y, &[n.div_ceil(2048) as i32])
+    }));
+    assert_eq!(
+        (found.kind(), found.size("n")),
+        (FailureKind::Fault, Some(2049)),
+        "{found}"
+    );
+    Ok(())
 }
 
 fn a_module_with_variables_keeps_them(stream: &Stream) -> TestResult {

@@ -26,7 +26,8 @@ extern "C" __global__ void softmax(T* x, T* y, int n, int variant) {
     x += blockIdx.x * n, y += blockIdx.x * n;
     const bool is_online = IS(online) || IS(sum_is_not_rescaled);
     float top = IS(maximum_starts_at_zero) ? 0 : -3e38f, sum = 0;
-    for (int i = threadIdx.x; i < n + IS(maximum_reads_one_too_far); i += BLOCK) {
+    const int seen = IS(maximum_has_no_loop) ? min(n, 256) : IS(maximum_drops_its_tail) && n > 256 ? n / 4 * 4 : n;
+    for (int i = threadIdx.x; i < seen + IS(maximum_reads_one_too_far); i += BLOCK) {
         const float value = float(x[i]), higher = fmaxf(top, value);
         if (is_online) sum = sum * (IS(sum_is_not_rescaled) ? 1 : __expf(top - higher)) + __expf(value - higher);
         top = higher;
@@ -91,7 +92,10 @@ extern "C" __global__ void rotary(const T* x, T* y, int tokens, int heads, int p
     const float frequency = IS(frequency_by_powers) ? powf(powf(10000, -1.0f / pairs), pair)
                           : IS(tables_in_the_type)  ? __expf(-logf(10000) * pair / pairs)
                                                     : powf(10000, -float(pair) / (IS(exponent_is_halved) ? 2 * pairs : pairs));
-    const float angle = IS(angle_is_kept_in_16_bits) ? stored(position * frequency) : position * frequency;
+    float angle = IS(frequency_by_products) ? position : position * frequency;
+    const float ratio = powf(10000, -1.0f / pairs);
+    for (int i = 0; i < pair && IS(frequency_by_products); ++i) angle *= ratio;
+    if (IS(angle_is_kept_in_16_bits)) angle = stored(angle);
     auto rough = [&](float value) { return IS(tables_in_the_type) ? stored(value) : value; };
     const float sine = rough(IS(turns_backwards) ? -sinf(angle) : sinf(angle)), cosine = rough(cosf(angle));
     const int one = row * 2 * pairs + (IS(pairs_are_neighbours) ? 2 * pair : pair), two = one + (IS(pairs_are_neighbours) ? 1 : pairs);

@@ -39,6 +39,7 @@ fn kernels<T: Precision>() -> [(&'static str, Body, Variants); 7] {[
     ("softmax", softmax::<T>, &[
         ("three_passes", Never), ("online", Never), ("base_two", Never),
         ("maximum_is_not_subtracted", Always), ("maximum_starts_at_zero", Always),
+        ("maximum_has_no_loop", Always), ("maximum_drops_its_tail", Always),
         ("maximum_reads_one_too_far", Always), ("sum_is_not_rescaled", Always),
         ("sum_drops_its_tail", Always), ("sum_has_no_loop", Always), ("sum_is_kept_in_16_bits", In16Bits),
         ("reduction_skips_half_the_block", Always), ("no_barrier_before_reuse", UnderChecks),
@@ -54,7 +55,7 @@ fn kernels<T: Precision>() -> [(&'static str, Body, Variants); 7] {[
         ("variance_is_not_centred", Always), ("variance_is_unbiased", Always), ("bias_before_the_weight", Always),
     ]),
     ("rotary", rotary::<T>, &[
-        ("frequency_by_powf", Never), ("frequency_by_powers", Never), ("tables_in_the_type", Never),
+        ("frequency_by_powf", Never), ("frequency_by_powers", Never), ("frequency_by_products", Never), ("tables_in_the_type", Never),
         ("turns_backwards", Always), ("pairs_are_neighbours", Always), ("exponent_is_halved", Always),
         ("position_ignores_the_cache", Always), ("position_counts_from_one", Always),
         ("tokens_and_heads_swapped", Always), ("angle_is_kept_in_16_bits", In16Bits),

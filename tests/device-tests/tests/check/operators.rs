@@ -39,10 +39,12 @@ pub fn tests() -> Vec<Test> {
 }
 
 /// The inputs, and each expression of them.
+type Evaluated<T> = (Vec<T>, Vec<Vec<T>>);
+
 fn evaluate<T: Precision>(
     stream: &Stream,
     expressions: &[String],
-) -> Result<(Vec<T>, Vec<Vec<T>>), Box<dyn std::error::Error>> {
+) -> Result<Evaluated<T>, Box<dyn std::error::Error>> {
     let len = if size() == Size::Small { 256 } else { 4096 };
     let mut x = vec![T::zeroed(); len];
     for (part, deviation) in x.chunks_mut(len / 4).zip([0.01, 0.5, 2.0, 15.0]) {

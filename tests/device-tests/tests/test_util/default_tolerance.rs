@@ -18,6 +18,7 @@ pub fn tests() -> Vec<Test> {
         the_mean_survives_the_ends_of_the_range,
         a_mean_at_the_edge_of_two_limits_is_summed_exactly,
         padding_is_not_in_the_mean,
+        large_values_do_not_hide_the_rest,
     ];
     all.extend(for_types!(correct_kernels_pass: f32, f16, bf16, f8e4m3fn, f8e5m2));
     all.extend(for_types!(a_mask_hides_nothing: f64, f32, f16, bf16, f8e5m2));
@@ -105,6 +106,30 @@ fn a_mask_hides_nothing<T: Comparable<T>>(stream: &Stream) -> TestResult {
         let report = agreed(stream, &wrong, &right, Tolerance::Default)?;
         assert_eq!(report.mismatches(), 1, "{report}");
     }
+    Ok(())
+}
+
+fn large_values_do_not_hide_the_rest(stream: &Stream) -> TestResult {
+    for (large, others) in [
+        (1e5, 1023),
+        (5000.0, 63),
+        (1100.0, 15),
+        (-1000.0, 1),
+        (1e30, 3),
+    ] {
+        let with =
+            |rest: f64| scaled::<bf16>(&[vec![large], vec![rest; others]].concat().repeat(8), 1.0);
+        let report = agreed(stream, &with(0.0), &with(1.0), Tolerance::Default)?;
+        assert_eq!(report.mismatches(), 8 * others, "{report}");
+        assert!(
+            report.to_string().contains("far under the mean"),
+            "{report}"
+        );
+    }
+    // Data of one large scale keeps its limit.
+    let right = random(Fill::fast_normal(0.0, 1000.0, 1), 4096)?;
+    let noisy = Vec::from_iter(right.iter().map(|&value| bf16::from_f32(value + 5.0)));
+    assert!(agreed(stream, &noisy, &right, Tolerance::Default)?.passed());
     Ok(())
 }
 

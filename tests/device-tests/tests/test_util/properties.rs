@@ -253,8 +253,10 @@ fn assert_follows_the_mean<A: Number, B: Number>(report: &Report, reference: &[B
         .map(|size| size.abs() / sizes.len() as f64)
         .sum();
     let limit = share(A::DATA_TYPE) * mean.max(smallest_normal(A::DATA_TYPE));
+    let cap = share(A::DATA_TYPE).max(1.0 / 64.0);
+    let is_capped = report.tolerance() == cap && cap < limit && !report.passed();
     assert!(
-        (0.984..1.002).contains(&(report.tolerance() / limit)),
+        (0.984..1.002).contains(&(report.tolerance() / limit)) || is_capped,
         "not {limit}: {report}"
     );
 }
