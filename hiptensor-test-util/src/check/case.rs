@@ -13,7 +13,7 @@ use super::data::filled;
 use super::failure::Cause;
 use super::guards::{Guarded, Poison, Role};
 use super::plan::Plan;
-use super::verdict::{self, Shown};
+use super::verdict::{self, Call, Shown};
 use super::{CaseResult, Data, invalid};
 use crate::fill::pattern::random_bits;
 use crate::{
@@ -42,7 +42,7 @@ pub(super) struct Record {
     pub sizes: Vec<Size>,
     pub inputs: usize,
     outputs: usize,
-    pub shown: Vec<(&'static Location<'static>, Shown)>,
+    pub shown: Vec<(Call, Shown)>,
     /// For each comparison up to the first that failed.
     pub chance_limits: Vec<Option<f64>>,
     /// Kept here as well, so that a closure cannot lose it.

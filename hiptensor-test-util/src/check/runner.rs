@@ -233,10 +233,7 @@ impl<'a> Runner<'a> {
             return Err(misuse);
         }
         self.asked.add_run(&record.sizes, record.inputs);
-        record
-            .shown
-            .into_iter()
-            .for_each(|shown| self.evidence.add(shown));
+        self.evidence.add_run(&record.shown);
         // A fault or a stray write explains the rest.
         let outcome =
             self.inspect(&tensors)

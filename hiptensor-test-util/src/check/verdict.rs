@@ -23,14 +23,23 @@ pub(super) enum Shown {
     Enough,
 }
 
-/// The most that each call of `expect` in the source has shown.
+/// A call of `expect` in the source.
+pub(super) type Call = &'static Location<'static>;
+
+/// The most that each call has shown. A helper or a loop makes one several times in a case, and the first
+/// few of those count apart.
 #[derive(Default)]
-pub(super) struct Evidence(BTreeMap<&'static Location<'static>, Shown>);
+pub(super) struct Evidence(BTreeMap<(Call, usize), Shown>);
 
 impl Evidence {
-    pub fn add(&mut self, (call, shown): (&'static Location<'static>, Shown)) {
-        let known = self.0.entry(call).or_insert(shown);
-        *known = shown.max(*known);
+    pub fn add_run(&mut self, run: &[(Call, Shown)]) {
+        let mut repeats = BTreeMap::new();
+        for &(call, shown) in run {
+            let repeat = repeats.entry(call).or_insert(0);
+            let known = self.0.entry((call, (*repeat).min(3))).or_insert(shown);
+            *known = shown.max(*known);
+            *repeat += 1;
+        }
     }
 
     pub fn require_some(&self) -> Result<()> {
@@ -42,7 +51,7 @@ impl Evidence {
 
     pub fn require_enough(&self) -> Result<()> {
         self.require_some()?;
-        if let Some((call, _)) = self.0.iter().find(|(_, shown)| **shown == Shown::Weak) {
+        if let Some(((call, _), _)) = self.0.iter().find(|(_, shown)| **shown == Shown::Weak) {
             return Err(invalid(format!(
                 "a result of all zeros would have passed every case at {call}, so the tolerance is too wide"
             )));

@@ -54,6 +54,7 @@ impl Pattern {
                 Kind::HipTensor => self.fill_as(Kind::HipTensor, first, elements),
                 Kind::Positive => self.fill_as(Kind::Positive, first, elements),
                 Kind::Uniform => self.fill_as(Kind::Uniform, first, elements),
+                Kind::FastNormal => self.fill_as(Kind::FastNormal, first, elements),
                 other => self.fill_as(other, first, elements),
             },
         );
@@ -168,7 +169,7 @@ fn standard_normal<F: Real>(key: u64, counter: u64) -> F {
 }
 
 /// The same with both of its results, which go to neighbouring components.
-#[inline]
+#[inline(always)]
 fn fast_standard_normal<F: Real>(key: u64, counter: u64) -> F {
     let pair = counter / 2;
     let (share, second, is_behind) = if size_of::<F>() == 8 {
@@ -192,7 +193,7 @@ fn fast_standard_normal<F: Real>(key: u64, counter: u64) -> F {
     radius * sine(turn * F::of(PI))
 }
 
-#[inline]
+#[inline(always)]
 fn logarithm<F: Real>(value: F) -> F {
     let biased = (value.bits() + F::ONE_BITS - F::of(0.75).bits()) >> F::FRACTION_BITS;
     let exponent = biased as i64 - (F::ONE_BITS >> F::FRACTION_BITS) as i64;
@@ -216,7 +217,7 @@ fn square_root<F: Real>(value: F) -> F {
 }
 
 /// Newton's method on the reciprocal, which needs no division.
-#[inline]
+#[inline(always)]
 fn fast_square_root<F: Real>(value: F) -> F {
     let guess = 3 * (F::ONE_BITS >> 1) - (69 << (F::FRACTION_BITS - 10));
     let mut inverse = F::with_bits(guess - (value.bits() >> 1));
@@ -227,7 +228,7 @@ fn fast_square_root<F: Real>(value: F) -> F {
 }
 
 /// For angles within a quarter turn of zero.
-#[inline]
+#[inline(always)]
 fn sine<F: Real>(angle: F) -> F {
     let mut series = F::one();
     for term in (1..=F::FRACTION_BITS / 7 + 3).rev() {

@@ -351,8 +351,9 @@ fn a_check_that_cannot_fail_is_an_error(stream: &Stream) -> TestResult {
     // Neither rows of zeros nor a sound comparison beside it make up for a tolerance.
     let zeros_beside_a_copy = |case: &Case| {
         let x = case.input::<f32>(&[1])?;
-        case.expect(&x, &x)?;
-        case.expect_within(&[0f32], &x, Tolerance::Relative(1.0))
+        let both = [(x.to_vec()?, 0.0), (vec![0.0], 1.0)];
+        (both.iter())
+            .try_for_each(|(y, limit)| case.expect_within(y, &x, Tolerance::Relative(*limit)))
     };
     assert_invalid(check.run(zeros_beside_a_copy), file!());
     Ok(check.run(|case| case.expect(&[0f32], &[0f32]))?)
