@@ -1,6 +1,6 @@
 //! `Check` with no settings catches each planted bug in a model's kernels, and passes each right way.
 //!
-//! `HIP_TEST_SEEDS` sets the number of seeds, which is 1 otherwise.
+//! `HIP_TEST_SEEDS` sets the number of seeds, which is 1 otherwise, and `HIP_TEST_FIRST_SEED` the first.
 
 use hip_safe::rtc::Compiler;
 use hip_safe::{Launch, Module, Stream};
@@ -146,9 +146,13 @@ fn tests_for<T: Precision>() -> Vec<Test> {
 }
 
 fn judge(subject: &Subject<'_>, body: Body, shows: Shows) -> TestResult {
-    let seeds = std::env::var("HIP_TEST_SEEDS").map_or(Ok(1), |text| text.parse())?;
+    let number = |name, default| std::env::var(name).map_or(Ok(default), |text| text.parse());
+    let (first, seeds) = (
+        number("HIP_TEST_FIRST_SEED", 0)?,
+        number("HIP_TEST_SEEDS", 1)?,
+    );
     let mut wrong = Vec::new();
-    for seed in 0..seeds {
+    for seed in first..first + seeds {
         // Under `HIP_CPU_CHECK`, a bug can cost its stream.
         let stream = &subject.stream.device().stream()?;
         let subject = Subject {
