@@ -18,6 +18,8 @@ fn alone() -> Result<(MutexGuard<'static, ()>, Stream)> {
     let stream = Device::new(0)?.stream()?;
     // What an earlier test dropped may be yet to be freed. Postponed destructors run in order.
     stream.device().synchronize()?;
+    // The poller takes streams in any order, so only the second future surely ends after dropped ones.
+    block_on(stream.finished())?;
     block_on(stream.finished())?;
     let (device, (freed, all_freed)) = (stream.device(), mpsc::channel());
     stream.on_complete(move || device.destroy_outside_captures(move || freed.send(()).unwrap()))?;
