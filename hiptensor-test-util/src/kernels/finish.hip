@@ -31,8 +31,7 @@ INLINE bool drifts(const Finish& how, Number sum, Number first) {
 
 // Sums of integers are exact in f64, and wrap as those of i32 do.
 INLINE i32 whole_value(const Finish& how, Number sum, Number added) {
-    // The addition leaves a whole number's low bits at the end. AMD has no conversion to 64 bits.
-    const auto wrapped = [](f64 whole) { return u32(reinterpret<u64>(whole + 0x1.8p52)); };
+    const auto wrapped = [](f64 whole) { return u32(i64(whole)); };
     return i32(wrapped(how.alpha[0]) * wrapped(sum.parts[RE]) + wrapped(how.beta[0]) * wrapped(added.parts[RE]));
 }
 

@@ -3,19 +3,11 @@
 
 constexpr bool SUMS_MAGNITUDES = MEASURE == EXCESS;
 
-// Clears the signs a word at a time. Concealed, as the compiler would move this into each conversion from
-// f16, where AMD's emulator misses it.
+// Clears the signs a word at a time.
 template <class T> INLINE Pack<T> without_signs(Pack<T> pack) {
     constexpr u64 MASK = sizeof(T) == 1 ? 0x7f7f7f7f : sizeof(T) == 2 ? 0x7fff7fff : ~0ull >> (65 - 8 * sizeof(T));
 #pragma unroll
-    for (auto& word : pack.words) {
-        word &= typename Pack<T>::Word(MASK);
-        if constexpr (sizeof(T) <= 2) {
-            u32 hidden = word;
-            conceal(hidden);
-            word = hidden;
-        }
-    }
+    for (auto& word : pack.words) word &= typename Pack<T>::Word(MASK);
     return pack;
 }
 
