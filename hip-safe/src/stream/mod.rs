@@ -160,7 +160,7 @@ impl Stream {
     /// Waits for all work so far, and for other streams' transfers to and from this one's buffers.
     ///
     /// Reports a [callback](Self::on_complete) that panicked, and a kernel's fault where the process
-    /// [survives it](Error::is_device_fault).
+    /// [survives it](crate::Error::is_device_fault).
     #[doc(alias = "hipStreamSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
         drop(self.immediate_queue("synchronizing")?);
