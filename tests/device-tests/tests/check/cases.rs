@@ -437,15 +437,17 @@ fn a_race_is_found_and_the_stream_goes_on(stream: &Stream) -> TestResult {
         }?;
         case.expect(&y, &(0..n as i32).collect::<Vec<_>>())
     }));
-    assert_eq!(
-        (found.kind(), found.size("n")),
-        (FailureKind::Fault, Some(6)),
-        "{found}"
-    );
+    assert_eq!(found.kind(), FailureKind::Fault, "{found}");
     assert!(
         found.to_string().contains("kernel.hip:4 in a data race"),
         "{found}"
     );
+    // With that setting the first launch is checked too, so the race is a real fault.
+    if std::env::var_os("HIP_CPU_CHECK").is_some_and(|value| value == "1") {
+        assert!(stream.synchronize().is_err());
+        return Ok(());
+    }
+    assert_eq!(found.size("n"), Some(6), "{found}");
     Ok(stream.synchronize()?)
 }
 
