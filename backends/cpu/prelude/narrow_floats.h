@@ -52,7 +52,7 @@ template <int Fraction> struct Narrow {
     operator float() const { return widen<Fraction>(__x); }
     operator NarrowRaw<Fraction>() const { return bits_as<NarrowRaw<Fraction>>(__x); }
     operator NarrowRaw<Fraction>() const volatile { return bits_as<NarrowRaw<Fraction>, unsigned short>(__x); }
-    // A template, so that the type stays trivial and a plain one is assigned as before.
+    // A template, so that the type stays trivial and a non-volatile one keeps its own assignment.
     template <class = void> void operator=(const NarrowRaw<Fraction>& raw) volatile { __x = raw.__bits(); }
 
     Narrow operator+() const { return *this; }
