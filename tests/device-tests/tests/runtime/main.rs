@@ -20,10 +20,11 @@ mod statuses;
 mod streams;
 mod support;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use hip_safe::{Backend, Stream};
 use hiptensor_test_util::harness::{self, Test, TestResult};
+use hiptensor_test_util::test_stream;
 
 type Case = (&'static str, fn(&Stream) -> TestResult);
 
@@ -33,20 +34,19 @@ macro_rules! cases {
 }
 use cases;
 
-/// One test's synchronous call would spoil another's capture, or wait for its held stream.
-fn take_turn() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+/// A test that runs alone, as its synchronous calls would spoil another's capture or wait for its
+/// held stream. Dropping a stream is such a call, so the stream too lives only under the lock.
+fn alone(name: &str, body: impl FnOnce(&Stream) -> TestResult + Send + 'static) -> Test {
+    static RUNNING: Mutex<()> = Mutex::new(());
+    Test::without_device(name, || {
+        let _running = RUNNING.lock();
+        let stream = test_stream([])?;
+        body(&stream)
+    })
 }
 
 fn tests(module: &str, cases: &[Case]) -> impl Iterator<Item = Test> {
-    cases.iter().map(move |&(name, body)| {
-        let in_turn = move |stream: &Stream| {
-            let _turn = take_turn();
-            body(stream)
-        };
-        Test::new(name, in_turn).in_module(module)
-    })
+    (cases.iter()).map(move |&(name, body)| alone(name, body).in_module(module))
 }
 
 fn main() -> std::process::ExitCode {

@@ -84,8 +84,7 @@ fn row<S: Debug + PartialEq + Send + 'static>(
     expected: S,
     call: fn(&Bench) -> S,
 ) -> Test {
-    let test = Test::new(name, move |_| {
-        let _turn = crate::take_turn();
+    let test = crate::alone(name, move |_| {
         let status = call(Bench::get());
         let _ = unsafe { hipGetLastError() };
         if status != expected {
