@@ -10,6 +10,8 @@ const SPIRV_MAGIC: &[u8] = b"\x03\x02\x23\x07";
 const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 const NOTE_OWNER: &[u8] = b"AMDGPU";
 const METADATA_NOTE: elf::NoteType = elf::NoteType(32);
+/// It has a second metadata document, with the types that AMD's lacks. Loaders pass over it.
+const TYPES_SECTION: &[u8] = b".hip_rs.types";
 /// The ELF header counts code object versions from 2.
 const FIRST_VERSION: u32 = 2;
 const OLDEST_READABLE_VERSION: u32 = 4;
@@ -71,6 +73,34 @@ impl CodeObject {
         self.data.pgm_rsrc1.get(kernel.name()).copied()
     }
 
+    /// A copy of the code object in `bytes` that also has the types and names of the arguments of
+    /// `typed`. All that a loader reads stays in its place. `None` if it is no code object.
+    pub fn with_types(bytes: &[u8], typed: &[Kernel]) -> Option<Vec<u8>> {
+        let mut header = *amdgpu_header(bytes).ok()?;
+        let mut sections = checked_sections(&header, bytes).ok()?.to_vec();
+        let mut file = bytes.to_vec();
+        let mut append = |section: &mut SectionHeader64<LE>, contents: &[u8]| {
+            section.sh_offset.set(LE, file.len() as u64);
+            section.sh_size.set(LE, contents.len() as u64);
+            file.extend(contents);
+        };
+        let names = sections.get_mut(header.shstrndx(LE, bytes).ok()? as usize)?;
+        let old_names = names.data(LE, bytes).ok()?;
+        append(names, &[old_names, TYPES_SECTION, b"\0"].concat());
+        let mut types = *names;
+        types.sh_name.set(LE, old_names.len().try_into().ok()?);
+        types.sh_type.set(LE, elf::SHT_PROGBITS);
+        append(&mut types, &metadata::write("", typed));
+        sections.push(types);
+
+        file.resize(file.len().next_multiple_of(8), 0);
+        header.e_shoff.set(LE, file.len() as u64);
+        header.e_shnum.set(LE, sections.len().try_into().ok()?);
+        file.extend(object::bytes_of_slice(&sections));
+        file[..size_of_val(&header)].copy_from_slice(object::bytes_of(&header));
+        Some(file)
+    }
+
     fn read(bytes: &[u8]) -> Result<Self, String> {
         let header = amdgpu_header(bytes)?;
         let version = FIRST_VERSION + u32::from(header.e_ident.abi_version);
@@ -92,6 +122,15 @@ impl CodeObject {
             let (name, more) = metadata::read(document)?;
             named_target = named_target.or(name);
             kernels.extend(more);
+        }
+        let table = header
+            .sections(LE, bytes)
+            .map_err(damaged("its section table"))?;
+        if let Some((_, section)) = table.section_by_name(LE, TYPES_SECTION) {
+            let document = section
+                .data(LE, bytes)
+                .map_err(damaged("its section of types"))?;
+            Kernel::copy_types(&mut kernels, &metadata::read(document)?.1);
         }
         // The loader goes by the header, whatever the metadata says.
         let target = match (elf_flags::target(header.e_flags(LE).0), named_target) {

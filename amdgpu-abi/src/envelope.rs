@@ -69,6 +69,12 @@ impl<'a> Envelope<'a> {
         envelope
     }
 
+    /// Writes it again, with the types and names of the arguments of `typed`.
+    pub fn with_types(mut self, typed: &[Kernel]) -> Vec<u8> {
+        Kernel::copy_types(&mut self.kernels, typed);
+        Self::write(&self.target, &self.kernels, self.payload)
+    }
+
     /// Reads the envelope at the start of `bytes`.
     ///
     /// # Errors

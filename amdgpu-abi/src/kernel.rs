@@ -1,8 +1,15 @@
+use std::collections::HashMap;
+use std::{fmt, mem};
+
+use serde::{Deserialize, Serialize};
+
 /// What a compiler recorded about one kernel. A count that it did not record is 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Kernel {
     pub(crate) name: String,
     pub(crate) args: Vec<Arg>,
+    /// Empty, or one for each argument.
+    pub(crate) arg_names: Vec<String>,
     pub(crate) shared_bytes: u32,
     pub(crate) private_bytes: u32,
     pub(crate) max_block_size: Option<u32>,
@@ -40,6 +47,48 @@ impl Kernel {
             max_block_size,
             ..self
         }
+    }
+
+    /// Sets each argument's [`element`](Arg::element), if there is one for each.
+    #[must_use]
+    pub fn with_elements(mut self, elements: &[Option<ElementType>]) -> Self {
+        if elements.len() == self.args.len() {
+            self.args
+                .iter_mut()
+                .zip(elements)
+                .for_each(|(arg, &element)| arg.element = element);
+        }
+        self
+    }
+
+    /// Sets each [`arg_name`](Self::arg_name), if there is one for each argument.
+    #[must_use]
+    pub fn with_arg_names(mut self, names: &[String]) -> Self {
+        if names.len() == self.args.len() {
+            self.arg_names = names.to_vec();
+        }
+        self
+    }
+
+    /// Gives `kernels` the types and names of their arguments from those of the same name in `typed`.
+    pub(crate) fn copy_types(kernels: &mut [Self], typed: &[Self]) {
+        let typed: HashMap<_, _> = typed.iter().map(|kernel| (&kernel.name, kernel)).collect();
+        for kernel in kernels {
+            if let Some(typed) = typed.get(&kernel.name) {
+                let elements: Vec<_> = typed.args.iter().map(Arg::element).collect();
+                *kernel = mem::take(kernel)
+                    .with_elements(&elements)
+                    .with_arg_names(&typed.arg_names);
+            }
+        }
+    }
+
+    /// The source's name for an argument, counted from 0, if that was recorded.
+    pub fn arg_name(&self, index: usize) -> Option<&str> {
+        self.arg_names
+            .get(index)
+            .map(String::as_str)
+            .filter(|name| !name.is_empty())
     }
 
     /// The name that `hipModuleGetFunction` takes: mangled, unless the kernel is `extern "C"`.
@@ -93,18 +142,24 @@ impl Kernel {
     }
 }
 
-/// One argument of a kernel. Compilers record where it lies, not its type.
+/// One argument of a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Arg {
     offset: u32,
     size: u32,
     kind: ArgKind,
+    pub(crate) element: Option<ElementType>,
 }
 
 impl Arg {
     /// An argument of `size` bytes at `offset` among the kernel's arguments.
     pub const fn new(offset: u32, size: u32, kind: ArgKind) -> Self {
-        Self { offset, size, kind }
+        Self {
+            offset,
+            size,
+            kind,
+            element: None,
+        }
     }
 
     /// The offset in bytes from the first argument.
@@ -120,6 +175,41 @@ impl Arg {
     /// Whether it is a pointer.
     pub const fn kind(&self) -> ArgKind {
         self.kind
+    }
+
+    /// The number that it is or points to. Only code that hip-compile made records this.
+    pub const fn element(&self) -> Option<ElementType> {
+        self.element
+    }
+}
+
+/// The type of a number, or of those in a vector. It has no sign, as kernels mix signs freely.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum ElementType {
+    Int8,
+    Int16,
+    Int32,
+    Int64,
+    F16,
+    Bf16,
+    F32,
+    F64,
+}
+
+impl fmt::Display for ElementType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Int8 => "an 8-bit integer",
+            Self::Int16 => "a 16-bit integer",
+            Self::Int32 => "a 32-bit integer",
+            Self::Int64 => "a 64-bit integer",
+            Self::F16 => "__half",
+            Self::Bf16 => "bfloat16",
+            Self::F32 => "float",
+            Self::F64 => "double",
+        })
     }
 }
 

@@ -18,5 +18,5 @@ pub use code_object::CodeObject;
 pub use descriptor::{BufferDescriptor, BufferField, BufferFields};
 pub use envelope::Envelope;
 pub use error::Error;
-pub use kernel::{Arg, ArgKind, Kernel};
+pub use kernel::{Arg, ArgKind, ElementType, Kernel};
 pub use target::{Family, Target};

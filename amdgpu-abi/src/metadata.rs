@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Arg, ArgKind, Kernel};
+use crate::{Arg, ArgKind, ElementType, Kernel};
 
 /// Real documents nest six deep. The limit keeps a damaged one from exhausting the stack.
 const MAX_DEPTH: usize = 16;
@@ -22,6 +22,8 @@ struct KernelRecord {
     name: String,
     #[serde(rename = ".args", default)]
     args: Vec<ArgRecord>,
+    #[serde(rename = ".hip_rs.arg_names", default)]
+    arg_names: Vec<String>,
     #[serde(rename = ".group_segment_fixed_size")]
     shared_bytes: u32,
     #[serde(rename = ".private_segment_fixed_size")]
@@ -48,6 +50,8 @@ struct ArgRecord {
     size: u32,
     #[serde(rename = ".value_kind")]
     kind: String,
+    #[serde(rename = ".hip_rs.element")]
+    element: Option<ElementType>,
 }
 
 /// Returns the target's name and the kernels.
@@ -74,6 +78,7 @@ impl KernelRecord {
         Self {
             name: kernel.name.clone(),
             args: kernel.args.iter().map(ArgRecord::of).collect(),
+            arg_names: kernel.arg_names.clone(),
             shared_bytes: kernel.shared_bytes,
             private_bytes: kernel.private_bytes,
             max_block_size: kernel.max_block_size,
@@ -89,6 +94,7 @@ impl KernelRecord {
         Kernel {
             name: self.name,
             args: self.args.iter().filter_map(ArgRecord::explicit).collect(),
+            arg_names: self.arg_names,
             shared_bytes: self.shared_bytes,
             private_bytes: self.private_bytes,
             max_block_size: self.max_block_size,
@@ -112,6 +118,7 @@ impl ArgRecord {
             offset: arg.offset(),
             size: arg.size(),
             kind: kind.to_owned(),
+            element: arg.element(),
         }
     }
 
@@ -122,6 +129,8 @@ impl ArgRecord {
             other if other.starts_with("hidden_") => return None,
             _ => ArgKind::Unknown,
         };
-        Some(Arg::new(self.offset, self.size, kind))
+        let mut arg = Arg::new(self.offset, self.size, kind);
+        arg.element = self.element;
+        Some(arg)
     }
 }

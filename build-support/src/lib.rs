@@ -7,16 +7,10 @@
 #[doc(hidden)]
 pub mod bindings;
 mod cfgs;
-#[cfg(feature = "kernel-source")]
-#[doc(hidden)]
-pub mod kernel_source;
 #[cfg(feature = "kernels")]
 pub mod kernels;
 #[cfg(feature = "library")]
 pub mod library;
-#[cfg(feature = "output-file")]
-#[doc(hidden)]
-pub mod output_file;
 
 pub use cfgs::emit_version_cfgs;
 pub use hip_discovery::{self as discovery, Version};

@@ -146,9 +146,6 @@ pub fn run(options: &Options) -> Result<Builds> {
         (true, false) => Some(
             "FAILED: there is no kernel. A template needs --kernel, as in --kernel 'scale<float>'.",
         ),
-        (false, false) if seems_to_have_host_code(file) => {
-            Some("hiprtc takes device code alone. For a file with host code, pass --hipcc.")
-        }
         (false, _) => None,
     };
     Ok(Builds {
@@ -163,20 +160,6 @@ pub fn run(options: &Options) -> Result<Builds> {
 /// Its own text has them already.
 fn without_causes(error: hip_safe::Error) -> anyhow::Error {
     anyhow!("{error}")
-}
-
-fn seems_to_have_host_code(file: &Path) -> bool {
-    let signs = [
-        "<<<",
-        "main(",
-        "hipLaunch",
-        "hipMalloc",
-        "<iostream>",
-        "<vector>",
-    ];
-    let source = fs::read(file).unwrap_or_default();
-    let source = String::from_utf8_lossy(&source);
-    signs.iter().any(|sign| source.contains(sign))
 }
 
 impl Options {

@@ -7,7 +7,7 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use hip_build_support::output_file;
+use hip_compile::output_file;
 
 /// Refuses a path that is one of the `inputs` under any name, or the terminal.
 pub(crate) fn check(path: &Path, inputs: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {

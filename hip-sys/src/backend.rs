@@ -110,15 +110,6 @@ pub trait LaunchChecks: std::fmt::Debug + Sync + std::panic::RefUnwindSafe {
     /// build could not stand in for the module, because that has variables which may have changed.
     fn option_for(&self, module: crate::hipModule_t) -> Option<&'static str>;
 
-    /// Names what a kernel's argument takes, if that is not the Rust type `given`. Both are a
-    /// pointer's element, where it is one, and `given` is as [`std::any::type_name`] spells it.
-    fn other_type(
-        &self,
-        function: crate::hipFunction_t,
-        index: usize,
-        given: &str,
-    ) -> Option<&'static str>;
-
     /// Calls `launch` once. The kernel that it launches, or puts in a graph, must keep to `views`.
     /// If there is a `finding`, its fault goes there and leaves the stream usable.
     fn with_views(&self, views: Vec<View>, finding: Option<Finding>, launch: &mut dyn FnMut());

@@ -12,7 +12,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use half::{bf16, f16};
-use hip_build_support::output_file;
+use hip_compile::output_file;
 use microfloat::{f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz};
 use num_complex::Complex;
 

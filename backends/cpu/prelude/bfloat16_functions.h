@@ -11,11 +11,10 @@ typedef __bf16 NativeBrainPair __attribute__((ext_vector_type(2)));
 template <> struct PairConversion<7, NativeBrainPair> : SameBits<7, NativeBrainPair> {};
 #endif
 
-// These mistakes of AMD's header are kept, so that a kernel's tests show them, and a warning names them.
-#define __HIPCPU_AMD_MISTAKE(what) [[deprecated("as in HIP 7.2, " what)]] inline
-#define __HIPCPU_BRAIN_ORDER(op)                                                       \
-    __HIPCPU_AMD_MISTAKE("this ignores the upper half of its left side")               \
-    bool operator op(BrainPair a, BrainPair b) { return a.x op b.x && a.x op b.y; }
+// The mistakes of HIP 7.2's header are kept, so that a kernel's tests show them. These comparisons
+// ignore the upper half of their left side.
+#define __HIPCPU_BRAIN_ORDER(op) \
+    inline bool operator op(BrainPair a, BrainPair b) { return a.x op b.x && a.x op b.y; }
 __HIPCPU_BRAIN_ORDER(<) __HIPCPU_BRAIN_ORDER(<=) __HIPCPU_BRAIN_ORDER(>) __HIPCPU_BRAIN_ORDER(>=)
 }  // namespace __hipcpu
 
@@ -38,10 +37,9 @@ inline __hipcpu::Narrow<7> __int2bfloat16_rn(int x) { return x; }
 __HIPCPU_BRAIN_LANEWISE(__hmax) __HIPCPU_BRAIN_LANEWISE(__hmin) __HIPCPU_BRAIN_LANEWISE(__heq)
 __HIPCPU_BRAIN_LANEWISE(__hne) __HIPCPU_BRAIN_LANEWISE(__hlt) __HIPCPU_BRAIN_LANEWISE(__hle)
 __HIPCPU_BRAIN_LANEWISE(__hge)
-__HIPCPU_AMD_MISTAKE("the upper half of the result is always 1")
-__hipcpu::BrainPair __HIPCPU_ON_BRAIN_PAIRS(__hgt2) { return {__hgt(a.x, b.x), 1}; }
-__HIPCPU_AMD_MISTAKE("the upper half of the result is always 1")
-__hipcpu::BrainPair __hisnan2(__hipcpu::BrainPair a) { return {__hisnan(a.x), 1}; }
+// As in HIP 7.2, the upper half of these results is always 1.
+inline __hipcpu::BrainPair __HIPCPU_ON_BRAIN_PAIRS(__hgt2) { return {__hgt(a.x, b.x), 1}; }
+inline __hipcpu::BrainPair __hisnan2(__hipcpu::BrainPair a) { return {__hisnan(a.x), 1}; }
 
 #define __HIPCPU_BRAIN_UNORDERED(test, join) \
     inline bool __HIPCPU_ON_BRAIN_PAIRS(__hb##test##2) { return __h##test(a.x, b.x) join __h##test(a.y, b.y); }

@@ -134,9 +134,7 @@ template <class Target, unsigned Count> struct Entry {
     void (*run)(const Span*);
     unsigned count;
     Parameter parameters[Count + 1];
-#ifdef __HIPCPU_CHECK
     Spelling spellings[Count + 1];
-#endif
 };
 
 template <class T> constexpr bool is_pointer = false;
@@ -146,25 +144,26 @@ template <class T> struct Element { typedef T type; };
 template <class T> struct Element<T*> : Element<const volatile T> {};
 template <class T> struct Element<const volatile T> { typedef T type; };
 
-template <class T> constexpr Spelling spell() {
-    Spelling spelling = {};
+}  // namespace __hipcpu
+
+// Inside the namespace, g++ would leave that out of the names of its types.
+template <class T> constexpr __hipcpu::Spelling __hipcpu_spell() {
+    __hipcpu::Spelling spelling = {};
     for (unsigned i = 0; i + 1 < sizeof spelling && __PRETTY_FUNCTION__[i]; ++i)
         spelling.text[i] = __PRETTY_FUNCTION__[i];
     return spelling;
 }
 
+namespace __hipcpu {
 template <auto Kernel, class... Parameters>
 constexpr Entry<void(Parameters...), sizeof...(Parameters)> describe(void (*)(Parameters...)) {
     typedef typename CountTo<sizeof...(Parameters)>::type Positions;
     return {Kernel, &Runner<Kernel, Positions, Parameters...>::run, sizeof...(Parameters),
             {{sizeof(Parameters), alignof(Parameters), is_pointer<Parameters>}...},
-#ifdef __HIPCPU_CHECK
-            {spell<typename Element<Parameters>::type>()...}
-#endif
-    };
+            {__hipcpu_spell<typename Element<Parameters>::type>()...}};
 }
 template <auto Variable> constexpr Entry<const volatile void, 0> describe(const volatile void*) {
-    return {Variable, nullptr, 0, {}};
+    return {Variable, nullptr, 0, {}, {}};
 }
 template <auto Address> constexpr auto entry() { return describe<Address>(Address); }
 

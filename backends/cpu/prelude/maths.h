@@ -117,11 +117,8 @@ template <class T> constexpr bool is_number_or_enum = is_number<T> || __is_enum(
 template <class A, class B>
 constexpr bool are_comparable = __is_same(A, B) || (is_number_or_enum<A> && is_number_or_enum<B>);
 
-// hiprtc compares numbers of two types as doubles, even integers. attempts.rs knows the exception.
+// hiprtc compares numbers of two types as doubles, even integers.
 template <class A, class B> auto common_value(A a, B b) {
-#ifdef __HIPCPU_USUAL_CONVERSIONS
-    if constexpr (is_number<A> && is_number<B>) return a + b; else
-#endif
     if constexpr (__is_same(A, B)) return a;
     else if constexpr (__is_enum(A) || __is_enum(B)) return +a + +b;
     else return 0.0;
@@ -130,13 +127,11 @@ template <class A, class B> auto common_value(A a, B b) {
 // kernels.rs passes `warpSize` through this where it is an operand of `min` or `max`. In HIP 7 it is
 // of a class. The template is for a source's own constant of that name.
 template <class T> constexpr T as_operand(T own) { return own; }
-#ifndef __HIPCPU_USUAL_CONVERSIONS
 struct WavefrontSize {
     int lanes;
     operator int() const { return lanes; }
 };
 inline WavefrontSize as_operand(int& lanes) { return {lanes}; }
-#endif
 
 // AMD's 16-bit floats convert to each number directly, so the other operand picks the overload.
 template <int Fraction> struct Narrow;
@@ -158,7 +153,6 @@ __HIPCPU_EXTREME(min, <)
 __HIPCPU_EXTREME(max, >)
 
 // hiprtc's plain overloads, which classes convert to. As templates they let a source define its own.
-#ifndef __HIPCPU_USUAL_CONVERSIONS
 #define __HIPCPU_BESIDE_NARROW(name, T)                                                             \
     inline T name(__hipcpu::AnyNarrow a, T b) { return name((T)a.value, b); }                       \
     inline T name(T a, __hipcpu::AnyNarrow b) { return name(a, (T)b.value); }
@@ -169,7 +163,6 @@ __HIPCPU_EXTREME(max, >)
     __HIPCPU_BESIDE_NARROW(name, int) __HIPCPU_BESIDE_NARROW(name, double)
 __HIPCPU_PLAIN_EXTREME(min, <)
 __HIPCPU_PLAIN_EXTREME(max, >)
-#endif
 
 // The fast forms are as accurate as the full ones here. glibc reserves some of their names.
 #define __HIPCPU_FAST(name)                            \

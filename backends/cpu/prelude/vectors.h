@@ -17,8 +17,7 @@ template <class T, unsigned N> struct HIP_vector_type;
     T& operator[](size_t i) { return ((T*)this)[i]; }                            \
     const T& operator[](size_t i) const { return ((const T*)this)[i]; }
 
-#define __HIPCPU_FILLS [[deprecated("this fills the vector, as in HIP 6, but HIP 7.2 sets only x")]]
-
+// As in HIP 7.2, one number sets `x` alone.
 template <class T> struct HIP_vector_type<T, 1> {
     T x;
     __HIPCPU_VECTOR_MEMBERS(1)
@@ -27,19 +26,19 @@ template <class T> struct HIP_vector_type<T, 1> {
 template <class T> struct alignas(2 * sizeof(T)) HIP_vector_type<T, 2> {
     T x, y;
     __HIPCPU_VECTOR_MEMBERS(2)
-    __HIPCPU_FILLS constexpr explicit HIP_vector_type(T all) : x(all), y(all) {}
+    constexpr explicit HIP_vector_type(T x) : x(x), y() {}
     template <class X, class Y> constexpr HIP_vector_type(X x, Y y) : x(x), y(y) {}
 };
 template <class T> struct HIP_vector_type<T, 3> {
     T x, y, z;
     __HIPCPU_VECTOR_MEMBERS(3)
-    __HIPCPU_FILLS constexpr explicit HIP_vector_type(T all) : x(all), y(all), z(all) {}
+    constexpr explicit HIP_vector_type(T x) : x(x), y(), z() {}
     template <class X, class Y, class Z> constexpr HIP_vector_type(X x, Y y, Z z) : x(x), y(y), z(z) {}
 };
 template <class T> struct alignas(4 * sizeof(T)) HIP_vector_type<T, 4> {
     T x, y, z, w;
     __HIPCPU_VECTOR_MEMBERS(4)
-    __HIPCPU_FILLS constexpr explicit HIP_vector_type(T all) : x(all), y(all), z(all), w(all) {}
+    constexpr explicit HIP_vector_type(T x) : x(x), y(), z(), w() {}
     template <class X, class Y, class Z, class W>
     constexpr HIP_vector_type(X x, Y y, Z z, W w) : x(x), y(y), z(z), w(w) {}
 };

@@ -1,13 +1,10 @@
-//! Finds a HIP compiler and runs it.
+//! Finds a HIP compiler.
 
-use std::ffi::OsString;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, fs, io};
 
-use amdgpu_abi::{Bundle, CodeObject, Target};
-
-use super::{Error, depfile, tell_cargo};
+use super::{Error, tell_cargo};
 use crate::discovery::Search;
 
 const COMPILER_VARIABLE: &str = "HIPCXX";
@@ -19,8 +16,6 @@ const IN_AN_INSTALL: [&str; 4] = [
     "lib/llvm/bin/clang++",
     "bin/hipcc",
 ];
-/// How clang and its linker report a full disk. Their exit status is that of any other error.
-const NO_ROOM: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
 /// What hiprtc has built in.
 pub(super) const IMPLICIT_HEADERS: [&str; 2] = ["hip/hip_runtime.h", "hip/hip_fp16.h"];
 
@@ -34,12 +29,6 @@ pub(super) struct Compiler {
     pub program: PathBuf,
     /// The install whose headers it uses.
     pub root: Option<PathBuf>,
-}
-
-pub(super) struct Output {
-    pub code_object: Vec<u8>,
-    pub dependencies: Vec<PathBuf>,
-    pub warnings: Vec<String>,
 }
 
 impl Compiler {
@@ -76,11 +65,15 @@ impl Compiler {
         if !search.is_explicit() {
             tried.extend(["amdclang++", "hipcc"].map(PathBuf::from));
         }
-        if let Some(program) = tried.iter().find_map(|program| locate(program)) {
+        if let Some(program) = tried
+            .iter()
+            .find_map(|program| which::which_global(program).ok())
+        {
             return Ok(with(program));
         }
         tried.push("clang++".into());
-        locate("clang++".as_ref())
+        which::which_global("clang++")
+            .ok()
             .map(with)
             .filter(Self::has_hip)
             .ok_or(Error::NoCompiler { tried })
@@ -94,60 +87,7 @@ impl Compiler {
         command.output().is_ok_and(|output| output.status.success())
     }
 
-    /// Compiles `source`, leaving scratch files beside it.
-    pub fn compile(
-        &self,
-        source: &Path,
-        target: &Target,
-        arguments: &[OsString],
-    ) -> Result<Output, Error> {
-        let failure = |log| Error::Compile {
-            compiler: self.program.clone(),
-            target: target.to_string(),
-            log,
-        };
-        let (object, depfile) = (source.with_extension("out"), source.with_extension("d"));
-        // What an earlier target left must not pass for this one's output.
-        for stale in [&object, &depfile] {
-            let _ = fs::remove_file(stale);
-        }
-        let mut command = self.command(&target.to_string());
-        // The driver drops -MD when it compiles for the device alone.
-        for option in ["-MT", "unit", "-sys-header-deps", "-dependency-file"] {
-            command.args(["-Xclang", option]);
-        }
-        command.arg("-Xclang").arg(&depfile);
-        // hipcc escapes each word for its shell, but not one that follows `-o`.
-        let mut output_option = OsString::from("--output=");
-        output_option.push(&object);
-        command.args(arguments).arg(source).arg(output_option);
-        let output = command.output().map_err(Error::io(&self.program))?;
-        let log = String::from_utf8_lossy(&output.stderr);
-        if !output.status.success() {
-            if let Some(cause) = NO_ROOM.iter().find(|cause| log.contains(*cause)) {
-                let temporary = env::temp_dir();
-                let cause = format!("{cause}, there or in {}", temporary.display());
-                let error = io::Error::new(io::ErrorKind::StorageFull, cause);
-                return Err(Error::io(source.parent().unwrap_or(source))(error));
-            }
-            return Err(failure(format!("{log}({})", output.status)));
-        }
-
-        let written = fs::read(&object).map_err(Error::io(&object))?;
-        let rules = fs::read_to_string(&depfile).map_err(Error::io(&depfile))?;
-        Ok(Output {
-            code_object: code_object(&written)
-                .map_err(|error| failure(format!("it wrote an {error}")))?,
-            dependencies: depfile::prerequisites(&rules),
-            warnings: log
-                .lines()
-                .filter(|line| line.contains("warning: "))
-                .map(String::from)
-                .collect(),
-        })
-    }
-
-    fn command(&self, target: &str) -> Command {
+    pub fn command(&self, target: &str) -> Command {
         let mut command = Command::new(&self.program);
         // Otherwise hipcc calls nvcc on a machine that has CUDA.
         command.env("HIP_PLATFORM", "amd");
@@ -170,33 +110,4 @@ impl Compiler {
         }
         command
     }
-}
-
-/// The file for a program's path, or for its bare name on `PATH`.
-fn locate(program: &Path) -> Option<PathBuf> {
-    let file = program.with_extension(env::consts::EXE_EXTENSION);
-    if file.is_absolute() {
-        return file.is_file().then_some(file);
-    }
-    let dirs = env::var_os("PATH")?;
-    env::split_paths(&dirs)
-        .map(|dir| dir.join(&file))
-        .find(|file| file.is_absolute() && file.is_file())
-}
-
-/// The one code object in a compiler's output, which is usually a bundle.
-fn code_object(written: &[u8]) -> Result<Vec<u8>, amdgpu_abi::Error> {
-    let mut bytes = written.to_vec();
-    if Bundle::is_bundle(written) {
-        let bundle = Bundle::parse(written)?;
-        let entry = bundle
-            .entries()
-            .iter()
-            .find(|entry| entry.target().is_some());
-        bytes = entry
-            .map(|entry| entry.bytes().to_vec())
-            .unwrap_or_default();
-    }
-    CodeObject::parse(&bytes)?;
-    Ok(bytes)
 }

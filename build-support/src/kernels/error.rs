@@ -48,6 +48,22 @@ impl Error {
     }
 }
 
+#[doc(hidden)]
+impl From<hip_compile::Error> for Error {
+    /// The caller fills in the compiler and the target.
+    fn from(error: hip_compile::Error) -> Self {
+        match error {
+            hip_compile::Error::Input(problem) => Self::Setting(problem),
+            hip_compile::Error::Io(error) => Self::Setting(error.to_string()),
+            hip_compile::Error::Compile { cause, log } => Self::Compile {
+                compiler: PathBuf::new(),
+                target: String::new(),
+                log: format!("{log}({cause})"),
+            },
+        }
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

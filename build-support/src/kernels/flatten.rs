@@ -7,6 +7,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use hip_compile::line_directive;
+
 use super::Error;
 use super::compiler::IMPLICIT_HEADERS;
 
@@ -42,11 +44,7 @@ impl Flattener<'_> {
     fn append(&mut self, source: &str, path: &Path) -> Result<(), Error> {
         // The file's name alone keeps the build machine's folders out of the program.
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let name = name
-            .replace(char::is_control, " ")
-            .replace('\\', "\\\\")
-            .replace('"', "\\\"");
-        self.text += &format!("#line 1 \"{name}\"\n");
+        self.text += &line_directive(1, &name);
         let mut in_comment = false;
         for (index, line) in source.lines().enumerate() {
             let header = if in_comment { None } else { included(line) };
@@ -54,7 +52,7 @@ impl Flattener<'_> {
             let found = header.and_then(|(header, quoted)| self.resolve(header, path, quoted));
             if let Some(file) = found {
                 self.include(&file)?;
-                self.text += &format!("#line {} \"{name}\"\n", index + 1);
+                self.text += &line_directive(index + 1, &name);
             } else if !header.is_some_and(|(header, _)| IMPLICIT_HEADERS.contains(&header))
                 && !is_pragma_once(line)
             {

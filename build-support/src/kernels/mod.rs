@@ -14,9 +14,8 @@
 //! This writes the offload bundle `$OUT_DIR/saxpy.hipfb`, which `hip_safe::include_kernels!("saxpy")`
 //! embeds. Cargo runs the script again when a source, a header or the compiler changes.
 //!
-//! Sources are compiled with the compiler's own C++ library. If there is none, or a source needs what
-//! that gives only to the host, such as `std::swap`, they get the standard headers of
-//! `hip_safe::rtc::Compiler` instead.
+//! A source gets the same standard headers as from `hip_safe::rtc::Compiler`, and launches check the
+//! types of its kernels' arguments alike. It may also have host code, which is left out of the bundle.
 //!
 //! The compiler is the first of these:
 //!
@@ -29,7 +28,7 @@ mod compiler;
 mod depfile;
 mod error;
 mod flatten;
-mod unit;
+mod hipcc;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -38,13 +37,11 @@ use std::path::{self, Path, PathBuf};
 use std::{env, fmt, fs};
 
 use amdgpu_abi::{Bundle, Target};
+use hip_compile::{Cache, Compiled, Request, UserMacros, options, output_file};
 
 use compiler::Compiler;
 pub use error::Error;
-use unit::Unit;
-
-use crate::kernel_source::UserMacros;
-use crate::output_file;
+use hipcc::Hipcc;
 
 /// The sources, targets and options of one bundle of kernels.
 #[derive(Clone, Debug, Default)]
@@ -71,7 +68,7 @@ pub struct Built {
     pub compiler: Option<PathBuf>,
     /// The sources and headers that Cargo was told to watch.
     pub dependencies: BTreeSet<PathBuf>,
-    /// The first line of each of the compiler's warnings.
+    /// The first line of each warning.
     pub warnings: BTreeSet<String>,
 }
 
@@ -122,7 +119,7 @@ impl Build {
     ///
     /// The source is stored as plain text, with the macros and the headers that it names from its
     /// own and the include folders, but without the options. A machine with no compiler then
-    /// builds a bundle of the source alone; see [`Built::compiler`].
+    /// builds a bundle of the source alone, with a warning; see [`Built::compiler`].
     pub fn embed_source(mut self, embed: bool) -> Self {
         self.embed_source = embed;
         self
@@ -154,22 +151,35 @@ impl Build {
 
         let unit = self.unit()?;
         if self.embed_source {
-            let source = flatten::flatten(&unit, &self.include_dirs, &mut dependencies)?;
+            let source = flatten::flatten(
+                &(self.macros().directives().to_owned() + &unit),
+                &self.include_dirs,
+                &mut dependencies,
+            )?;
             entries.push((Bundle::SOURCE_ID.to_owned(), source.into_bytes()));
         }
         let compiler = self.find_compiler()?;
         if let Some(compiler) = &compiler {
-            let source = Unit::new(self, &unit, &path, compiler);
             for target in &targets {
-                let output = source.compile(target)?;
-                entries.push((Bundle::id_for(target), output.code_object));
-                dependencies.extend(output.dependencies);
-                warnings.extend(output.warnings);
+                let compiled = self.compile_for(compiler, target, &unit, &path)?;
+                entries.push((Bundle::id_for(target), compiled.binary));
+                dependencies.extend(compiled.files);
+                let lines = compiled
+                    .log
+                    .lines()
+                    .filter(|line| line.contains("warning: "));
+                warnings.extend(lines.map(String::from));
             }
-            warnings
-                .iter()
-                .for_each(|warning| tell_cargo("warning", warning));
+        } else if !targets.is_empty() {
+            warnings.insert(format!(
+                "no HIP compiler was found, so the kernels {:?} were not compiled or checked. \
+                 Their source is embedded, and will be compiled when it is loaded",
+                self.name
+            ));
         }
+        warnings
+            .iter()
+            .for_each(|warning| tell_cargo("warning", warning));
 
         let entries: Vec<_> = entries
             .iter()
@@ -193,6 +203,55 @@ impl Build {
             dependencies,
             warnings,
         })
+    }
+
+    fn compile_for(
+        &self,
+        compiler: &Compiler,
+        target: &Target,
+        unit: &str,
+        bundle: &Path,
+    ) -> Result<Compiled, Error> {
+        let folders = self
+            .include_dirs
+            .iter()
+            .map(|folder| options::include_path(folder));
+        let mut options = folders.collect::<Result<Vec<_>, _>>()?;
+        for option in &self.options {
+            let text = option
+                .to_str()
+                .ok_or_else(|| Error::Setting(format!("the option {option:?} is not UTF-8")))?;
+            options.push(text.to_owned());
+        }
+        options.extend(
+            self.defines
+                .iter()
+                .map(|(name, value)| format!("-D{name}={value}")),
+        );
+        let request = Request {
+            name: "unit.hip",
+            source: unit.as_bytes(),
+            options: &options,
+            ..Request::default()
+        };
+        let hipcc = Hipcc {
+            compiler,
+            target,
+            include_dir: compiler.root.as_ref().map(|root| root.join("include")),
+            // It needs a name that no user has. A random one would end up in the code.
+            scratch: bundle.with_file_name(format!(".{}.hip-scratch", self.name)),
+        };
+        // Cargo has the cache for a build script.
+        request
+            .compile(&hipcc, &Cache::off())
+            .map_err(|error| match error {
+                Error::Compile { log, .. } => Error::Compile {
+                    compiler: compiler.program.clone(),
+                    target: target.to_string(),
+                    log,
+                },
+                other => other,
+            })
     }
 
     fn checked_targets(&self) -> Result<Vec<Target>, Error> {
@@ -228,7 +287,7 @@ impl Build {
         Ok(dir.join(format!("{}.hipfb", self.name)))
     }
 
-    /// The text that defines the macros and includes each file.
+    /// The text that includes each file.
     fn unit(&self) -> Result<String, Error> {
         if self.files.is_empty() {
             return Err(Error::Setting(format!(
@@ -236,7 +295,7 @@ impl Build {
                 self.name
             )));
         }
-        let mut unit = self.macros().directives().to_owned();
+        let mut unit = String::new();
         for file in &self.files {
             fs::File::open(file).map_err(Error::io(file))?;
             let file = path::absolute(file).map_err(Error::io(file))?;

@@ -8,7 +8,7 @@ use std::{fmt, ptr};
 use bytemuck::NoUninit;
 use smallvec::SmallVec;
 
-use super::params::{self, Shape};
+use super::params::Shape;
 use super::{In, Kernel, Launch, Out, Param};
 use crate::current::Handle;
 use crate::memory::{Allocation, Use};
@@ -70,13 +70,12 @@ impl DynamicKernel {
 
 /// The arguments of one launch. It allocates nothing for up to 32 arguments and 4 KiB.
 ///
-/// The launch checks them as [`Module::kernel`] does: their number, their sizes, and which are
-/// pointers.
+/// The launch checks them as [`Module::kernel`] does: their number, their sizes and their types.
 #[must_use = "nothing runs until `launch`"]
 pub struct Call<'a> {
     kernel: &'a DynamicKernel,
     /// The first argument that does not fit its parameter.
-    misfit: Option<(usize, Shape)>,
+    misfit: Option<(usize, &'static Shape)>,
     arguments: SmallVec<[Argument; INLINE_ARGS]>,
     /// Most calls have none of it, and then pay nothing to look at it or to drop it.
     rest: Option<Rest>,
@@ -126,22 +125,16 @@ impl<'a> Call<'a> {
     }
 
     #[inline]
-    fn add(&mut self, shape: Shape, word: u64, place: Place) {
+    fn add(&mut self, shape: &'static Shape, word: u64, place: Place) {
         let index = self.arguments.len();
-        let kernel = self.kernel;
-        if !(kernel.declared.get(index)).is_some_and(|declared| shape.fits(declared))
-            || kernel.is_checked
-                && shape
-                    .mistyped(&kernel.name, kernel.as_raw(), index)
-                    .is_some()
-        {
+        if !self.kernel.signature.accepts(index, shape) {
             self.misfit = self.misfit.or(Some((index, shape)));
         }
         self.arguments.push(Argument { word, place });
     }
 
     #[inline]
-    fn add_value(&mut self, shape: Shape, bytes: &[u8]) {
+    fn add_value(&mut self, shape: &'static Shape, bytes: &[u8]) {
         if bytes.len() <= 8 {
             return self.add(shape, word_of(bytes), Place::Word);
         }
@@ -154,7 +147,11 @@ impl<'a> Call<'a> {
 
     #[inline]
     fn add_pointer<T: Pod>(&mut self, pointer: *const T, place: Place) {
-        self.add(In::<T>::SHAPE, pointer.expose_provenance() as u64, place);
+        self.add(
+            const { &In::<T>::SHAPE },
+            pointer.expose_provenance() as u64,
+            place,
+        );
     }
 
     #[inline]
@@ -174,14 +171,10 @@ impl<'a> Call<'a> {
     /// Checks the arguments, and lends `launch` a pointer to each. The runtime only reads through them.
     #[inline]
     fn with_pointers(&self, launch: impl FnOnce(&mut [*mut c_void]) -> Result<()>) -> Result<()> {
-        let (Kernel { name, declared, .. }, arguments) = (self.kernel, &self.arguments[..]);
-        if arguments.len() != declared.len() {
-            return Err(params::wrong_count(name, declared.len(), arguments.len()));
-        }
+        let (signature, arguments) = (&self.kernel.signature, &self.arguments[..]);
+        signature.check_count(arguments.len())?;
         if let Some((index, shape)) = self.misfit {
-            let mistyped = shape.mistyped(name, self.kernel.as_raw(), index);
-            let mistyped = mistyped.filter(|_| shape.fits(&declared[index]));
-            return Err(mistyped.unwrap_or_else(|| shape.misfit(name, index, &declared[index])));
+            return signature.check(index, shape);
         }
         let (mut few, mut many) = ([ptr::null_mut(); INLINE_ARGS], Vec::new());
         let pointers = few.get_mut(..arguments.len()).unwrap_or_else(|| {
@@ -241,7 +234,7 @@ impl<'a> Call<'a> {
 impl fmt::Debug for Call<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Call")
-            .field("kernel", &self.kernel.name)
+            .field("kernel", &self.kernel.signature.name)
             .field("arguments", &self.arguments.len())
             .finish()
     }
@@ -278,7 +271,7 @@ macro_rules! call_args {
 
 call_args! {
     [T: NoUninit] T as sealed::Value: |value, call| {
-        call.add_value(T::SHAPE, bytemuck::bytes_of(&value));
+        call.add_value(const { &T::SHAPE }, bytemuck::bytes_of(&value));
     }
     [T: Pod] *const T as In<T>: |pointer, call| { call.add_pointer(pointer, Place::Word); }
     [T: Pod] *mut T as Out<T>: |pointer, call| { call.add_pointer(pointer.cast_const(), Place::Word); }

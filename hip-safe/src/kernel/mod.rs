@@ -3,11 +3,13 @@
 mod args;
 mod call;
 pub(crate) mod checks;
+mod element;
 mod launch;
 mod params;
 mod submit;
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::{fmt, ptr};
 
 use hip_sys::{hipFunction_attribute, hipFunction_t, ihipModuleSymbol_t};
@@ -23,6 +25,7 @@ use crate::error::{c_string, hip};
 use crate::properties::unsigned;
 use crate::{Graph, KernelNode, Module, Result, Stream};
 use launch::Limits;
+use params::Signature;
 
 /// A kernel whose parameters were checked to be the tuple `P`. See [`Module::kernel`], and
 /// [`DynamicKernel`] for arguments that are chosen at run time.
@@ -30,9 +33,8 @@ use launch::Limits;
 pub struct Kernel<P> {
     raw: Handle<ihipModuleSymbol_t>,
     module: Module,
-    name: String,
+    signature: Arc<Signature>,
     limits: Limits,
-    declared: Box<[amdgpu_abi::Arg]>,
     /// Whether the back end wants to know more of each launch.
     is_checked: bool,
     /// Whether it may want to know more of some.
@@ -44,17 +46,20 @@ impl Module {
     /// The kernel `name`, which is a symbol or a name expression.
     ///
     /// `P` is a tuple with one type per parameter: [`In<T>`] for `const T*`, [`Out<T>`] for `T*`, and
-    /// `bool` or any [`Pod`](crate::Pod) type for a value. It is checked here, once, against the compiler's
-    /// metadata: the number of parameters, their sizes, and which are pointers. The metadata has no
-    /// types, so an `i32` passes for a `float`.
+    /// `bool` or any [`Pod`](crate::Pod) type for a value. It is checked here, once: the number of
+    /// parameters, their sizes, which are pointers, and the type of each number or of a pointer's elements.
+    ///
+    /// Signs may differ, and a pointer to bytes or to `void` goes with any pointer. A vector, an array or
+    /// a complex number counts as its element, and another struct only by its size. Code from other tools
+    /// records no types, so there an `i32` passes for a `float`.
     #[doc(alias = "hipModuleGetFunction")]
     pub fn kernel<P: Params>(&self, name: &str) -> Result<Kernel<P>> {
         let kernel = self.look_up(name)?;
-        params::check(name, &kernel.declared, P::SHAPES)?;
-        let mut shapes = P::SHAPES.iter().enumerate();
-        let mistyped =
-            shapes.find_map(|(index, shape)| shape.mistyped(name, kernel.as_raw(), index));
-        mistyped.map_or(Ok(kernel), Err)
+        kernel.signature.check_count(P::SHAPES.len())?;
+        for (index, shape) in P::SHAPES.iter().enumerate() {
+            kernel.signature.check(index, shape)?;
+        }
+        Ok(kernel)
     }
 
     fn look_up<P>(&self, name: &str) -> Result<Kernel<P>> {
@@ -79,9 +84,8 @@ impl Module {
         Ok(Kernel {
             raw,
             module,
-            name: name.to_owned(),
+            signature: Arc::new(Signature::new(name, description)),
             limits,
-            declared: description.args().into(),
             is_checked: checks::always_on().is_some(),
             has_checks: checks::offered().is_some(),
             params: PhantomData,
@@ -237,8 +241,7 @@ impl<P> Clone for Kernel<P> {
     fn clone(&self) -> Self {
         Self {
             module: self.module.clone(),
-            name: self.name.clone(),
-            declared: self.declared.clone(),
+            signature: self.signature.clone(),
             ..*self
         }
     }
@@ -247,7 +250,7 @@ impl<P> Clone for Kernel<P> {
 impl<P> fmt::Debug for Kernel<P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Kernel")
-            .field("name", &self.name)
+            .field("name", &self.signature.name)
             .field("module", &self.module)
             .finish()
     }

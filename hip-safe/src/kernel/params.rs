@@ -1,12 +1,13 @@
 //! A kernel's parameter list as a Rust type, and its check against the compiler's metadata.
 
 use std::marker::PhantomData;
+use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use amdgpu_abi::ArgKind;
+use amdgpu_abi::{ArgKind, ElementType};
 use bytemuck::NoUninit;
-use hip_sys::hipFunction_t;
 
-use super::checks;
+use super::element;
 use crate::{Error, Pod, Result};
 
 /// A `const T*` parameter. Takes `&buffer`, a reference to a view, or a raw pointer.
@@ -35,38 +36,19 @@ impl Shape {
         }
     }
 
-    #[inline]
-    pub(super) fn fits(&self, declared: &amdgpu_abi::Arg) -> bool {
-        let other_kind = if self.is_pointer {
-            ArgKind::Value
-        } else {
-            ArgKind::Pointer
-        };
-        declared.size() as usize == self.size && declared.kind() != other_kind
-    }
-
-    #[cold]
-    pub(super) fn misfit(&self, kernel: &str, index: usize, declared: &amdgpu_abi::Arg) -> Error {
-        let takes = match declared.size() as usize {
-            size if size == self.size && self.is_pointer => "a value".to_owned(),
-            size if size == self.size => "a pointer".to_owned(),
-            1 => "1 byte".to_owned(),
-            size => format!("{size} bytes"),
-        };
-        let (position, got) = (index + 1, self.describe());
-        Error::invalid_input(format!(
-            "argument {position} of {kernel} takes {takes}, got {got}"
-        ))
-    }
-
-    /// The error for a type of the right size that the back end knows to be wrong.
-    pub(super) fn mistyped(&self, kernel: &str, raw: hipFunction_t, index: usize) -> Option<Error> {
-        let takes = checks::always_on()?.other_type(raw, index, (self.type_name)())?;
+    /// What a parameter takes, if that is not this.
+    fn misfit(&self, declared: &amdgpu_abi::Arg) -> Option<String> {
+        match (declared.size() as usize, declared.kind()) {
+            (1, _) if self.size != 1 => return Some("1 byte".to_owned()),
+            (size, _) if size != self.size => return Some(format!("{size} bytes")),
+            (_, ArgKind::Value) if self.is_pointer => return Some("a value".to_owned()),
+            (_, ArgKind::Pointer) if !self.is_pointer => return Some("a pointer".to_owned()),
+            _ => {}
+        }
+        let (takes, got) = (declared.element()?, element::of_rust((self.type_name)())?);
+        let are_bytes = self.is_pointer && [takes, got].contains(&ElementType::Int8);
         let pointer = if self.is_pointer { "a pointer to " } else { "" };
-        let (position, got) = (index + 1, self.describe());
-        Some(Error::invalid_input(format!(
-            "argument {position} of {kernel} takes {pointer}{takes}, got {got}"
-        )))
+        (takes != got && !are_bytes).then(|| format!("{pointer}{takes}"))
     }
 
     fn describe(&self) -> String {
@@ -110,18 +92,69 @@ pub trait Params {
     const SHAPES: &'static [Shape];
 }
 
-pub(super) fn check(kernel: &str, declared: &[amdgpu_abi::Arg], given: &[Shape]) -> Result<()> {
-    if declared.len() != given.len() {
-        return Err(wrong_count(kernel, declared.len(), given.len()));
-    }
-    match (declared.iter().zip(given)).position(|(declared, given)| !given.fits(declared)) {
-        Some(index) => Err(given[index].misfit(kernel, index, &declared[index])),
-        None => Ok(()),
-    }
+/// A kernel's parameters, as its compiler recorded them.
+pub(super) struct Signature {
+    /// As the caller spelled it.
+    pub(super) name: String,
+    pub(super) declared: amdgpu_abi::Kernel,
+    /// For each parameter, the address of the last shape that fitted. It makes the next check one comparison.
+    accepted: Box<[AtomicUsize]>,
 }
 
-#[cold]
-pub(super) fn wrong_count(kernel: &str, takes: usize, got: usize) -> Error {
-    let noun = if takes == 1 { "argument" } else { "arguments" };
-    Error::invalid_input(format!("{kernel} takes {takes} {noun}, got {got}"))
+impl Signature {
+    pub(super) fn new(name: &str, declared: &amdgpu_abi::Kernel) -> Self {
+        Self {
+            name: name.to_owned(),
+            declared: declared.clone(),
+            accepted: declared
+                .args()
+                .iter()
+                .map(|_| AtomicUsize::new(0))
+                .collect(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn check_count(&self, got: usize) -> Result<()> {
+        if got == self.accepted.len() {
+            Ok(())
+        } else {
+            Err(self.wrong_count(got))
+        }
+    }
+
+    #[cold]
+    fn wrong_count(&self, got: usize) -> Error {
+        let takes = self.accepted.len();
+        let noun = if takes == 1 { "argument" } else { "arguments" };
+        Error::invalid_input(format!("{} takes {takes} {noun}, got {got}", self.name))
+    }
+
+    #[inline]
+    pub(super) fn accepts(&self, index: usize, shape: &'static Shape) -> bool {
+        (self.accepted.get(index)).is_some_and(|accepted| {
+            accepted.load(Ordering::Relaxed) == ptr::from_ref(shape).addr()
+                || self.check(index, shape).is_ok()
+        })
+    }
+
+    /// `index` is that of a parameter.
+    #[cold]
+    pub(super) fn check(&self, index: usize, shape: &'static Shape) -> Result<()> {
+        let Some(takes) = shape.misfit(&self.declared.args()[index]) else {
+            self.accepted[index].store(ptr::from_ref(shape).addr(), Ordering::Relaxed);
+            return Ok(());
+        };
+        let parameter = self
+            .declared
+            .arg_name(index)
+            .map(|name| format!(" for `{name}`"));
+        Err(Error::invalid_input(format!(
+            "argument {} of {} takes {takes}, got {}{}",
+            index + 1,
+            self.name,
+            shape.describe(),
+            parameter.unwrap_or_default(),
+        )))
+    }
 }

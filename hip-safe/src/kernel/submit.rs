@@ -59,7 +59,7 @@ impl<P> Kernel<P> {
         if finding.is_some()
             && let Some(twin) = self.module.with_checks()?
         {
-            let kernel = twin.look_up::<P>(&self.name)?;
+            let kernel = twin.look_up::<P>(&self.signature.name)?;
             // SAFETY: it is the same kernel, from the same source.
             return unsafe { kernel.submit_in_order(stream, launch, pointers, uses) };
         }
@@ -135,10 +135,11 @@ impl<P> Kernel<P> {
                 return Err(Error::invalid_input("a graph has no cooperative launches"));
             }
             let shape = launch.checked(&self.limits)?;
-            let values = (pointers.iter().zip(&self.declared)).map(|(value, declared)| {
-                // SAFETY: each pointer is to a value of its parameter's size, which has no padding.
-                unsafe { slice::from_raw_parts(value.cast::<u8>(), declared.size() as usize) }
-            });
+            let values =
+                (pointers.iter().zip(self.signature.declared.args())).map(|(value, declared)| {
+                    // SAFETY: each pointer is to a value of its parameter's size, which has no padding.
+                    unsafe { slice::from_raw_parts(value.cast::<u8>(), declared.size() as usize) }
+                });
             let uses: SmallVec<[_; 32]> = uses.collect();
             // SAFETY: the caller vouches for the arguments and the kernel.
             unsafe { graph.update((node, self.as_raw()), shape, values, &uses) }
@@ -157,6 +158,6 @@ impl<P> Kernel<P> {
 
     #[cold]
     fn name_in(&self, action: &str, error: Error) -> Error {
-        error.during(format_args!("{action} {}", self.name))
+        error.during(format_args!("{action} {}", self.signature.name))
     }
 }

@@ -7,9 +7,8 @@ use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 use amdgpu_abi::{Bundle, Target};
-use hip_backend_common::Deadline;
+use hip_compile::Request;
 
-use super::request::Request;
 use super::toolchain::Toolchain;
 use super::{Cache, Object};
 use crate::code::Notes;
@@ -31,7 +30,8 @@ use crate::{Code, Device, Error, ErrorKind, Result};
 /// A source has the integer types such as `uint32_t`, and may include the usual standard headers:
 /// `stdint.h`, `stddef.h`, `limits.h`, `float.h`, `math.h` and `assert.h`, in C's or C++'s spelling,
 /// and what kernels use of `<limits>`, `<type_traits>`, `<utility>` and `<algorithm>`. They are the
-/// same on every back end, and need no C or C++ library on the machine.
+/// same on every back end, and need no C or C++ library on the machine. On HIP 7, a source that uses
+/// more of the standard library, such as `<array>`, gets the host's.
 ///
 /// The setters cannot fail; compiling reports whatever was wrong.
 #[doc(alias = "hiprtcCompileProgram")]
@@ -208,20 +208,19 @@ impl Compiler {
         let builds = targets.iter().map(|target| self.build(target, false));
         let mut builds = builds.collect::<Result<Vec<_>>>()?;
         if builds.len() == 1 {
-            let (binary, notes) = builds.remove(0);
-            return Code::compiled(binary, notes);
+            let only = builds.remove(0);
+            return Code::compiled(only.binary, only.notes);
         }
         let ids: Vec<_> = targets.iter().map(Bundle::id_for).collect();
         let entries: Vec<_> = (ids.iter().zip(&builds))
-            .map(|(id, (binary, _))| (&id[..], &binary[..]))
+            .map(|(id, build)| (&id[..], &build.binary[..]))
             .collect();
+        let all_notes = || builds.iter().map(|build| &build.notes);
         let notes = Notes {
-            log: builds.iter().map(|(_, notes)| &notes.log[..]).collect(),
-            lowered_names: builds[0].1.lowered_names.clone(),
-            from_cache: builds.iter().all(|(_, notes)| notes.from_cache),
-            files: (builds.iter())
-                .flat_map(|(_, notes)| notes.files.clone())
-                .collect(),
+            log: all_notes().map(|notes| &notes.log[..]).collect(),
+            lowered_names: builds[0].notes.lowered_names.clone(),
+            from_cache: all_notes().all(|notes| notes.from_cache),
+            files: all_notes().flat_map(|notes| notes.files.clone()).collect(),
             unchecked_source: None,
         };
         Code::compiled(Bundle::write(&entries), notes)
@@ -229,8 +228,8 @@ impl Compiler {
 
     /// Compiles for `device`, whatever [`target`](Self::target) was set.
     pub fn compile_for(&self, device: Device) -> Result<Code> {
-        let (binary, notes) = self.build(&device.properties().target, false)?;
-        Code::compiled(binary, notes)
+        let build = self.build(&device.properties().target, false)?;
+        Code::compiled(build.binary, build.notes)
     }
 
     /// Compiles for the [`target`](Self::target), leaving references to other objects' functions
@@ -243,12 +242,7 @@ impl Compiler {
                 "an object is for one target, not for each of {all}"
             ))
         })?;
-        let (bitcode, notes) = self.build(&target, true)?;
-        Ok(Object {
-            target,
-            bitcode,
-            notes,
-        })
+        self.build(&target, true)
     }
 
     /// At least one. Several are all AMD's, as only those can share a bundle.
@@ -258,7 +252,7 @@ impl Compiler {
             Ok(device.properties().target.clone())
         };
         let text = match self.target.as_deref() {
-            None => return first_device("no target was set to compile for").map(|it| vec![it]),
+            None => return first_device("no target was set to compile for").map(|only| vec![only]),
             Some(text) if text.trim().eq_ignore_ascii_case("native") => {
                 let first = first_device("the target native needs a device")?;
                 if first.parse::<Target>().is_err() {
@@ -266,7 +260,7 @@ impl Compiler {
                 }
                 let devices = Device::all()?.into_iter();
                 &devices
-                    .map(|it| format!("{} ", it.properties().target))
+                    .map(|device| format!("{} ", device.properties().target))
                     .collect::<String>()
             }
             Some(text) => text,
@@ -278,14 +272,15 @@ impl Compiler {
         }
     }
 
-    fn build(&self, target: &str, relocatable: bool) -> Result<(Vec<u8>, Notes)> {
+    /// The object is linked already, unless it is to be `relocatable`.
+    fn build(&self, target: &str, relocatable: bool) -> Result<Object> {
         let toolchain = Toolchain::for_target(target)?;
         if relocatable {
             toolchain.check_can_link()?;
         }
         // NVRTC needs the `&` of a variable, so that spelling is the one to keep.
         let mut distinct: BTreeMap<&str, &str> = BTreeMap::new();
-        for expression in self.name_expressions.iter().map(|it| it.trim()) {
+        for expression in self.name_expressions.iter().map(|text| text.trim()) {
             let kept = distinct.entry(referent(expression)).or_insert(expression);
             if expression.starts_with('&') {
                 *kept = expression;
@@ -296,81 +291,42 @@ impl Compiler {
         }
         (self.headers.iter()).try_for_each(|(name, _)| check_header_name(name))?;
         let request = Request {
-            toolchain: &toolchain,
             name: &self.name,
             source: &self.source,
             headers: &self.headers,
-            options: self.all_options(&toolchain, relocatable)?,
-            name_expressions: distinct.values().copied().collect(),
+            options: &self.all_options(&toolchain, relocatable)?,
+            name_expressions: &Vec::from_iter(distinct.values().copied()),
             relocatable,
+            deadline: self.deadline,
         };
-        let key = self.cache.is_on().then(|| request.key());
-        let cached = key.and_then(|key| self.cache.find(&key));
-        let from_cache = cached.is_some();
-        let output = match cached {
-            Some(output) => output,
-            None => request.compile(self.start_clock()?).map_err(|error| {
-                error.during(format_args!("compiling {} for {target}", self.name))
-            })?,
-        };
-        if let Some(key) = key.filter(|_| !from_cache) {
-            self.cache.keep(&key, &output);
-        }
+        let output = (request.compile(&toolchain, &self.cache))
+            .map_err(|error| error.during(format_args!("compiling {} for {target}", self.name)))?;
         let symbols: BTreeMap<_, _> = distinct.into_keys().zip(output.symbols).collect();
         let lowered_names = (self.name_expressions.iter())
-            .filter_map(|it| Some((it.clone(), symbols.get(referent(it))?.clone())))
+            .filter_map(|text| Some((text.clone(), symbols.get(referent(text))?.clone())))
             .collect();
         let lacks_checks =
             !self.is_checked && checks::offered().is_some_and(|checks| !checks.are_always_on());
         let notes = Notes {
             log: output.log,
             lowered_names,
-            from_cache,
+            from_cache: output.from_cache,
             files: output.files,
             unchecked_source: lacks_checks.then(|| Box::new(self.clone())),
         };
-        Ok((output.binary, notes))
-    }
-
-    fn start_clock(&self) -> Result<Deadline> {
-        match self.deadline {
-            Some(limit) => Ok(Deadline::after(limit)),
-            None => Deadline::from_env().map_err(Error::invalid_input),
-        }
+        Ok(Object {
+            target: target.to_owned(),
+            binary: output.binary,
+            kernels: output.unlinked_kernels,
+            notes,
+        })
     }
 
     fn all_options(&self, toolchain: &Toolchain, relocatable: bool) -> Result<Vec<String>> {
         let mut options = vec![format!("--offload-arch={}", toolchain.target())];
         options.extend(relocatable.then(|| "-fgpu-rdc".to_owned()));
-        let folders = self
-            .include_paths
-            .iter()
-            .map(|folder| ("-I", folder.as_path()));
-        for (flag, folder) in
-            folders.chain(toolchain.include_dir().map(|folder| ("-idirafter", folder)))
-        {
-            let text = folder.to_str().ok_or_else(|| {
-                Error::invalid_input(format!(
-                    "the include path {} is not UTF-8",
-                    folder.display()
-                ))
-            })?;
-            options.push(format!(
-                "{flag}{}",
-                if text.is_empty() { "." } else { text }
-            ));
-        }
-        let needs_value = [
-            "-D", "-U", "-I", "-include", "-isystem", "-iquote", "-mllvm", "-Xclang",
-        ];
-        if let Some(last) = self
-            .options
-            .last()
-            .filter(|it| needs_value.contains(&&it[..]))
-        {
-            return Err(Error::invalid_input(format!(
-                "the option {last} lacks its value"
-            )));
+        for folder in &self.include_paths {
+            options.push(hip_compile::options::include_path(folder)?);
         }
         options.extend(self.options.iter().cloned());
         Ok(options)

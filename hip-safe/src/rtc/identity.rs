@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::sync::OnceLock;
 use std::{env, fs};
 
-use hip_backend_common::records;
+use hip_compile::Toolchain as _;
 
 use super::toolchain::Toolchain;
 
@@ -24,18 +24,15 @@ const SETTINGS: [&str; 11] = [
     "ROCM_PATH",
 ];
 
-/// A hash that changes whenever the same input and files could compile differently.
-pub(super) fn of(toolchain: &Toolchain) -> blake3::Hash {
+/// Text that changes whenever the same input and files could compile differently.
+pub(super) fn of(toolchain: &Toolchain) -> String {
     // Once, as this process has its libraries loaded.
-    static LIBRARIES: OnceLock<blake3::Hash> = OnceLock::new();
-    let hash = |text: String| blake3::hash(text.as_bytes());
+    static LIBRARIES: OnceLock<String> = OnceLock::new();
     let compiler = match toolchain {
-        Toolchain::Rocm { hiprtc, .. } => *LIBRARIES.get_or_init(|| hash(stamp_libraries(hiprtc))),
-        Toolchain::Backend { .. } => hash(
-            hip_sys::backend::installed()
-                .map(|it| it.compiler_identity())
-                .unwrap_or_default(),
-        ),
+        Toolchain::Rocm { hiprtc, .. } => LIBRARIES.get_or_init(|| stamp_libraries(hiprtc)).clone(),
+        Toolchain::Backend { .. } => hip_sys::backend::installed()
+            .map(|backend| backend.compiler_identity())
+            .unwrap_or_default(),
     };
     let mut settings: Vec<_> = env::vars_os()
         .filter(|(name, _)| {
@@ -46,12 +43,7 @@ pub(super) fn of(toolchain: &Toolchain) -> blake3::Hash {
         })
         .collect();
     settings.sort();
-    let mut parts = Vec::new();
-    for (name, value) in settings {
-        records::push(&mut parts, b'n', name.as_encoded_bytes());
-        records::push(&mut parts, b'=', value.as_encoded_bytes());
-    }
-    blake3::keyed_hash(compiler.as_bytes(), &parts)
+    format!("{compiler} {:?} {settings:?}", toolchain.include_dir())
 }
 
 /// Version numbers do not tell builds apart, so the files themselves stand for the compiler.

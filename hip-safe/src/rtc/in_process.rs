@@ -3,9 +3,8 @@
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::ptr;
 
+use hip_compile::{Output, Program};
 use hiprtc_sys::{hiprtcProgram, hiprtcResult};
-
-use super::program::{Output, Program};
 
 /// Calls a function of `hiprtc_sys` and names it in the failure. Needs an `unsafe` block.
 macro_rules! hiprtc {
@@ -46,55 +45,57 @@ fn read(
     Ok(bytes)
 }
 
-impl Program {
-    pub(super) fn compile_here(&self) -> Output {
-        Output::of(|output| {
-            let program = self.create()?;
-            let mut options = pointers(self.options.iter());
-            // SAFETY: the program is live, and the options are that many NUL-terminated strings.
-            let compiled = unsafe {
-                hiprtc!(hiprtcCompileProgram(
-                    program.0,
-                    options.len() as c_int,
-                    options.as_mut_ptr()
-                ))
-            };
-            output.log = program.log().unwrap_or_default();
-            compiled?;
-            output.binary = if self.relocatable {
-                program.bitcode()
-            } else {
-                program.code()
-            }?;
-            for expression in &self.name_expressions {
-                output.symbols.push(program.symbol(expression)?);
-            }
-            Ok(())
-        })
-    }
+pub(super) fn compile(given: &Program) -> Output {
+    let mut output = Output::default();
+    output.failure = compile_into(given, &mut output).err();
+    output
+}
 
-    fn create(&self) -> Result<Created, String> {
-        let mut names = pointers(self.headers.iter().map(|(name, _)| name));
-        let mut texts = pointers(self.headers.iter().map(|(_, text)| text));
-        let mut raw = ptr::null_mut();
-        // SAFETY: all strings end in NUL, and both arrays have the length given.
-        unsafe {
-            hiprtc!(hiprtcCreateProgram(
-                &mut raw,
-                self.source.as_ptr(),
-                c"kernel.hip".as_ptr(),
-                names.len() as c_int,
-                texts.as_mut_ptr(),
-                names.as_mut_ptr(),
-            ))
-        }?;
-        let program = Created(raw);
-        for expression in &self.name_expressions {
-            // SAFETY: the program is live, and the string ends in NUL.
-            unsafe { hiprtc!(hiprtcAddNameExpression(program.0, expression.as_ptr())) }?;
-        }
-        Ok(program)
+fn compile_into(given: &Program, output: &mut Output) -> Result<(), String> {
+    let program = create(given)?;
+    let mut options = pointers(given.options.iter());
+    // SAFETY: the program is live, and the options are that many NUL-terminated strings.
+    let compiled = unsafe {
+        hiprtc!(hiprtcCompileProgram(
+            program.0,
+            options.len() as c_int,
+            options.as_mut_ptr()
+        ))
+    };
+    output.log = program.log().unwrap_or_default();
+    compiled?;
+    output.binary = if given.relocatable {
+        program.bitcode()
+    } else {
+        program.code()
+    }?;
+    for expression in &given.name_expressions {
+        output.symbols.push(program.symbol(expression)?);
     }
+    Ok(())
+}
+
+fn create(given: &Program) -> Result<Created, String> {
+    let mut names = pointers(given.headers.iter().map(|(name, _)| name));
+    let mut texts = pointers(given.headers.iter().map(|(_, text)| text));
+    let mut raw = ptr::null_mut();
+    // SAFETY: all strings end in NUL, and both arrays have the length given.
+    unsafe {
+        hiprtc!(hiprtcCreateProgram(
+            &mut raw,
+            given.source.as_ptr(),
+            c"kernel.hip".as_ptr(),
+            names.len() as c_int,
+            texts.as_mut_ptr(),
+            names.as_mut_ptr(),
+        ))
+    }?;
+    let program = Created(raw);
+    for expression in &given.name_expressions {
+        // SAFETY: the program is live, and the string ends in NUL.
+        unsafe { hiprtc!(hiprtcAddNameExpression(program.0, expression.as_ptr())) }?;
+    }
+    Ok(program)
 }
 
 impl Created {

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use hip_backend_common::Deadline;
+use amdgpu_abi::Kernel;
+use hip_compile::{Deadline, types};
 
-use super::program::Output;
 use super::toolchain::Toolchain;
 use crate::code::Notes;
 use crate::{Code, Device, Error, ErrorKind, Result};
@@ -13,7 +13,8 @@ use crate::{Code, Device, Error, ErrorKind, Result};
 #[derive(Clone)]
 pub struct Object {
     pub(super) target: String,
-    pub(super) bitcode: Vec<u8>,
+    pub(super) binary: Vec<u8>,
+    pub(super) kernels: Vec<Kernel>,
     pub(super) notes: Notes,
 }
 
@@ -55,17 +56,21 @@ pub fn link<'a>(device: Device, objects: impl IntoIterator<Item = &'a Object>) -
     let toolchain = Toolchain::for_target(target)?;
     toolchain.check_can_link()?;
     let deadline = Deadline::from_env().map_err(Error::invalid_input)?;
-    let bitcode: Vec<_> = objects.iter().map(|object| &object.bitcode[..]).collect();
+    let bitcode: Vec<_> = objects.iter().map(|object| &object.binary[..]).collect();
     let output = toolchain
         .link(device, &bitcode, deadline)
-        .and_then(Output::checked)
+        .and_then(|output| Ok(output.checked()?))
         .map_err(|error| error.during(format_args!("linking for {target}")))?;
     let lowered_names = objects
         .iter()
         .flat_map(|object| object.notes.lowered_names.clone())
         .collect();
+    let kernels: Vec<_> = objects
+        .iter()
+        .flat_map(|object| object.kernels.clone())
+        .collect();
     Code::compiled(
-        output.binary,
+        types::annotate(output.binary, &kernels),
         Notes {
             log: output.log,
             lowered_names,

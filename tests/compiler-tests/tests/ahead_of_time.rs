@@ -1,9 +1,12 @@
 //! Ahead-of-time compilation. The tests that need a ROCm compiler are ignored where there is none.
 
+#[path = "../../ordinary/mod.rs"]
+mod ordinary;
+
 use std::fs;
 use std::process::{Command, ExitCode};
 
-use amdgpu_abi::{Bundle, CodeObject};
+use amdgpu_abi::{Bundle, CodeObject, Kernel};
 use hip_build_support::kernels::{Build, Error};
 use hiptensor_test_util::harness;
 use tempfile::TempDir;
@@ -24,6 +27,9 @@ fn main() -> ExitCode {
         a_build_touches_only_its_bundle: no_compiler,
         each_target_gets_a_code_object: no_compiler,
         a_switch_reaches_hips_headers: no_compiler,
+        a_bundle_has_the_types_of_parameters: no_compiler,
+        the_headers_are_those_of_run_time: no_compiler,
+        host_code_is_left_out: no_compiler,
         an_error_shows_file_and_line: no_compiler,
         a_target_that_the_compiler_lacks_is_named: no_compiler,
     })
@@ -97,6 +103,34 @@ fn each_target_gets_a_code_object() {
         .filter_map(|file| file.strip_prefix(&folder).ok());
     assert_eq!(own.collect::<Vec<_>>(), ["a.hip", "b.hip", "inc/size.h"]);
     assert!(built.dependencies.iter().all(|file| file.is_file()));
+}
+
+fn kernels_of(source: &str) -> Result<Vec<Kernel>, Error> {
+    let (_folder, build) = project(&[("k.hip", source)]);
+    let bytes = fs::read(build.targets(["gfx90a"]).compile()?.path).unwrap();
+    let bundle = Bundle::parse(&bytes).unwrap();
+    Ok(CodeObject::parse(bundle.entries()[0].bytes())
+        .unwrap()
+        .kernels()
+        .to_vec())
+}
+
+fn a_bundle_has_the_types_of_parameters() {
+    ordinary::check_types(&kernels_of(ordinary::TYPES).unwrap());
+}
+
+fn the_headers_are_those_of_run_time() {
+    let own = "#ifndef M_PI\n#define M_PI 3.14f\n#endif\nstatic_assert(sizeof(M_PI) == 4);";
+    kernels_of(own).unwrap();
+    let half = "#include <limits>\n__global__ void k(__half* x) { *x = std::numeric_limits<__half>::max(); }";
+    let error = kernels_of(half).unwrap_err().to_string();
+    assert!(error.contains("no member named 'max'"), "{error}");
+}
+
+fn host_code_is_left_out() {
+    let source = "#include <stdio.h>\n__global__ void k(float) {}\n\
+        void run() { k<<<1, 1>>>(1); fprintf(stderr, \"%d\", hipGetLastError()); }";
+    assert_eq!(kernels_of(source).unwrap().len(), 1);
 }
 
 fn an_error_shows_file_and_line() {

@@ -189,6 +189,28 @@ fn ordinary_kernels_compile() {
     }
 }
 
+fn every_type_of_parameter_is_recorded() {
+    for option in ["-O3", "-O0", "-g", "-gline-tables-only"] {
+        let code = compiler(ordinary::TYPES).option(option).compile().unwrap();
+        assert_eq!(code.log(), "", "{option}");
+        ordinary::check_types(CodeObject::parse(code.as_bytes()).unwrap().kernels());
+    }
+}
+
+fn an_error_gives_the_options_and_a_way_to_build_host_code() {
+    let error = compiler("void run() { hipDeviceSynchronize(); }")
+        .define("N", 3)
+        .compile();
+    let error = error.unwrap_err().to_string();
+    for words in [
+        "--offload-arch=gfx90a -DN=3",
+        "`hipDeviceSynchronize`",
+        "kernels::Build",
+    ] {
+        assert!(error.contains(words), "{error}");
+    }
+}
+
 fn a_define_stays_out_of_rocms_headers() {
     // HIP 5's headers clash with hiprtc's own copy of them.
     let source = "#include <hip/hip_fp16.h>\n#if HIP_VERSION_MAJOR > 5\n#include <hip/hip_complex.h>\n\
@@ -219,6 +241,7 @@ fn the_hosts_library_serves_what_ours_lacks() {
         "std::array<int, 1>{{3}}[0] + std::is_trivially_destructible_v<int> + std::sqrt(FLT_MIN)",
     )
     .unwrap();
+    compiler(ordinary::WITH_HOST_LIBRARY).compile().unwrap();
     let error = kernel("oops").unwrap_err().to_string();
     assert!(
         error.contains("'oops'") && !error.contains("/c++/"),
@@ -229,8 +252,13 @@ fn the_hosts_library_serves_what_ours_lacks() {
 fn the_largest_half_is_never_zero() {
     let source = "#include <hip/hip_fp16.h>\n#include <limits>\n\
         __global__ void k(__half* out) { *out = std::numeric_limits<__half>::max(); }";
-    let error = compiler(source).compile().unwrap_err().to_string();
-    assert!(error.contains("no member named 'max'"), "{error}");
+    for start in ["", "#if __has_include(<array>)\n#include <array>\n#endif\n"] {
+        let error = compiler(&format!("{start}{source}"))
+            .compile()
+            .unwrap_err()
+            .to_string();
+        assert!(error.contains("no member named 'max'"), "{error}");
+    }
 }
 
 fn no_headers_name_confuses_the_cache() {
@@ -337,6 +365,8 @@ fn main() -> ExitCode {
         the_usual_includes_compile: no_rocm,
         rocms_own_headers_are_found: no_headers,
         ordinary_kernels_compile: no_rocm,
+        every_type_of_parameter_is_recorded: no_rocm,
+        an_error_gives_the_options_and_a_way_to_build_host_code: no_rocm,
         a_define_stays_out_of_rocms_headers: no_headers,
         a_users_own_hip_header_sees_a_define: no_rocm,
         the_hosts_library_serves_what_ours_lacks: no_host_library,

@@ -11,6 +11,7 @@ mod program;
 use std::ffi::{CString, c_int};
 use std::marker::PhantomData;
 
+use hip_compile::Deadline;
 use hip_sys::backend::Symbol;
 use hiprtc_sys::hiprtcResult;
 
@@ -18,7 +19,7 @@ pub use options::{Options, SearchPath};
 
 use crate::arguments::store;
 use crate::call::call_rtc;
-use crate::{Deadline, texts};
+use crate::texts;
 
 /// What the body of a hiprtc function returns.
 pub type Outcome<T = ()> = Result<T, hiprtcResult>;

@@ -17,31 +17,29 @@ pub struct Options {
 
 #[derive(Debug, PartialEq)]
 pub struct SearchPath {
-    /// `-I`, `-isystem` or `-iquote`.
+    /// Such as `-I` or `-isystem`.
     pub flag: &'static str,
     pub folder: String,
 }
 
-/// Their value is the rest of the word, or else the next word.
-const WITH_VALUE: [&str; 7] = [
-    "-D", "-U", "-I", "-isystem", "-iquote", "-include", "-mllvm",
-];
-
 impl Options {
     pub fn parse(words: &[String]) -> Result<Self, String> {
         let mut options = Self::default();
-        let mut words = words.iter().map(String::as_str);
-        while let Some(word) = words.next() {
-            let Some(flag) = WITH_VALUE.into_iter().find(|flag| word.starts_with(flag)) else {
-                options.add_word(word);
-                continue;
-            };
-            let attached = Some(&word[flag.len()..]).filter(|rest| !rest.is_empty());
-            let value = attached.or_else(|| words.next());
-            options.add_pair(
-                flag,
-                value.ok_or_else(|| format!("the option {flag} needs a value"))?,
-            );
+        for argument in hip_compile::options::parse(words)? {
+            let (flag, value) = (argument.flag, argument.value.to_owned());
+            match flag {
+                "" => options.add_word(&value),
+                "-D" | "-U" => options.macros.push((flag, value)),
+                "-include" => options.forced_includes.push(value),
+                _ if argument.is_include_path() => {
+                    let flag = if flag.starts_with("--") { "-I" } else { flag };
+                    options.search_paths.push(SearchPath {
+                        flag,
+                        folder: value,
+                    });
+                }
+                _ => options.others.extend([flag.to_owned(), value]),
+            }
         }
         Ok(options)
     }
@@ -56,18 +54,6 @@ impl Options {
             _ if word == "-fno-gpu-rdc" => self.is_relocatable = false,
             _ if word.is_empty() => {}
             _ => self.others.push(word.to_owned()),
-        }
-    }
-
-    fn add_pair(&mut self, flag: &'static str, value: &str) {
-        match flag {
-            "-D" | "-U" => self.macros.push((flag, value.to_owned())),
-            "-include" => self.forced_includes.push(value.to_owned()),
-            "-mllvm" => self.others.extend([flag, value].map(str::to_owned)),
-            _ => self.search_paths.push(SearchPath {
-                flag,
-                folder: value.to_owned(),
-            }),
         }
     }
 
@@ -130,6 +116,9 @@ mod tests {
 
     #[test]
     fn a_flag_without_its_value_is_named() {
-        assert_eq!(parse("-O3 -I").unwrap_err(), "the option -I needs a value");
+        assert_eq!(
+            parse("-O3 -I").unwrap_err(),
+            "the option -I lacks its value"
+        );
     }
 }

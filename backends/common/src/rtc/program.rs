@@ -4,13 +4,14 @@ use std::ffi::{CStr, c_char, c_int};
 use std::ptr;
 use std::sync::{Arc, Mutex};
 
+use hip_compile::Deadline;
 use hiprtc_sys::{hiprtcProgram, hiprtcResult};
 
 use super::{Compiled, Compiler, Hiprtc, Options, Outcome, Program};
 use crate::arguments::{c_array, c_text, require, require_or, store};
 use crate::call::call_rtc;
 use crate::handles::Handles;
-use crate::{Deadline, lock};
+use crate::lock;
 
 static PROGRAMS: Handles<Mutex<State>, hiprtcResult> =
     Handles::new(hiprtcResult::HIPRTC_ERROR_INVALID_PROGRAM);

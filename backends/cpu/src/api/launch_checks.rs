@@ -3,10 +3,10 @@
 use std::cell::Cell;
 
 use hip_sys::backend::{Finding, LaunchChecks, View};
-use hip_sys::{hipFunction_t, hipModule_t};
+use hip_sys::hipModule_t;
 
-use super::module::{self, FUNCTIONS};
-use crate::{checks, compiler, settings};
+use super::module;
+use crate::{compiler, settings};
 
 thread_local! {
     static VIEWS: Cell<(Vec<View>, Option<Finding>)> = const { Cell::new((Vec::new(), None)) };
@@ -27,17 +27,6 @@ impl LaunchChecks for Checks {
 
     fn option_for(&self, module: hipModule_t) -> Option<&'static str> {
         module::is_stateless(module).then_some(compiler::CHECKS_OPTION)
-    }
-
-    fn other_type(
-        &self,
-        function: hipFunction_t,
-        index: usize,
-        given: &str,
-    ) -> Option<&'static str> {
-        let function = FUNCTIONS.get(function).ok()?;
-        let is_pointer = function.kernel.args().get(index)?.kind() == amdgpu_abi::ArgKind::Pointer;
-        checks::other_type(function.entry.code.elements.get(index)?, given, is_pointer)
     }
 
     fn with_views(&self, views: Vec<View>, finding: Option<Finding>, launch: &mut dyn FnMut()) {

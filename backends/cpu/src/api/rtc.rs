@@ -1,7 +1,7 @@
 //! The host's C++ compiler behind hiprtc. What that calls bitcode is here a saved unit in an envelope.
 
-use hip_backend_common::Deadline;
 use hip_backend_common::rtc::{self, Compiled, Options, Outcome, Program};
+use hip_compile::Deadline;
 
 use crate::compiler;
 

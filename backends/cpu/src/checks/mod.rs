@@ -10,7 +10,6 @@ mod order;
 mod race;
 mod shadow;
 mod touch;
-mod types;
 mod written;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,7 +27,6 @@ pub(crate) use finding::{Finding, Thread};
 use order::{Order, Scope};
 use shadow::{Access, Kind};
 use touch::{Touch, check_bounds, out_of_bounds};
-pub(crate) use types::other_type;
 pub(crate) use written::Written;
 
 /// The checks run on the kernel's stack, and must not be what overflows it.

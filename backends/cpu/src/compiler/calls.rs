@@ -12,8 +12,6 @@ type Key<'a> = (Option<usize>, &'a str);
 pub(super) struct Calls<'a> {
     units: &'a [Assembly<'a>],
     meeting: HashSet<Key<'a>>,
-    /// Those of them that reach a wavefront function.
-    waving: HashSet<Key<'a>>,
     never_returning: HashSet<Key<'a>>,
     /// Whether a kernel can call a wavefront function or make a volatile access that is watched.
     pub has_meetings: bool,
@@ -109,12 +107,7 @@ impl<'a> Calls<'a> {
             has_meetings,
             has_indirect_calls: !indirect.is_empty(),
             every_kernel_has_wavefront_functions: runners.iter().all(|it| waving.contains(it)),
-            waving,
         }
-    }
-
-    pub fn reaches_wavefront_function(&self, unit: usize, name: &str) -> bool {
-        self.waving.contains(&key(self.units, unit, name))
     }
 
     /// What a call from a unit does. One through a pointer could go anywhere.

@@ -1,8 +1,10 @@
 //! Puts the calls of one function in the order in which a wavefront runs them.
 //!
-//! A block follows all that can reach it without a turn of a loop, and a loop's blocks stay together.
-//! If the lanes at the earliest call always go first, those that parted at a branch meet again at
-//! the first place that they share. Lanes that would turn a loop wait for the rest at its end.
+//! A block comes after all that can reach it within one iteration, and a loop's blocks stay together.
+//! If the lanes at the earliest call always go first, those that diverged at a branch reconverge at
+//! the first place that they share. At the end of an iteration, lanes wait for the rest before they
+//! start the next. A block that ends in `break` is no part of its loop, so as on AMD it runs once,
+//! after the loop, for all the lanes that took it.
 
 use std::collections::HashMap;
 
@@ -32,12 +34,6 @@ pub(super) enum Tangle {
     ComputedJump(usize),
 }
 
-pub(super) struct Order {
-    pub stops: Vec<Stop>,
-    /// The calls among them that lie on a way out of a loop.
-    pub leaving: Vec<usize>,
-}
-
 struct Block {
     first_line: usize,
     meetings: Vec<usize>,
@@ -51,7 +47,7 @@ enum Pending {
 pub(super) fn order(
     lines: &[Line<'_>],
     callee: impl Fn(Option<&str>) -> Callee,
-) -> Result<Order, Tangle> {
+) -> Result<Vec<Stop>, Tangle> {
     let graph = graph(lines, callee);
     let live: Vec<_> = Dfs::new(&graph, NodeIndex::new(0)).iter(&graph).collect();
     if let Some(jump) = lines.iter().position(|&line| line == Line::ComputedJump) {
@@ -60,8 +56,8 @@ pub(super) fn order(
     let mut is_live = vec![false; graph.node_count()];
     live.iter().for_each(|node| is_live[node.index()] = true);
 
-    let (mut stops, mut leaving) = (Vec::new(), Vec::new());
-    let mut pending = components(&graph, &live, None, &mut leaving);
+    let mut stops = Vec::new();
+    let mut pending = components(&graph, &live, None);
     while let Some(next) = pending.pop() {
         let members = match next {
             Pending::Component(members) => members,
@@ -85,9 +81,9 @@ pub(super) fn order(
             return Err(Tangle::SideEntry(meeting));
         };
         pending.push(Pending::Turn(graph[header].first_line));
-        pending.extend(components(&graph, &members, Some(header), &mut leaving));
+        pending.extend(components(&graph, &members, Some(header)));
     }
-    Ok(Order { stops, leaving })
+    Ok(stops)
 }
 
 /// The loops and single blocks among `nodes`, the last to run first, without the edges to `header`.
@@ -95,7 +91,6 @@ fn components(
     graph: &DiGraph<Block, ()>,
     nodes: &[NodeIndex],
     header: Option<NodeIndex>,
-    leaving: &mut Vec<usize>,
 ) -> Vec<Pending> {
     let mut part = DiGraph::<NodeIndex, ()>::new();
     let inner: HashMap<_, _> = nodes.iter().map(|&it| (it, part.add_node(it))).collect();
@@ -106,37 +101,12 @@ fn components(
             }
         }
     }
-    let mut components: Vec<Vec<NodeIndex>> = Vec::new();
-    // For each component, the block that ends it if it is a loop.
-    let mut loop_ends = Vec::new();
-    let mut owners = vec![usize::MAX; nodes.len()];
-    for found in kosaraju_scc(&part).into_iter().rev() {
-        let last = found.iter().map(|&it| part[it]).max();
-        let sources =
-            (found.iter()).flat_map(|&it| part.neighbors_directed(it, petgraph::Incoming));
-        let mut sources = sources
-            .map(|it| owners[it.index()])
-            .filter(|&it| it != usize::MAX);
-        // A way out of a loop that is written inside it runs in the turn that takes it.
-        let around =
-            (sources.next()).filter(|&it| last < loop_ends[it] && sources.all(|other| other == it));
-        if around.is_some() {
-            leaving.extend(found.iter().flat_map(|&it| &graph[part[it]].meetings));
-        }
-        let owner = around.unwrap_or_else(|| {
-            loop_ends.push(last.filter(|_| found.len() > 1));
-            components.push(Vec::new());
-            components.len() - 1
-        });
-        found.iter().for_each(|it| owners[it.index()] = owner);
-        components[owner].extend(found.into_iter().map(|it| part[it]));
-    }
-    components.iter_mut().for_each(|members| members.sort());
-    components
-        .into_iter()
-        .rev()
-        .map(Pending::Component)
-        .collect()
+    let members = |found: Vec<NodeIndex>| {
+        let mut members: Vec<_> = found.into_iter().map(|node| part[node]).collect();
+        members.sort();
+        Pending::Component(members)
+    };
+    kosaraju_scc(&part).into_iter().map(members).collect()
 }
 
 /// A label is a block by itself, so no block leads straight to itself.

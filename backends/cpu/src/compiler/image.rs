@@ -45,8 +45,8 @@ pub(crate) struct KernelCode {
     pub uses_dynamic_shared: bool,
     pub shared: Vec<Place>,
     pub build: Build,
-    /// Under the checks, the C++ type of each argument or of what it points to.
-    pub elements: Vec<String>,
+    /// Format 2 has this list, which is not read.
+    reserved: Vec<String>,
     /// The prelude's own variables, which lie among the shared ones.
     pub state: Vec<Place>,
 }
@@ -94,7 +94,7 @@ fn unpack_format_1(bytes: &[u8]) -> Option<(Description, &[u8])> {
         uses_dynamic_shared,
         shared,
         build: Build::Format1,
-        elements: Vec::new(),
+        reserved: Vec::new(),
         state: Vec::new(),
     };
     let description = Description {
@@ -105,23 +105,23 @@ fn unpack_format_1(bytes: &[u8]) -> Option<(Description, &[u8])> {
     Some((description, library))
 }
 
-pub(super) fn pack(
-    contents: &Contents,
-    library: &[u8],
-) -> Result<(Vec<amdgpu_abi::Kernel>, Vec<u8>), String> {
+pub(super) fn pack(contents: &Contents, library: &[u8]) -> Result<Vec<u8>, String> {
     let description = describe(contents, library)
         .and_then(|description| postcard::to_allocvec(&description).ok());
     let description =
         description.ok_or("error: the linked library lacks symbols that the CPU device needs")?;
+    Ok([&FORMAT.to_le_bytes(), &description[..], library].concat())
+}
+
+/// The kernels, as an envelope lists them.
+pub(super) fn kernels(contents: &Contents) -> Vec<amdgpu_abi::Kernel> {
     let kernels = contents.kernels.iter().map(|kernel| {
         amdgpu_abi::Kernel::new(&kernel.name, kernel.args.clone())
+            .with_elements(&kernel.elements)
             .with_shared_bytes(kernel.shared_bytes() as u32)
             .with_max_block_size(kernel.max_block_size)
     });
-    Ok((
-        kernels.collect(),
-        [&FORMAT.to_le_bytes(), &description[..], library].concat(),
-    ))
+    kernels.collect()
 }
 
 fn describe(contents: &Contents, library: &[u8]) -> Option<Description> {
@@ -159,7 +159,7 @@ fn describe(contents: &Contents, library: &[u8]) -> Option<Description> {
             uses_dynamic_shared: !contents.dynamic_shared_arrays.is_empty(),
             shared: (body.shared.iter().map(|(name, _)| local(name))).collect::<Option<_>>()?,
             build: body.build,
-            elements: kernel.elements.clone(),
+            reserved: Vec::new(),
             state: body.state.iter().map(local).collect::<Option<_>>()?,
         });
     }

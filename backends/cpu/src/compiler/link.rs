@@ -54,8 +54,11 @@ pub(super) fn link(
     }
     let library = workshop.run(command, "program.so")?;
     load_time::check_library(&library)?;
-    let (kernels, payload) = image::pack(&contents, &library)?;
-    Ok((Envelope::write(TARGET, &kernels, &payload), contents))
+    let payload = image::pack(&contents, &library)?;
+    Ok((
+        Envelope::write(TARGET, &image::kernels(&contents), &payload),
+        contents,
+    ))
 }
 
 /// The object files that make the library, and their kernels.
@@ -117,7 +120,7 @@ fn assemble(workshop: &mut Workshop<'_>, tracer: &Tracer<'_>) -> Result<Part, St
     let mut objects = Vec::new();
     for number in 0..tracer.units.len() {
         let mut command = workshop.toolchain.command();
-        let edited = tracer.edit(number, workshop.log)?;
+        let edited = tracer.edit(number)?;
         let edited = workshop.write("edited.s", edited.as_bytes())?;
         // CXXFLAGS mean nothing to an assembler.
         command.args(["-c", "-w", "-g0"]).arg(edited);

@@ -5,7 +5,6 @@
 
 mod additions;
 mod assembly;
-mod attempts;
 mod bounds_check;
 mod calls;
 mod flow;
@@ -31,8 +30,8 @@ mod workshop;
 use std::slice;
 
 use amdgpu_abi::Envelope;
-use hip_backend_common::Deadline;
 use hip_backend_common::rtc::{self, Compiled, Program};
+use hip_compile::Deadline;
 use hiprtc_sys::hiprtcResult;
 
 use crate::settings;
@@ -72,7 +71,7 @@ pub(crate) fn compile(
     deadline: Deadline,
     log: &mut String,
 ) -> Result<Compiled, hiprtcResult> {
-    let options = Options::translate(options, log)
+    let options = Options::translate(options)
         .map_err(|message| fail(log, &message, hiprtcResult::HIPRTC_ERROR_INVALID_OPTION))?;
     Workshop::new(deadline, log)
         .and_then(|mut workshop| build(&mut workshop, program, &options))
@@ -84,11 +83,15 @@ fn build(
     program: &Program,
     options: &Options,
 ) -> Result<Compiled, String> {
-    let unit = attempts::compile(&mut Steps::new(workshop, program, options)?)?;
+    let unit = Steps::compile(workshop, program, options)?;
     let (envelope, contents) = if options.is_relocatable {
         let (_, contents) = link::choose(workshop, slice::from_ref(&unit))?;
         (
-            Envelope::write(RELOCATABLE_TARGET, &[], &unit.to_bytes()?),
+            Envelope::write(
+                RELOCATABLE_TARGET,
+                &image::kernels(&contents),
+                &unit.to_bytes()?,
+            ),
             contents,
         )
     } else {

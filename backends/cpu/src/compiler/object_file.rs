@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{CStr, CString};
 
-use amdgpu_abi::{Arg, ArgKind};
+use amdgpu_abi::{Arg, ArgKind, ElementType};
 use object::read::elf::{ElfFile64, ElfSymbol64, FileHeader};
 use object::{
     LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionIndex, SectionKind,
@@ -28,8 +28,8 @@ const UNREADABLE: &str =
 pub(super) struct Kernel {
     pub name: String,
     pub args: Vec<Arg>,
-    /// Under the checks, the C++ type of each argument or of what it points to.
-    pub elements: Vec<String>,
+    /// The type of each argument or of what it points to. Saved bitcode may have none.
+    pub elements: Vec<Option<ElementType>>,
     pub max_block_size: Option<u32>,
     pub body: Body,
 }
@@ -235,9 +235,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         Some(Kernel {
             name: name.to_owned(),
             args,
-            elements: elements
-                .map(|start| self.element(entry, start))
-                .collect::<Option<_>>()?,
+            elements: elements.map(|start| self.element(entry, start)).collect(),
             max_block_size: bound
                 .and_then(|bound| self.word(&bound, 0))
                 .filter(|&threads| threads > 0),
@@ -245,12 +243,12 @@ impl<'a, 'b> Reader<'a, 'b> {
         })
     }
 
-    /// The `T` of "spell() [with T = float]".
-    fn element(&self, entry: &Symbol<'a, 'b>, offset: u64) -> Option<String> {
+    /// The `T` of "__hipcpu_spell() [with T = float]".
+    fn element(&self, entry: &Symbol<'a, 'b>, offset: u64) -> Option<ElementType> {
         let text = CStr::from_bytes_until_nul(self.bytes(entry, offset)?).ok()?;
         let text = text.to_string_lossy();
         let (_, name) = text.split_once("T = ")?;
-        Some(name.strip_suffix(']').unwrap_or(name).to_owned())
+        hip_compile::types::element_of(name.strip_suffix(']')?)
     }
 
     fn body(&self, runner: &Symbol<'a, 'b>) -> Option<Body> {

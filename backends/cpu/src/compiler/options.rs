@@ -35,13 +35,7 @@ pub(super) struct Options {
 }
 
 impl Options {
-    pub fn translate(mut given: rtc::Options, log: &mut String) -> Result<Self, String> {
-        for (_, definition) in &mut given.macros {
-            if definition.trim_end().contains(['\n', '\r']) {
-                log.push_str("warning: a macro has several lines, and a GPU's compiler takes only the first\n");
-            }
-            *definition = definition.replace(['\n', '\r'], " ");
-        }
+    pub fn translate(given: rtc::Options) -> Result<Self, String> {
         let macros = given.directives();
         if let Some(target) = given.target.filter(|target| target != TARGET) {
             return Err(format!(
@@ -64,10 +58,7 @@ impl Options {
             let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| word.starts_with(prefix));
             match word {
                 CHECKS_OPTION => options.is_checked = true,
-                "-mllvm" => log.push_str(&format!(
-                    "warning: the CPU device ignores -mllvm {}\n",
-                    words.next().unwrap_or_default()
-                )),
+                "-mllvm" => drop(words.next()),
                 _ if starts(&GPU_ONLY) => {}
                 _ if starts(&["-O", "-W", "-w", "-f", "-g", "-march=", "-pedantic"]) => {
                     options.compiler.push(word.to_owned());

@@ -1,4 +1,4 @@
-//! Compiles one reading of a source, in as many of the two ways as it needs.
+//! Compiles a source, in as many of the two ways as it needs.
 //!
 //! Optimised code is the fast one. Traced code is not optimised, and so has the branches that the
 //! source has; kernels with wavefront functions need it, and under the checks all do.
@@ -15,7 +15,7 @@ use super::options::Options;
 use super::tokens::Source;
 use super::unit::Unit;
 use super::workshop::Workshop;
-use super::{kernels, members, unfused, unsupported};
+use super::{additions, kernels, members, unfused, unsupported};
 use crate::{MAX_SHARED_BYTES, SHARED_GAP_BYTES};
 
 const HOOKS: &str = include_str!("../../prelude/hooks.h");
@@ -40,41 +40,37 @@ enum Watch {
 }
 
 pub(super) struct Steps<'a, 'b> {
-    pub workshop: &'a mut Workshop<'b>,
-    pub options: &'a Options,
+    workshop: &'a mut Workshop<'b>,
+    options: &'a Options,
     source: PathBuf,
-    pub has_amd_macros: bool,
-    pub additions: String,
-    /// Whether `min` and `max` convert their operands as `+` does.
-    pub has_usual_conversions: bool,
+    additions: String,
     has_warned: bool,
 }
 
 impl<'a, 'b> Steps<'a, 'b> {
-    pub fn new(
+    pub fn compile(
         workshop: &'a mut Workshop<'b>,
         program: &Program,
         options: &'a Options,
-    ) -> Result<Self, String> {
-        Ok(Self {
+    ) -> Result<Unit, String> {
+        let mut steps = Self {
             source: write_sources(workshop, program)?,
             workshop,
             options,
-            has_amd_macros: true,
             additions: String::new(),
-            has_usual_conversions: false,
             has_warned: false,
-        })
+        };
+        let watch = options.is_checked.then_some(Watch::All);
+        let mut preprocessed = steps.preprocess(watch, true)?;
+        steps.additions = additions::wanted_by(&preprocessed);
+        if !steps.additions.is_empty() {
+            preprocessed = steps.preprocess(watch, false)?;
+        }
+        steps.unit(&preprocessed)
     }
 
-    /// Preprocesses for the checks if they are on, and else for the optimised build.
-    pub fn read(&mut self, warns: bool) -> Result<Vec<u8>, String> {
-        self.preprocess(self.options.is_checked.then_some(Watch::All), warns)
-    }
-
-    /// `preprocessed` is from [`read`](Self::read).
-    pub fn unit(&mut self, preprocessed: &[u8]) -> Result<Unit, String> {
-        self.has_warned = false;
+    /// `preprocessed` is for the checks if they are on, and else for the optimised build.
+    fn unit(&mut self, preprocessed: &[u8]) -> Result<Unit, String> {
         let mut unit = Unit::default();
         if self.options.is_checked {
             let traced = self.assembly(preprocessed, Watch::All)?;
@@ -193,9 +189,8 @@ impl<'a, 'b> Steps<'a, 'b> {
         ));
         command
             .args(defines)
-            .args(AMD_MACROS.iter().filter(|_| self.has_amd_macros))
+            .args(AMD_MACROS)
             .args(options.is_relocatable.then_some("-D__HIPCPU_RELOCATABLE"))
-            .args((self.has_usual_conversions).then_some("-D__HIPCPU_USUAL_CONVERSIONS"))
             .args(&options.compiler)
             .args(&options.preprocessor)
             .args((!warns).then_some("-w"))
@@ -225,8 +220,6 @@ impl<'a, 'b> Steps<'a, 'b> {
             .args(self.workshop.toolchain.code_flags())
             .args(&self.options.compiler)
             .args(flags)
-            // The prelude's notes on AMD's versions are such warnings, and AMD gives none of them.
-            .arg("-Wno-error=deprecated-declarations")
             .args(self.has_warned.then_some("-w"))
             .arg(self.workshop.write("rewritten.ii", &source.edited())?);
         self.has_warned = true;

@@ -8,6 +8,8 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::time::SystemTime;
 
+use hip_compile::process::TOOL_VARIABLES;
+
 const ADVICE: &str = "Install g++ 12 or later, or clang++ (`apt install g++`, `dnf install gcc-c++` \
                       or `pacman -S gcc`), or set CXX to the compiler's path.";
 
@@ -19,9 +21,10 @@ pub(super) struct Toolchain {
 
 /// A program's size and date. A wrapper script can change while its version stays.
 fn stamp(program: &Path) -> Option<(u64, SystemTime)> {
-    let is_bare = program.parent() == Some("".as_ref());
-    let folders = env::var_os("PATH").filter(|_| is_bare).unwrap_or_default();
-    let file = env::split_paths(&folders).find_map(|it| it.join(program).metadata().ok())?;
+    let file = which::which(program)
+        .unwrap_or(program.into())
+        .metadata()
+        .ok()?;
     Some((file.len(), file.modified().ok()?))
 }
 
@@ -107,10 +110,12 @@ impl Toolchain {
 
     fn version(&self) -> Result<String, String> {
         let mut command = self.command();
-        command
-            .arg("--version")
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null());
+        (TOOL_VARIABLES
+            .iter()
+            .fold(&mut command, Command::env_remove))
+        .arg("--version")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
         let mut child = command
             .spawn()
             .map_err(|error| format!("cannot be run ({error})"))?;

@@ -5,12 +5,12 @@
 //! and so is each instruction that can trap.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use super::assembly::{self, Assembly, CONSTRUCTOR_SECTION, Line, Symbol};
 use super::calls::{Calls, does_work, is_volatile_hook};
-use super::flow::{self, Order, Stop, Tangle};
+use super::flow::{self, Stop, Tangle};
 use super::mark;
 use super::symbols::{
     ANCHOR, DOUBT_PREFIX, DYNAMIC_SHARED, HOOK_PREFIX, OWN_PREFIX, RUNNER_PREFIX, SANITIZER_PREFIX,
@@ -26,8 +26,6 @@ const WATCHED: [&str; 13] = [
 const VARIABLE_GAP_BYTES: usize = 4096;
 /// In the names of copy constructors and assignments. The line that matters is their caller's.
 const COPYING: [&str; 4] = ["C2ERKS", "C2EOS", "aSERKS", "aSEOS"];
-const LEAVING: &str = "a wavefront function on a way out of a loop runs here in each turn, but AMD's \
-                       optimiser may run it once for all the lanes that left";
 const WITHOUT_SYMBOLS: [&str; 7] = [
     ".ascii", ".asciz", ".file", ".ident", ".loc", ".section", ".string",
 ];
@@ -56,9 +54,9 @@ pub(super) fn can_be_beside_optimised(units: &[Assembly<'_>], calls: &Calls<'_>)
 }
 
 impl Tracer<'_> {
-    pub fn edit(&self, number: usize, log: &mut String) -> Result<String, String> {
+    pub fn edit(&self, number: usize) -> Result<String, String> {
         let unit = &self.units[number];
-        let ranks = self.ranks(number, log)?;
+        let ranks = self.ranks(number)?;
         let mut is_own = vec![false; unit.lines.len()];
         let mut has_no_line = is_own.clone();
         for function in &unit.functions {
@@ -117,14 +115,14 @@ impl Tracer<'_> {
     }
 
     /// The rank of each line at which lanes wait.
-    fn ranks(&self, number: usize, log: &mut String) -> Result<HashMap<usize, usize>, String> {
+    fn ranks(&self, number: usize) -> Result<HashMap<usize, usize>, String> {
         let unit = &self.units[number];
         let callee = |name: Option<&str>| self.calls.callee(number, name);
-        let (mut ranks, mut doubtful) = (HashMap::new(), BTreeSet::new());
+        let mut ranks = HashMap::new();
         for function in (unit.functions.iter()).filter(|it| callee(Some(it.name)).meets) {
             let first = function.lines.start;
             let order = flow::order(&unit.lines[function.lines.clone()], callee);
-            let Order { stops, leaving } = order.map_err(|tangle| {
+            let stops = order.map_err(|tangle| {
                 let (line, what) = match tangle {
                     Tangle::SideEntry(line) => (line, "a loop that has a second way in"),
                     Tangle::ComputedJump(line) => (line, "a computed goto"),
@@ -137,16 +135,6 @@ impl Tracer<'_> {
             for (rank, Stop::Call(line) | Stop::Turn(line)) in stops.into_iter().enumerate() {
                 ranks.insert(first + line, rank);
             }
-            for line in leaving.into_iter().map(|line| first + line) {
-                if let Line::Call(Some(name)) = unit.lines[line]
-                    && self.calls.reaches_wavefront_function(number, name)
-                {
-                    doubtful.insert(unit.location(line));
-                }
-            }
-        }
-        for place in doubtful {
-            let _ = writeln!(log, "{place}: warning: {LEAVING}");
         }
         Ok(ranks)
     }

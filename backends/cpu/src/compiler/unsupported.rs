@@ -27,7 +27,11 @@ pub(super) fn check(source: &Source<'_>, is_clang: bool) -> Result<(), String> {
             }
             _ => continue,
         };
-        return Err(format!("{}: error: {problem}", source.location(index)));
+        return Err(format!(
+            "{}: error: {problem}\nnote: if the source has a portable path beside its path for AMD, \
+             the option -U__HIP_PLATFORM_AMD__ may select it",
+            source.location(index)
+        ));
     }
     Ok(())
 }

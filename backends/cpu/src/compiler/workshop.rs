@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hip_backend_common::{Deadline, Scratch};
+use hip_compile::Deadline;
+use hip_compile::process::Scratch;
 
 use super::toolchain::Toolchain;
 

@@ -1,4 +1,4 @@
-use amdgpu_abi::{Arg, ArgKind, Envelope};
+use amdgpu_abi::{ArgKind, Envelope};
 use hiprtc_sys::hiprtcResult;
 
 use crate::support::{Bench, code, compile, ok};
@@ -72,36 +72,32 @@ fn broken_source_is_the_compilers_error() {
 }
 
 #[test]
-fn a_source_may_define_what_an_addition_has() {
+fn a_built_in_name_is_taken_as_on_amd() {
     for own in [
-        "struct hipComplex { int re; }; __device__ int f(hipComplex z) { return z.re; }",
-        "__device__ half2 __hgt2(half2 a, half2) { return a; }",
+        "struct hipComplex { int re; };",
         "namespace cooperative_groups { struct thread_block {}; }",
-        "constexpr float HIP_PI_F = 3; __device__ float erfinvf(float x) { return x; }",
+        "__device__ float erfinvf(float x) { return x; }",
     ] {
-        let (code, log) = compile(&format!("{own} __global__ void k() {{}}"), &["--std=c++17"]);
-        assert_eq!((code.err(), &*log), (None, ""), "{own}");
+        assert_refused(
+            own,
+            &[],
+            hiprtcResult::HIPRTC_ERROR_COMPILATION,
+            "test.hip:1",
+        );
     }
+    let overload = "__device__ float norm(float3 v) { return v.x; } struct __hip_bfloat16 {};";
+    assert_eq!(compile(overload, &[]).1, "");
 }
 
 #[test]
-fn an_extreme_of_two_types_is_an_index_with_a_warning() {
-    for own in ["", "struct hipComplex {};"] {
-        let source = format!(
-            "{own} extern \"C\" __global__ void k(unsigned* out, long n) {{
-                out[min(threadIdx.x, 3)] = max(threadIdx.x, 2) / 2 * 2; }}"
-        );
-        let (code, log) = compile(&source, &[]);
-        assert!(
-            log.contains("does not compile there") && !log.contains("error"),
-            "{log}"
-        );
-        let bench = Bench::new(&code.unwrap(), 16);
-        ok(bench.run("k", 4, 0));
-        assert_eq!(bench.words(), [2; 4]);
-    }
-    let broken = "__global__ void k() { min(1, 2u); missing(); }";
-    assert_eq!(compile(broken, &[]).1.matches("error:").count(), 1);
+fn an_extreme_of_two_types_is_no_index_as_on_amd() {
+    let source = "__global__ void k(unsigned* out) { out[min(threadIdx.x, 3)] = 1; }";
+    assert_refused(
+        source,
+        &[],
+        hiprtcResult::HIPRTC_ERROR_COMPILATION,
+        "test.hip:1",
+    );
 }
 
 #[test]
@@ -123,7 +119,7 @@ fn options_are_checked() {
     for (option, expected) in [
         ("--offload-arch=gfx942", "not for \"gfx942\""),
         ("--bogus", "--bogus"),
-        ("-I", "needs a value"),
+        ("-I", "lacks its value"),
     ] {
         assert_refused(
             "",
@@ -153,39 +149,39 @@ fn options_are_checked() {
 }
 
 #[test]
-fn a_source_takes_its_path_for_amd_if_that_compiles() {
+fn a_source_takes_its_path_for_amd_unless_told_otherwise() {
     let source = |on_amd: &str, elsewhere: &str| {
         format!(
             "extern \"C\" __global__ void k(unsigned* out, long) {{
 #ifdef __HIP_PLATFORM_AMD__\n{on_amd};\n#else\n{elsewhere};\n#endif\n}}"
         )
     };
-    for (on_amd, value) in [
-        ("*out = 1", 1),
-        ("asm(\"s_nop 0\")", 2),
-        ("#include <hip/amd_detail/absent.h>\n", 2),
-    ] {
-        let (code, log) = compile(&source(on_amd, "*out = 2"), &[]);
-        assert_eq!(log.contains("without __HIP_PLATFORM_AMD__"), value == 2);
-        assert_eq!(
-            log.contains("on that path, test.hip:3"),
-            value == 2,
-            "{log}"
-        );
+    for (options, value) in [(&[][..], 1), (&["-U__HIP_PLATFORM_AMD__"], 2)] {
+        let (code, log) = compile(&source("*out = 1", "*out = 2"), options);
         let bench = Bench::new(&code.expect(&log), 4);
         ok(bench.run("k", 1, 0));
         assert_eq!(bench.words(), [value]);
     }
-    let (code, log) = compile(&source("first_slip", "second_slip"), &[]);
-    assert!(code.is_err() && log.contains("first_slip") && log.contains("second_slip"));
-    let (code, log) = compile("int x = slip;", &[]);
-    assert!(code.is_err() && !log.contains("PLATFORM"), "{log}");
+    for (on_amd, cause) in [
+        ("slip", "slip"),
+        ("asm(\"s_nop 0\")", "-U__HIP_PLATFORM_AMD__"),
+    ] {
+        assert_refused(
+            &source(on_amd, "*out = 2"),
+            &[],
+            hiprtcResult::HIPRTC_ERROR_COMPILATION,
+            cause,
+        );
+    }
 }
 
 #[test]
-fn a_vector_of_one_value_is_filled_with_a_warning() {
-    let (code, log) = compile("static_assert(float4(2.f).w == 2);", &["-Werror"]);
-    assert!(code.is_ok() && log.contains("sets only x"), "{log}");
+fn a_vector_of_one_value_has_it_in_x_alone() {
+    let (code, log) = compile(
+        "static_assert(float4(2.f).x == 2 && float4(2.f).w == 0);",
+        &[],
+    );
+    assert_eq!((code.is_ok(), &*log), (true, ""));
     let (code, log) = compile("bool f(float4 v) { return 2 * v + 1 == 3; }", &[]);
     assert_eq!((code.is_ok(), &*log), (true, ""));
 }
@@ -229,10 +225,11 @@ fn the_envelope_describes_each_kernel() {
         (32, 8, ArgKind::Pointer),
         (40, 8, ArgKind::Pointer),
     ];
-    assert_eq!(
-        first.args(),
-        places.map(|(offset, size, kind)| Arg::new(offset, size, kind))
-    );
+    let found = first
+        .args()
+        .iter()
+        .map(|arg| (arg.offset(), arg.size(), arg.kind()));
+    assert_eq!(Vec::from_iter(found), places);
     assert_eq!(
         (first.shared_bytes(), first.max_block_size()),
         (43, Some(128))
@@ -267,7 +264,7 @@ fn every_level_of_optimisation_gives_the_same_result() {
 }
 
 #[test]
-fn a_macro_of_several_lines_is_whole_and_gets_a_warning() {
-    let (code, log) = compile("static_assert(SUM == 3);", &["-DSUM=1\n+2"]);
-    assert!(code.is_ok() && log.contains("only the first"), "{log}");
+fn a_macro_ends_with_its_first_line_as_on_amd() {
+    let (code, log) = compile("static_assert(SUM == 1);", &["-DSUM=1\n+2"]);
+    assert_eq!((code.is_ok(), &*log), (true, ""));
 }

@@ -150,9 +150,8 @@ fn link_time_optimisation_loses_no_kernel() {
     assert_eq!(results(&code.expect(&log)), [255; 8]);
 }
 
-/// AMD's optimiser may move such a vote behind the loop, so the shared suite cannot ask for this.
 #[test]
-fn a_way_out_of_a_loop_runs_in_its_own_turn() {
+fn a_way_out_of_a_loop_runs_once_after_it() {
     let take = "if (t / 3 == __shfl(t / 3, __ffsll(__ballot(1)) - 1))";
     let vote = "out[t] = __ballot(1);";
     for body in [
@@ -166,18 +165,8 @@ fn a_way_out_of_a_loop_runs_in_its_own_turn() {
             "__device__ void vote(unsigned* out, long n, unsigned t) {{ {body} }}
                               {START} vote(out, n, t); out[t] += __ballot(1) << 8; }}"
         );
-        let lanes = [7, 7, 7, 56, 56, 56, 192, 192];
         let (code, log) = compile(&source, &[]);
-        assert_eq!(
-            results(&code.expect(&log)),
-            lanes.map(|it| 0xff00 + it),
-            "{body}"
-        );
-        assert!(
-            log.starts_with("test.hip:1: warning: a wavefront function on a way out"),
-            "{log}"
-        );
+        assert_eq!(results(&code.expect(&log)), [0xffff; 8], "{body}");
+        assert_eq!(log, "");
     }
-    let before = format!("{START} while (true) {{ {vote} {take} break; }} {vote} }}");
-    assert_eq!(compile(&before, &[]).1, "");
 }

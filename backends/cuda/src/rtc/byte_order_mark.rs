@@ -1,8 +1,9 @@
 //! Editors on Windows may start a file with a byte order mark. Clang skips it and NVRTC does not.
 
 use std::ffi::CString;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use hip_compile::{Header, Includes};
 
 use super::c_string;
 use super::nvrtc::File;
@@ -13,26 +14,39 @@ pub(super) fn strip(text: &[u8]) -> CString {
     c_string(text.strip_prefix(MARK).unwrap_or(text))
 }
 
-/// A header on disk that NVRTC refused for its mark.
-pub(super) struct Refused {
+/// A header on disk that has a mark.
+pub(super) struct Marked {
     /// A copy without the mark, under the name that finds it through an include folder.
     pub copy: File,
     /// Where the headers that it includes may be.
     pub folder: PathBuf,
 }
 
-pub(super) fn refused_header(log: &str, include_dirs: &[String]) -> Option<Refused> {
-    let (path, _) = log.lines().find_map(|line| line.split_once("(1): error"))?;
-    let path = Path::new(path);
-    let name = include_dirs
+/// Those that a source and its headers in memory may include.
+pub(super) fn marked_headers(
+    source: &File,
+    headers: &[File],
+    include_dirs: &[String],
+) -> Vec<Marked> {
+    let texts = headers
         .iter()
-        .find_map(|dir| path.strip_prefix(dir).ok())?;
-    let text = CString::new(fs::read(path).ok()?.strip_prefix(MARK)?).ok()?;
-    Some(Refused {
-        copy: File {
-            name: c_string(name.to_str()?),
-            text,
-        },
-        folder: path.parent()?.to_owned(),
-    })
+        .chain([source])
+        .map(|file| file.text.as_bytes());
+    let options: Vec<_> = include_dirs
+        .iter()
+        .map(|folder| format!("-I{folder}"))
+        .collect();
+    let marked = |header: &Header| {
+        let text = CString::new(header.text.strip_prefix(MARK)?).ok()?;
+        let name = include_dirs
+            .iter()
+            .find_map(|folder| header.path.strip_prefix(folder).ok())?;
+        let (name, folder) = (c_string(name.to_str()?), header.path.parent()?.to_owned());
+        Some(Marked {
+            copy: File { name, text },
+            folder,
+        })
+    };
+    let found = Includes::find(texts, &options).unwrap_or_default();
+    found.headers.iter().filter_map(marked).collect()
 }

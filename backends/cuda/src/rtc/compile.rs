@@ -1,18 +1,18 @@
 //! From HIP source to an envelope.
 
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 use std::sync::mpsc;
 use std::thread;
 
-use amdgpu_abi::{Arg, ArgKind, Envelope, Kernel};
-use hip_backend_common::Deadline;
+use amdgpu_abi::{Envelope, Kernel};
 use hip_backend_common::rtc::{self, Compiled, Outcome, Program};
+use hip_compile::Deadline;
 use hiprtc_sys::hiprtcResult;
 
-use super::nvrtc::{File, Nvrtc, Run};
+use super::nvrtc::{File, Nvrtc};
 use super::options::Options;
 use super::ptx::{self, Entry};
-use super::{byte_order_mark, c_string, prelude};
+use super::{byte_order_mark, c_string, prelude, signature};
 use crate::driver::Cuda;
 
 /// Compilers recurse deeply.
@@ -86,8 +86,13 @@ fn run_nvrtc(
     target: &str,
     log: &mut String,
 ) -> Outcome<Compiled> {
-    let mut compiler = Compiler::new(nvrtc, input, options, target);
-    let run = compiler.run(&options.include_dirs)?;
+    let compiler = Compiler::new(nvrtc, input, options, target);
+    let run = nvrtc.run(
+        &input.source,
+        &compiler.headers,
+        &input.name_expressions,
+        &compiler.options,
+    )?;
     *log = run
         .log()
         .lines()
@@ -110,15 +115,11 @@ fn run_nvrtc(
         .iter()
         .map(|expression| run.lowered_name(expression));
     let lowered_names = lowered_names.collect::<Outcome<Vec<_>>>()?;
-    let Some(mut entries) = ptx::entries(&run.ptx()?) else {
+    let Some(entries) = ptx::entries(&run.ptx()?) else {
         *log += "error: the kernels' parameters cannot be read from this NVRTC's PTX\n";
         return Err(hiprtcResult::HIPRTC_ERROR_INTERNAL_ERROR);
     };
-    compiler.find_pointers(&mut entries, &lowered_names);
-    let kernel = |entry: Entry| {
-        Kernel::new(entry.name, entry.args).with_max_block_size(entry.max_block_size)
-    };
-    let kernels: Vec<_> = entries.into_iter().map(kernel).collect();
+    let kernels = compiler.describe(entries, &lowered_names);
     Ok(Compiled {
         envelope: Envelope::write(target, &kernels, &run.cubin()?),
         is_relocatable: options.relocatable,
@@ -183,6 +184,13 @@ impl<'a> Compiler<'a> {
                 .iter()
                 .map(|dir| format!("--include-path={dir}")),
         );
+        for marked in byte_order_mark::marked_headers(&input.source, &headers, &given.include_dirs)
+        {
+            if headers.iter().all(|header| header.name != marked.copy.name) {
+                headers.push(marked.copy);
+                options.push(format!("--include-path={}", marked.folder.display()));
+            }
+        }
         options.extend_from_slice(&given.nvrtc);
         Self {
             nvrtc,
@@ -192,86 +200,42 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// The first pass, repeated for each header on disk that needs its byte order mark removed.
-    fn run(&mut self, include_dirs: &[String]) -> Outcome<Run<'a>> {
-        let Input {
-            source,
-            name_expressions,
-            ..
-        } = self.input;
-        loop {
-            let run = self
-                .nvrtc
-                .run(source, &self.headers, name_expressions, &self.options)?;
-            let refused =
-                byte_order_mark::refused_header(&run.log(), include_dirs).filter(|refused| {
-                    self.headers
-                        .iter()
-                        .all(|header| header.name != refused.copy.name)
-                });
-            let Some(refused) = refused else {
-                return Ok(run);
-            };
-            self.headers.push(refused.copy);
-            self.options
-                .push(format!("--include-path={}", refused.folder.display()));
-        }
-    }
-
-    /// Tells pointers from 64-bit integers, by a second pass that asks for each kernel's type.
+    /// Adds the types of the parameters, which PTX lacks.
     ///
-    /// That takes a way to name the kernel in C++: a name expression, or an unmangled name. The
-    /// kinds stay unknown for other kernels, and for all if one is not in the global namespace.
-    fn find_pointers(&self, entries: &mut [Entry], lowered_names: &[CString]) {
-        let mut asked = Vec::new();
-        let mut questions = Vec::new();
-        for entry in entries {
+    /// A mangled name has them. For a name expression and an `extern "C"` kernel a second pass asks
+    /// the compiler, which fails for them all if such a kernel is not in the global namespace.
+    fn describe(&self, entries: Vec<Entry>, lowered_names: &[CString]) -> Vec<Kernel> {
+        let question = |entry: &Entry| {
             let mut named = lowered_names.iter().zip(&self.input.name_expressions);
             let expression = match named.find(|(name, _)| name.as_bytes() == entry.name.as_bytes())
             {
+                _ if entry.args.is_empty() => return None,
                 Some((_, expression)) => expression.to_string_lossy(),
-                None if entry.name.starts_with("_Z") => continue,
+                None if entry.name.starts_with("_Z") => return None,
                 None => entry.name.as_str().into(),
             };
-            if entry.args.iter().any(|arg| arg.kind() == ArgKind::Unknown) {
-                questions.push(c_string(format!(
-                    "__hip_answer<decltype(__hip_signature({expression}))::__mask>"
-                )));
-                asked.push(entry);
-            }
-        }
-        if asked.is_empty() {
-            return;
-        }
+            Some(c_string(format!(
+                "__hip_answer<decltype(__hip_signature({expression}))>"
+            )))
+        };
+        let questions: Vec<_> = entries.iter().map(question).collect();
+        let asked: Vec<_> = questions.iter().flatten().cloned().collect();
         let mut options = self.options.clone();
         if self.nvrtc.version >= (12, 8) {
             options.push("--fdevice-syntax-only".into());
         }
-        let Ok(run) = self
-            .nvrtc
-            .run(&self.input.source, &self.headers, &questions, &options)
-        else {
-            return;
+        let run = (!asked.is_empty()).then(|| {
+            self.nvrtc
+                .run(&self.input.source, &self.headers, &asked, &options)
+        });
+        let run = run.and_then(Result::ok).filter(|run| run.status.is_ok());
+        let describe = |(entry, question): (Entry, Option<CString>)| {
+            let answer = question.and_then(|question| run.as_ref()?.lowered_name(&question).ok());
+            let mangled = answer.map_or(entry.name.clone(), |answer| {
+                answer.to_string_lossy().into_owned()
+            });
+            signature::describe(entry, &mangled)
         };
-        for (entry, question) in asked.into_iter().zip(&questions) {
-            let answer = run.status.and_then(|()| run.lowered_name(question)).ok();
-            let Some(mask) = answer.as_deref().and_then(template_argument) else {
-                continue;
-            };
-            for (index, arg) in (0..u64::BITS).zip(&mut entry.args) {
-                let kind = if mask >> index & 1 == 1 {
-                    ArgKind::Pointer
-                } else {
-                    ArgKind::Value
-                };
-                *arg = Arg::new(arg.offset(), arg.size(), kind);
-            }
-        }
+        entries.into_iter().zip(questions).map(describe).collect()
     }
-}
-
-/// The 5 in `_Z12__hip_answerILy5EEvv`.
-fn template_argument(mangled: &CStr) -> Option<u64> {
-    let (_, rest) = mangled.to_str().ok()?.split_once("ILy")?;
-    rest.split_once('E')?.0.parse().ok()
 }

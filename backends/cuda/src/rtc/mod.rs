@@ -8,11 +8,12 @@ mod nvrtc;
 mod options;
 mod prelude;
 mod ptx;
+mod signature;
 
 use std::ffi::{CString, c_int};
 
-use hip_backend_common::Deadline;
 use hip_backend_common::rtc::{self, Compiled, Hiprtc, Options, Outcome, Program};
+use hip_compile::Deadline;
 use hip_sys::backend::Symbol;
 use hiprtc_sys::hiprtcResult;
 

@@ -1,8 +1,10 @@
 //! One compilation through the raw calls.
 
 use std::ffi::{CStr, CString, c_char};
+use std::path::Path;
 use std::ptr;
 
+use hip_compile::{Deadline, Output, Program, Toolchain};
 use hiprtc_sys::*;
 
 pub struct Compiled {
@@ -15,15 +17,65 @@ pub struct Compiled {
 /// Compiles `source` as `k.hip`, for sm_90 unless `options` say otherwise, with a header `seven.h`.
 pub fn compile(source: &str, options: &[&str], expressions: &[&str]) -> Compiled {
     let c_string = |text: &&str| CString::new(*text).unwrap();
-    let source = c_string(&source);
+    let headers = [(c"seven.h".into(), c"#define SEVEN 7".into())];
     let options: Vec<_> = ["--offload-arch=sm_90"]
         .iter()
         .chain(options)
         .map(c_string)
         .collect();
-    let mut options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
-    let expressions: Vec<_> = expressions.iter().map(c_string).collect();
-    let (mut header, mut header_name) = (c"#define SEVEN 7".as_ptr(), c"seven.h".as_ptr());
+    let expressions = expressions.iter().map(c_string).collect();
+    run(&Program {
+        source: c_string(&source),
+        headers: headers.into(),
+        options,
+        name_expressions: expressions,
+        relocatable: false,
+        wants_host_library: false,
+    })
+}
+
+/// NVRTC as hip-safe would use it, but with no device.
+pub struct Nvrtc;
+
+impl Toolchain for Nvrtc {
+    type Error = hip_compile::Error;
+
+    fn compile(&self, mut program: Program, _: Deadline) -> Result<Output, Self::Error> {
+        program.options.push(c"--offload-arch=sm_90".into());
+        let compiled = run(&program);
+        Ok(Output {
+            failure: compiled
+                .status
+                .result()
+                .err()
+                .map(|status| status.to_string()),
+            log: compiled.log,
+            binary: compiled.code,
+            ..Output::default()
+        })
+    }
+
+    fn identity(&self) -> String {
+        String::new()
+    }
+
+    fn include_dir(&self) -> Option<&Path> {
+        None
+    }
+
+    fn can_dump_ir(&self) -> bool {
+        false
+    }
+}
+
+fn run(given: &Program) -> Compiled {
+    let (source, expressions) = (&given.source, &given.name_expressions);
+    let mut options: Vec<_> = given.options.iter().map(|option| option.as_ptr()).collect();
+    let headers = given
+        .headers
+        .iter()
+        .map(|(name, text)| (name.as_ptr(), text.as_ptr()));
+    let (mut names, mut texts): (Vec<_>, Vec<_>) = headers.unzip();
     let mut program = ptr::null_mut();
     // SAFETY: the strings outlive the program, and each buffer has the size that was asked for.
     unsafe {
@@ -31,13 +83,13 @@ pub fn compile(source: &str, options: &[&str], expressions: &[&str]) -> Compiled
             &mut program,
             source.as_ptr(),
             c"k.hip".as_ptr(),
-            1,
-            &raw mut header,
-            &raw mut header_name,
+            names.len() as i32,
+            texts.as_mut_ptr(),
+            names.as_mut_ptr(),
         )
         .result()
         .unwrap();
-        for expression in &expressions {
+        for expression in expressions {
             hiprtcAddNameExpression(program, expression.as_ptr())
                 .result()
                 .unwrap();

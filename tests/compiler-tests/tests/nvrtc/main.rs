@@ -2,15 +2,16 @@
 
 mod broken_install;
 mod compile;
+#[path = "../../../ordinary/mod.rs"]
+mod ordinary;
 
 use std::process::ExitCode;
 
 use amdgpu_abi::ArgKind::{self, Pointer, Unknown, Value};
-use amdgpu_abi::Envelope;
+use amdgpu_abi::{Envelope, Kernel};
 use broken_install::{a_driver_without_a_function_is_named, a_wrong_nvrtc_path_is_named};
-use compile::{Compiled, compile};
-use hip_build_support::kernel_source::UserMacros;
-use hip_build_support::kernel_source::standard::Supply;
+use compile::{Compiled, Nvrtc, compile};
+use hip_compile::{Cache, Request};
 use hiprtc_sys::hiprtcResult;
 use hiptensor_test_util::harness;
 
@@ -36,6 +37,8 @@ fn main() -> ExitCode {
         kinds_that_cannot_be_asked_for_are_unknown: no_nvrtc,
         macros_and_headers_reach_the_source_but_not_the_prelude: no_nvrtc,
         the_standard_headers_compile_beside_a_macro_that_they_use: no_nvrtc,
+        ordinary_kernels_compile: no_nvrtc,
+        every_type_of_parameter_is_recorded: no_nvrtc,
         byte_order_marks_are_skipped: no_nvrtc,
         errors_name_their_file_and_line: no_nvrtc,
         warnings_reach_the_log: no_nvrtc,
@@ -129,7 +132,7 @@ fn kinds_that_cannot_be_asked_for_are_unknown() {
     let compiled = compile(source, &[], &[]);
     assert_eq!(
         args(&compiled, "_Z7mangledPii"),
-        [(0, 8, Unknown), (8, 4, Value)]
+        [(0, 8, Pointer), (8, 4, Value)]
     );
     assert_eq!(args(&compiled, "hidden"), [(0, 8, Unknown)]);
     assert_eq!(compiled.log, "");
@@ -145,23 +148,57 @@ fn macros_and_headers_reach_the_source_but_not_the_prelude() {
     assert_eq!(args(&compiled, "k"), [(0, 2, Value), (8, 8, Pointer)]);
 }
 
-fn the_standard_headers_compile_beside_a_macro_that_they_use() {
-    let (supply, mut macros) = (Supply::WhatItAsksFor, UserMacros::default());
-    macros.define("radix", "4");
-    let folder = tempfile::tempdir().unwrap();
-    let mut source = supply.prelude(&macros) + macros.directives();
-    for (name, text) in supply.headers(&macros) {
-        let file = folder.path().join(&name);
-        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
-        std::fs::write(file, text).unwrap();
-        source += &format!("#include <{name}>\n");
+/// Compiles with the standard headers, which must bring no warning.
+fn kernels_of<'a>(
+    source: &str,
+    defines: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> Vec<Kernel> {
+    let options = defines
+        .into_iter()
+        .map(|(name, value)| format!("-D{name}={value}"));
+    let request = Request {
+        name: "k.hip",
+        source: source.as_bytes(),
+        options: &Vec::from_iter(options),
+        ..Request::default()
+    };
+    let compiled = request.compile(&Nvrtc, &Cache::off()).unwrap();
+    assert_eq!(compiled.log, "", "{source}");
+    Envelope::parse(&compiled.binary)
+        .unwrap()
+        .kernels()
+        .to_vec()
+}
+
+fn ordinary_kernels_compile() {
+    for (name, source) in ordinary::KERNELS {
+        assert_eq!(
+            kernels_of(source, ordinary::defines(source)).len(),
+            1,
+            "{name}"
+        );
     }
-    source += r#"static_assert(radix == 4 && NAN != NAN && HUGE_VAL > DBL_MAX, "");
+}
+
+fn every_type_of_parameter_is_recorded() {
+    ordinary::check_types(&kernels_of(ordinary::TYPES, []));
+}
+
+fn the_standard_headers_compile_beside_a_macro_that_they_use() {
+    let headers = [
+        "algorithm",
+        "cassert",
+        "cfloat",
+        "cmath",
+        "cstdint",
+        "cstdlib",
+        "limits",
+    ];
+    let includes = headers.map(|name| format!("#include <{name}>\n")).concat();
+    let source = r#"static_assert(radix == 4 && NAN != NAN && HUGE_VAL > DBL_MAX, "");
         static_assert(std::numeric_limits<float>::infinity() == INFINITY, "");
         __global__ void k(int n) { assert(n > 0); }"#;
-    let compiled = compile(&source, &[&format!("-I{}", folder.path().display())], &[]);
-    assert_eq!(compiled.log, "");
-    assert_eq!(envelope(&compiled).kernels().len(), 1);
+    assert_eq!(kernels_of(&(includes + source), [("radix", "4")]).len(), 1);
 }
 
 fn byte_order_marks_are_skipped() {

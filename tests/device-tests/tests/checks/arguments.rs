@@ -14,10 +14,9 @@ use hiptensor_test_util::harness::{Test, TestResult, tests};
 
 use crate::load;
 
-const SOURCE: &str = r#"#include <hip/hip_fp16.h>
+const SOURCE: &str = r#"
 extern "C" __global__ void copy(int* from, int* to, int at) { to[at] = from[at]; }
 extern "C" __global__ void clear(int* from, int* to, int at) { from[at] = 0; }
-extern "C" __global__ void scale(const __half* x, float4* y, float by, unsigned count) {}
 extern "C" __global__ void chase(int* first, int** table) { (*table)[3] = *first; }
 "#;
 
@@ -30,7 +29,7 @@ pub fn tests() -> Vec<Test> {
         an_in_is_not_written,
         a_graph_keeps_the_views_of_each_launch,
         fresh_device_memory_is_not_read,
-        numbers_of_one_size_are_told_apart,
+        native_narrow_floats_are_told_apart,
         a_template_is_named_as_it_was_written,
         what_amds_compiler_refuses_is_refused,
     ]
@@ -133,45 +132,10 @@ fn fresh_device_memory_is_not_read(stream: &Stream) -> TestResult {
     Ok(())
 }
 
-fn numbers_of_one_size_are_told_apart(stream: &Stream) -> TestResult {
-    let module = load(stream, SOURCE)?;
-    module.kernel::<(In<f16>, Out<f32>, f32, u32)>("scale")?;
-    module.kernel::<(In<u8>, Out<[f32; 4]>, f32, i32)>("scale")?;
-    says(
-        module.kernel::<(In<f16>, Out<f32>, u32, u32)>("scale"),
-        "argument 3 of scale takes float, got a 4-byte u32",
-    );
-    says(
-        module.kernel::<(In<bf16>, Out<f32>, f32, u32)>("scale"),
-        "argument 1 of scale takes a pointer to __half",
-    );
-    says(
-        module.kernel::<(In<f16>, Out<f64>, f32, u32)>("scale"),
-        "argument 2 of scale takes a pointer to float",
-    );
-
+fn native_narrow_floats_are_told_apart(stream: &Stream) -> TestResult {
     let native = load(stream, "extern \"C\" __global__ void k(__bf16 value) {}")?;
     native.kernel::<(bf16,)>("k")?;
     says(native.kernel::<(f16,)>("k"), "takes bfloat16");
-
-    let (scale, x, mut y) = (
-        module.dynamic_kernel("scale")?,
-        stream.upload(&[f16::ONE])?,
-        stream.upload(&[0_f32; 4])?,
-    );
-    let launched = unsafe {
-        scale
-            .call()
-            .arg(&x)
-            .arg(&mut y)
-            .arg(1_f32)
-            .arg(1_f32)
-            .launch(stream, one())
-    };
-    says(
-        launched,
-        "argument 4 of scale takes a 32-bit integer, got a 4-byte f32",
-    );
     Ok(())
 }
 

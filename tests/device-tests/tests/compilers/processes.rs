@@ -1,7 +1,7 @@
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Duration;
-use std::{fs, thread};
+use std::{env, fs, thread};
 
 use hip_safe::ErrorKind;
 use hip_safe::rtc::{Cache, Compiler};
@@ -12,6 +12,9 @@ use crate::{Case, cases};
 
 pub const CASES: &[Case] = cases![
     a_daemon_compiles,
+    a_typo_is_compiled_once,
+    a_profiler_stays_out,
+    the_cache_follows_the_umask,
     a_pipe_is_no_header,
     a_missing_tmpdir_is_named,
     the_deadline_is_kept,
@@ -33,6 +36,50 @@ fn a_daemon_compiles(target: &str) -> TestResult {
     let project = Project::new(target, KERNEL);
     let outcome = project.outcome(project.child().env("CHILD_IS_A_DAEMON", "1"));
     assert_eq!(outcome, "from_first");
+    Ok(())
+}
+
+fn a_typo_is_compiled_once(target: &str) -> TestResult {
+    let source = "#include <hip/hip_fp16.h>\n#include <stdint.h>\n__global__ void k(__half* x, uint32_t n) {\n\
+        #if defined(__HIP_PLATFORM_AMD__) || defined(__CUDACC_RTC__)\n*x = min(n, 3u)\n#endif\n}";
+    let project = Project::new(target, source);
+    let trace = fs::File::create(project.path("trace"))?;
+    let outcome = project.outcome(project.child().env("HIP_TRACE", "1").stderr(trace));
+    assert_eq!(outcome.matches("error:").count(), 1, "{outcome}");
+    let trace = fs::read_to_string(project.path("trace"))?;
+    assert_eq!(trace.matches("hiprtcCompileProgram(").count(), 1, "{trace}");
+    Ok(())
+}
+
+fn a_profiler_stays_out(target: &str) -> TestResult {
+    let project = Project::new(target, KERNEL);
+    // The loader complains in each process that is to preload it.
+    let preloaded = format!(
+        "{} librocprofiler-absent.so",
+        env::var("LD_PRELOAD").unwrap_or_default()
+    );
+    project.write("k.hip", "#error this shows the log");
+    let outcome = project.outcome(
+        project
+            .child()
+            .env("LD_PRELOAD", preloaded)
+            .stderr(Stdio::null()),
+    );
+    assert!(
+        outcome.contains("shows the log") && !outcome.contains("rocprofiler"),
+        "{outcome}"
+    );
+    Ok(())
+}
+
+fn the_cache_follows_the_umask(target: &str) -> TestResult {
+    let project = Project::new(target, KERNEL);
+    assert_eq!(project.outcome(&mut project.child()), "from_first");
+    let entry = fs::read_dir(project.path("cache"))?.next().unwrap()?;
+    assert_eq!(
+        entry.metadata()?.permissions(),
+        fs::metadata(project.path("k.hip"))?.permissions()
+    );
     Ok(())
 }
 

@@ -11,6 +11,7 @@ use crate::{Case, cases};
 
 pub const CASES: &[Case] = cases![
     a_link_is_turned,
+    a_continued_include_is_followed,
     the_working_folder_changes,
     two_names_of_one_folder_part,
     a_missing_folder_appears,
@@ -46,6 +47,19 @@ fn notices(project: &Project, mut child: Command, change: impl FnOnce(&mut Comma
     change(&mut child);
     assert_eq!(project.outcome(&mut child), "from_second");
     Ok(())
+}
+
+fn a_continued_include_is_followed(target: &str) -> TestResult {
+    let project = two_headers(target);
+    // NVRTC does not join such lines.
+    let blank = if target.starts_with("sm_") { "" } else { " " };
+    project.write(
+        "k.hip",
+        &format!("#include \\{blank}\n<name.h>\nextern \"C\" __global__ void NAME() {{}}"),
+    );
+    notices(&project, with_options(&project, "-Ifirst"), |_| {
+        project.write("first/name.h", "#define NAME from_second");
+    })
 }
 
 fn a_link_is_turned(target: &str) -> TestResult {

@@ -3,8 +3,9 @@
 use std::fs;
 
 use hip_build_support::kernels::{Build, Error};
+use hip_safe::amdgpu_abi::{CodeObject, Envelope};
 use hip_safe::rtc::Compiler;
-use hip_safe::{Code, Stream};
+use hip_safe::{Code, Device, Stream};
 use hiptensor_test_util::harness::{Test, TestResult, tests};
 
 use crate::ordinary;
@@ -14,8 +15,19 @@ pub fn tests() -> Vec<Test> {
     let mut all = tests![
         a_users_own_header_wins,
         a_sources_own_definitions_stand,
-        the_widest_integers_are_integers
+        the_widest_integers_are_integers,
+        every_type_of_parameter_is_recorded,
     ];
+    let lacks_host_library = |device: Device| {
+        let is_seven = hip_safe::hip_sys::load().is_ok_and(|runtime| runtime.version().major >= 7);
+        let has_it = is_seven && device.properties().target.starts_with("gfx");
+        (!has_it).then(|| "only HIP 7 finds the host's C++ library".to_owned())
+    };
+    let with_host_library = Test::new("the_hosts_library", |stream| {
+        let source = ordinary::WITH_HOST_LIBRARY;
+        check(stream, &Compiler::new(source).compile()?, source)
+    });
+    all.push(with_host_library.ignore_if(lacks_host_library));
     for &(name, source) in ordinary::KERNELS {
         all.push(Test::new(name, |stream| {
             check(stream, &ordinary::compiler(source).compile()?, source)
@@ -67,15 +79,31 @@ fn the_same_kernels_build_ahead_of_time(stream: &Stream) -> TestResult {
     } else {
         "gfx90a"
     };
-    // The second is a machine with no C++ library.
-    let options = |&(_, source)| ["-O3", "-nostdinc++"].map(|option| (source, option));
-    for (source, option) in ordinary::KERNELS.iter().flat_map(options) {
+    let plain = ordinary::KERNELS.iter().map(|&(_, source)| (source, "-O3"));
+    // The option stands for a machine with no C++ library.
+    let without_library = plain
+        .clone()
+        .filter(|(source, _)| source.contains("<iostream>"));
+    let without_library = without_library.map(|(source, _)| (source, "-nostdinc++"));
+    for (source, option) in plain
+        .chain(without_library)
+        .chain([(ordinary::WITH_HOST_LIBRARY, "-O3")])
+    {
         // SAFETY: the bytes are hipcc's.
         let code = unsafe { Code::from_bytes(&ahead_of_time(source, target, option)?) }?;
         assert_eq!(code.targets().count(), 1);
         if target == own {
             check(stream, &code, source)?;
         }
+    }
+    Ok(())
+}
+
+fn every_type_of_parameter_is_recorded(_: &Stream) -> TestResult {
+    let code = Compiler::new(ordinary::TYPES).compile()?;
+    match Envelope::parse(code.as_bytes()) {
+        Ok(envelope) => ordinary::check_types(envelope.kernels()),
+        Err(_) => ordinary::check_types(CodeObject::parse(code.as_bytes())?.kernels()),
     }
     Ok(())
 }

@@ -118,9 +118,9 @@ fn wrong_arguments_are_explained_and_nothing_runs(stream: &Stream) -> TestResult
     let expected = [
         "add takes 3 arguments, got 2",
         "add takes 3 arguments, got 4",
-        "argument 2 of add takes 4 bytes, got a 1-byte bool",
-        "argument 1 of add takes a pointer, got an 8-byte u64",
-        "argument 3 of add takes a value, got an 8-byte pointer to u32",
+        "argument 2 of add takes 4 bytes, got a 1-byte bool for `amount`",
+        "argument 1 of add takes a pointer, got an 8-byte u64 for `values`",
+        "argument 3 of add takes a value, got an 8-byte pointer to u32 for `n`",
     ];
     assert_eq!(messages.map(|it| it.unwrap_err().to_string()), expected);
     assert_eq!(x.to_vec()?, [0]);

@@ -89,10 +89,10 @@ fn a_wrong_signature_is_explained(stream: &Stream) -> TestResult {
     ]
     .map(|checked| checked.unwrap_err().to_string());
     let expected = [
-        "argument 2 of saxpy takes 8 bytes, got a 4-byte u32",
+        "argument 2 of saxpy takes 8 bytes, got a 4-byte u32 for `x`",
         "saxpy takes 4 arguments, got 3",
-        "argument 3 of saxpy takes a pointer, got an 8-byte u64",
-        "argument 3 of add takes a value, got an 8-byte pointer to u8",
+        "argument 3 of saxpy takes a pointer, got an 8-byte u64 for `y`",
+        "argument 3 of add takes a value, got an 8-byte pointer to u8 for `n`",
         "reverse takes 1 argument, got 0",
     ];
     assert_eq!(messages, expected);

@@ -19,6 +19,7 @@ mod saved;
 mod sharing;
 mod streams;
 mod support;
+mod types;
 mod work;
 
 fn main() -> std::process::ExitCode {
@@ -41,6 +42,7 @@ fn main() -> std::process::ExitCode {
         ("saved", saved::tests()),
         ("sharing", sharing::tests()),
         ("streams", streams::tests()),
+        ("types", types::tests()),
         ("work", work::tests()),
     ])
 }

@@ -1,27 +1,18 @@
-//! Finds the files that a source may include, for a compiler that does not report them.
+//! Finds the files that a source may include, without a compiler.
 //!
 //! It errs towards too many: conditions and comments are ignored, and every folder that could have a
 //! file of the name counts. That can only cause a needless compilation, never a stale kernel.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use memchr::memmem;
 
-use super::reads::Reads;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Reads, options};
 
 /// How far from a directive's keyword its file name may end. It keeps the scan linear.
 const MAX_OPERAND_BYTES: usize = 4096;
-const FOLDER_OPTIONS: [&str; 6] = [
-    "--include-path=",
-    "--include-directory=",
-    "-I",
-    "-isystem",
-    "-iquote",
-    "-idirafter",
-];
 /// Starts of options that can make the compiler read files which no directive names.
 const OPAQUE_OPTIONS: [&str; 16] = [
     "@",
@@ -42,84 +33,133 @@ const OPAQUE_OPTIONS: [&str; 16] = [
     "-fprofile",
 ];
 
-/// Where a compiler looks for headers, apart from its own folders.
-pub(super) struct Search {
-    pub(super) folders: Vec<PathBuf>,
-    is_opaque: bool,
+/// All that some texts may include, outside the compiler's own folders.
+#[derive(Default)]
+pub struct Includes {
+    /// Each file that was found, once.
+    pub headers: Vec<Header>,
+    /// Where the compiler is told to look.
+    pub(crate) folders: Vec<PathBuf>,
+    /// The names that the user's own texts include, but that lead to no file of the user's.
+    pub(crate) system_names: BTreeSet<String>,
+    /// Every path that the compiler may try, if this `is_complete`.
+    pub(crate) reads: Reads,
+    pub(crate) is_complete: bool,
+    /// Whether the compiler can look for a header at all.
+    pub(crate) searches: bool,
 }
 
-impl Search {
-    pub(super) fn of<'a>(options: impl Iterator<Item = &'a String>) -> Self {
-        let (mut folders, mut is_opaque) = (Vec::new(), false);
-        let mut options = options.map(String::as_str);
-        while let Some(option) = options.next() {
-            match FOLDER_OPTIONS
-                .iter()
-                .find_map(|start| option.strip_prefix(start))
-            {
-                Some("") => folders.extend(options.next().map(PathBuf::from)),
-                Some(folder) => folders.push(folder.into()),
-                None => is_opaque |= OPAQUE_OPTIONS.iter().any(|start| option.starts_with(start)),
+/// A file that a source may include.
+pub struct Header {
+    /// Where it is.
+    pub path: PathBuf,
+    /// Its contents.
+    pub text: Vec<u8>,
+    /// Whether it is neither HIP's nor the C library's, nor reached through those.
+    pub(crate) is_users: bool,
+}
+
+/// Whether a folder has the host's C library, as `/usr/include` does.
+pub(crate) fn is_c_librarys(folder: &Path) -> bool {
+    let has = |name| folder.join(name).is_file();
+    has("stdio.h") && has("wchar.h") && (has("features.h") || has("corecrt.h"))
+}
+
+impl Includes {
+    /// Follows the includes of `texts`, for a compiler with these `options`.
+    pub fn find<'a>(
+        texts: impl Iterator<Item = &'a [u8]>,
+        options: &[String],
+    ) -> Result<Self, Error> {
+        let mut all = Self {
+            is_complete: true,
+            ..Self::default()
+        };
+        let mut wanted = Vec::new();
+        for argument in options::parse(options).map_err(Error::Input)? {
+            if argument.is_include_path() {
+                all.folders.push(argument.value.into());
+            } else if argument.flag == "-include" {
+                wanted.push((argument.value.to_owned(), PathBuf::new(), true));
+            } else {
+                all.is_complete &= !OPAQUE_OPTIONS
+                    .iter()
+                    .any(|start| argument.words[0].starts_with(start));
             }
         }
         for variable in ["CPATH", "CPLUS_INCLUDE_PATH"] {
             let list = env::var_os(variable).filter(|list| !list.is_empty());
-            folders.extend(list.iter().flat_map(env::split_paths));
+            all.folders.extend(list.iter().flat_map(env::split_paths));
         }
-        Self { folders, is_opaque }
+        let folders: Vec<_> = all
+            .folders
+            .iter()
+            .map(|folder| (folder.clone(), is_c_librarys(folder)))
+            .collect();
+        for text in texts {
+            wanted.extend(all.names_in(text, Path::new(""), true));
+        }
+        all.searches = !wanted.is_empty() || !all.is_complete;
+
+        let mut scanned = HashSet::new();
+        while let Some((name, beside, is_from_user)) = wanted.pop() {
+            let mut is_system_name = is_from_user;
+            for (folder, is_systems) in folders.iter().chain([&(beside, false)]) {
+                let path = folder.join(&name);
+                let is_users = is_from_user && !is_systems && !name.starts_with("hip/");
+                is_system_name &= !(is_file(&path)? && is_users);
+                let Some(text) = all.reads.add(&path) else {
+                    continue;
+                };
+                // A linked header finds its neighbours where the link is, so only the folder is resolved.
+                let beside = path.parent().unwrap_or(&path);
+                let folder = Path::new(".").join(beside);
+                all.reads.add_location(&folder);
+                if scanned.insert((
+                    fs::canonicalize(&folder).ok(),
+                    path.file_name().map(ToOwned::to_owned),
+                )) {
+                    wanted.extend(all.names_in(&text, beside, is_users));
+                    all.headers.push(Header {
+                        path,
+                        text,
+                        is_users,
+                    });
+                }
+            }
+            all.system_names.extend(is_system_name.then_some(name));
+        }
+        Ok(all)
     }
 
-    /// Whether `texts` can make the compiler look for a header at all.
-    pub(super) fn is_used_by<'a>(&self, mut texts: impl Iterator<Item = &'a [u8]>) -> bool {
-        self.is_opaque || texts.any(|text| scan(text) != Found::default())
-    }
-
-    /// Every path that `texts` may make the compiler try. `None` if that cannot be told.
-    pub(super) fn reachable<'a>(
-        &self,
-        texts: impl Iterator<Item = &'a [u8]>,
-    ) -> Result<Option<Reads>> {
-        let (mut wanted, mut is_opaque) = (Vec::new(), self.is_opaque);
-        let mut note = |text: &[u8], beside: &Path, wanted: &mut Vec<_>| {
-            let found = scan(text);
-            is_opaque |= found.has_computed;
-            for name in found.names {
-                let folders = self.folders.iter().map(PathBuf::as_path).chain([beside]);
-                wanted.extend(folders.map(|folder| folder.join(&name)));
-            }
-        };
-        texts.for_each(|text| note(text, Path::new(""), &mut wanted));
-
-        let (mut reads, mut scanned) = (Reads::default(), HashSet::new());
-        while let Some(path) = wanted.pop() {
-            check_has_an_end(&path)?;
-            let Some(text) = reads.add(&path) else {
-                continue;
-            };
-            // A linked header finds its neighbours where the link is, so only the folder is resolved.
-            let beside = path.parent().unwrap_or(&path);
-            let folder = Path::new(".").join(beside);
-            let real = (
-                fs::canonicalize(&folder).ok(),
-                path.file_name().map(ToOwned::to_owned),
-            );
-            reads.add_location(&folder);
-            if scanned.insert(real) {
-                note(&text, beside, &mut wanted);
-            }
-        }
-        Ok((!is_opaque).then_some(reads))
+    fn names_in(
+        &mut self,
+        text: &[u8],
+        beside: &Path,
+        is_users: bool,
+    ) -> Vec<(String, PathBuf, bool)> {
+        let found = scan(text);
+        self.is_complete &= !found.has_computed;
+        found
+            .names
+            .into_iter()
+            .map(|name| (name, beside.to_owned(), is_users))
+            .collect()
     }
 }
 
 /// A compiler would wait on a pipe until its deadline, and fill the memory from a device.
-fn check_has_an_end(path: &Path) -> Result<()> {
-    let is_endless = |it: fs::Metadata| !it.is_file() && !it.is_dir();
-    if fs::metadata(path).is_ok_and(is_endless) && path != "/dev/null" {
-        let message = format!("{} is a pipe or a device, not a file", path.display());
-        return Err(Error::new(ErrorKind::Compile, message));
+fn is_file(path: &Path) -> Result<bool, Error> {
+    match fs::metadata(path) {
+        Ok(found) if !found.is_file() && !found.is_dir() && path != "/dev/null" => {
+            let cause = format!("{} is a pipe or a device, not a file", path.display());
+            Err(Error::Compile {
+                log: format!("error: {cause}"),
+                cause,
+            })
+        }
+        found => Ok(found.is_ok_and(|found| found.is_file())),
     }
-    Ok(())
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -129,12 +169,15 @@ struct Found {
     has_computed: bool,
 }
 
-/// Joins lines that end in a backslash, as the preprocessor does first.
+/// Joins lines that end in a backslash, as the preprocessor does first. Blanks may follow the backslash.
 fn spliced(text: &[u8]) -> String {
     let (mut joined, mut from) = (Vec::with_capacity(text.len()), 0);
     for at in memchr::memchr_iter(b'\\', text) {
-        let rest = &text[at + 1..];
-        if let Some(next) = rest.strip_prefix(b"\n").or(rest.strip_prefix(b"\r\n")) {
+        let blanks = text[at + 1..]
+            .iter()
+            .take_while(|byte| b" \t\x0b\x0c".contains(byte));
+        let rest = &text[at + 1 + blanks.count()..];
+        if let [b'\r', b'\n', next @ ..] | [b'\n' | b'\r', next @ ..] = rest {
             joined.extend_from_slice(&text[from..at]);
             from = text.len() - next.len();
         }
@@ -150,7 +193,7 @@ fn scan(text: &[u8]) -> Found {
         // Assembly can read a file too, and pasting can make a `__has_include`.
         has_computed: [".incbin", "__has_ #", "__has_#"]
             .iter()
-            .any(|it| text.contains(it)),
+            .any(|sign| text.contains(sign)),
         ..Found::default()
     };
     for keyword in ["include", "import", "embed"] {
@@ -229,7 +272,7 @@ fn quoted(text: &str) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rtc::reads::still_hold;
+    use crate::reads::still_hold;
 
     #[test]
     fn every_spelling_of_a_directive_is_found() {
@@ -238,6 +281,7 @@ mod tests {
             "  #  include<a.h> // why",
             "#/* c */include /* c */ \"a.h\"",
             "#inc\\\nlude \\\r\n <a.h>",
+            "#inc\\ \t\nlude \\ \n<a.h>",
             "%:include_next <a.h>",
             "#if __has_include ( <a.h> )",
             "#embed \"a.h\"",
@@ -262,8 +306,8 @@ mod tests {
 
     fn reachable(text: &str, options: &[&str]) -> Option<Vec<u8>> {
         let options: Vec<_> = options.iter().map(ToString::to_string).collect();
-        let reads = Search::of(options.iter()).reachable([text.as_bytes()].into_iter());
-        reads.unwrap()?.encode()
+        let includes = Includes::find([text.as_bytes()].into_iter(), &options).unwrap();
+        includes.is_complete.then(|| includes.reads.encode())
     }
 
     #[test]
@@ -276,7 +320,7 @@ mod tests {
         ] {
             assert_eq!(reachable(text, &[]), None, "{text}");
         }
-        assert_eq!(reachable("", &["-includeforced.h"]), None);
+        assert_eq!(reachable("", &["-imacrosforced.h"]), None);
         assert_eq!(reachable("", &["@options.txt"]), None);
     }
 

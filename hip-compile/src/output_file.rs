@@ -3,8 +3,10 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::process;
 
+use tempfile::NamedTempFile;
+
+pub(crate) const PARTIAL_SUFFIX: &str = ".hip-partial";
 /// Linux gives up on a longer chain too.
 const MOST_LINKS: usize = 40;
 
@@ -27,17 +29,26 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io:
     };
     drop(existing);
 
-    let (partial, mut file) = create_beside(&destination)?;
-    let written = old
-        .map_or(Ok(()), |old| inherit(&file, &old))
-        .and_then(|()| fill(&mut file))
-        // Some file systems report that they are full only now.
-        .and_then(|()| file.sync_all())
-        .and_then(|()| fs::rename(&partial, &destination));
-    if written.is_err() {
-        let _ = fs::remove_file(&partial);
-    }
-    written
+    let mut partial =
+        partial_in(destination.parent().unwrap_or(&destination)).map_err(|error| {
+            io::Error::new(
+                error.kind(),
+                format!("cannot create a file in its folder: {error}"),
+            )
+        })?;
+    old.map_or(Ok(()), |old| inherit(partial.as_file(), &old))?;
+    fill(partial.as_file_mut())?;
+    // Some file systems report that they are full only now.
+    partial.as_file().sync_all()?;
+    partial.persist(&destination)?;
+    Ok(())
+}
+
+/// A temporary file with the permissions of any new file, and not for its owner alone.
+pub(crate) fn partial_in(folder: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new()
+        .suffix(PARTIAL_SUFFIX)
+        .make_in(folder, |path| File::create_new(path))
 }
 
 /// Refuses an `output` that is one of the `inputs` under any name.
@@ -85,21 +96,6 @@ fn follow_links(path: &Path) -> Option<PathBuf> {
         path.push(target);
     }
     Some(path)
-}
-
-fn create_beside(destination: &Path) -> io::Result<(PathBuf, File)> {
-    let mut number = 0u64;
-    loop {
-        let path = destination.with_file_name(format!(".{}-{number}.hip-partial", process::id()));
-        match File::create_new(&path) {
-            Ok(file) => return Ok((path, file)),
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
-            Err(error) => {
-                let cause = format!("cannot create a file in its folder: {error}");
-                return Err(io::Error::new(error.kind(), cause));
-            }
-        }
-    }
 }
 
 fn inherit(file: &File, old: &Metadata) -> io::Result<()> {

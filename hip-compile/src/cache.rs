@@ -9,14 +9,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
+use amdgpu_abi::Envelope;
 use blake3::Hash;
-use hip_backend_common::records;
+use etcetera::BaseStrategy;
 
-use super::program::Output;
-use super::reads;
+use crate::{Compiled, Reads, output_file, reads, records};
 
 const ENTRY_SUFFIX: &str = ".hip-kernel";
-const PARTIAL_SUFFIX: &str = ".hip-partial";
 /// Results for other states of the same source's headers, as on other branches.
 const RESULTS_IN_AN_ENTRY: usize = 4;
 const SEAL_BYTES: usize = blake3::OUT_LEN + size_of::<u32>();
@@ -46,23 +45,20 @@ pub struct Cache {
 }
 
 /// The folder in `HIP_KERNEL_CACHE`, else `hip-rs/kernels` in the user's cache folder.
-/// `HIP_KERNEL_CACHE=off` or `0` turns the cache off.
+/// The values `off`, `0`, `false` and `no` turn the cache off.
 impl Default for Cache {
     fn default() -> Self {
-        let set = |name| {
-            env::var_os(name)
-                .filter(|value| !value.is_empty())
-                .map(PathBuf::from)
-        };
-        let folder = match set("HIP_KERNEL_CACHE") {
-            Some(off) if off.as_os_str().eq_ignore_ascii_case("off") || off == Path::new("0") => {
+        let folder = match env::var_os("HIP_KERNEL_CACHE").filter(|value| !value.is_empty()) {
+            Some(value)
+                if ["off", "0", "false", "no"]
+                    .iter()
+                    .any(|off| value.eq_ignore_ascii_case(off)) =>
+            {
                 None
             }
-            Some(folder) => Some(folder),
-            None => set("XDG_CACHE_HOME")
-                .or_else(|| set("LOCALAPPDATA"))
-                .or_else(|| Some(set("HOME")?.join(".cache")))
-                .map(|user| user.join("hip-rs").join("kernels")),
+            Some(folder) => Some(folder.into()),
+            None => (etcetera::choose_base_strategy().ok())
+                .map(|user| user.cache_dir().join("hip-rs/kernels")),
         };
         Self {
             folder,
@@ -93,7 +89,7 @@ impl Cache {
         Self { max_bytes, ..self }
     }
 
-    pub(super) fn is_on(&self) -> bool {
+    pub(crate) fn is_on(&self) -> bool {
         self.folder.is_some()
     }
 
@@ -102,31 +98,30 @@ impl Cache {
     }
 
     /// The result under `key` whose files are as they were.
-    pub(super) fn find(&self, key: &Hash) -> Option<Output> {
+    pub(crate) fn find(&self, key: &Hash) -> Option<Compiled> {
         records::iter(&self.get(key)?).find_map(|(_, result)| {
             let mut parts = records::iter(result).map(|(_, bytes)| bytes);
             let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
             let reads = parts.next().filter(|reads| reads::still_hold(reads))?;
-            Some(Output {
+            Some(Compiled {
                 log: text(parts.next()?),
                 binary: parts.next()?.to_vec(),
+                unlinked_kernels: Envelope::parse(parts.next()?).ok()?.kernels().to_vec(),
                 symbols: parts.map(text).collect(),
                 files: reads::files(reads),
-                ..Output::default()
+                from_cache: true,
             })
         })
     }
 
-    pub(super) fn keep(&self, key: &Hash, output: &Output) -> Option<()> {
+    pub(crate) fn keep(&self, key: &Hash, reads: &Reads, output: &Compiled) -> Option<()> {
         // A header saved during the compilation would put the wrong code in the entry.
-        let reads = output
-            .reads
-            .as_ref()?
-            .encode()
-            .filter(|it| reads::still_hold(it))?;
+        let reads = Some(reads.encode())
+            .filter(|encoded| !reads.is_unreliable && reads::still_hold(encoded))?;
+        let kernels = Envelope::write("", &output.unlinked_kernels, &[]);
         let (mut result, mut entry) = (Vec::new(), Vec::new());
         let symbols = output.symbols.iter().map(String::as_bytes);
-        for part in [&reads, output.log.as_bytes(), &output.binary]
+        for part in [&reads, output.log.as_bytes(), &output.binary, &kernels]
             .into_iter()
             .chain(symbols)
         {
@@ -134,8 +129,8 @@ impl Cache {
         }
         let earlier = self.get(key).unwrap_or_default();
         let earlier = records::iter(&earlier)
-            .map(|(_, it)| it)
-            .filter(|it| *it != result);
+            .map(|(_, other)| other)
+            .filter(|other| *other != result);
         for result in [&result[..]]
             .into_iter()
             .chain(earlier)
@@ -163,10 +158,7 @@ impl Cache {
     fn put(&self, key: &Hash, contents: &[u8]) -> Option<()> {
         let folder = self.folder.as_ref()?;
         fs::create_dir_all(folder).ok()?;
-        let mut partial = tempfile::Builder::new()
-            .suffix(PARTIAL_SUFFIX)
-            .tempfile_in(folder)
-            .ok()?;
+        let mut partial = output_file::partial_in(folder).ok()?;
         partial.write_all(&seal(key, contents)).ok()?;
         partial.write_all(contents).ok()?;
         partial.persist(self.path(key)?).ok()?;
@@ -179,14 +171,14 @@ impl Cache {
         for file in fs::read_dir(folder).ok()?.flatten() {
             let Ok((len, used)) = file
                 .metadata()
-                .and_then(|it| Ok((it.len(), it.modified()?)))
+                .and_then(|found| Ok((found.len(), found.modified()?)))
             else {
                 continue;
             };
             let name = file.file_name().to_string_lossy().into_owned();
             if name.ends_with(ENTRY_SUFFIX) {
                 entries.push((used, len, file.path()));
-            } else if name.ends_with(PARTIAL_SUFFIX)
+            } else if name.ends_with(output_file::PARTIAL_SUFFIX)
                 && used
                     .elapsed()
                     .is_ok_and(|age| age > Duration::from_secs(3600))

@@ -1,4 +1,4 @@
-// Makes the hiprtc calls of one compilation or link. src/rocm_compiler.rs names the records' tags.
+// Makes the hiprtc calls of one compilation or link. src/process/hiprtc.rs names the records' tags.
 
 #include <dlfcn.h>
 #include <fcntl.h>

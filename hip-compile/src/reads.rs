@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hip_backend_common::records;
 use memchr::memmem;
+
+use crate::records;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Found {
@@ -24,8 +25,8 @@ impl Found {
     fn at(path: &Path) -> (Self, Option<Vec<u8>>) {
         match fs::metadata(path) {
             Err(_) => (Self::Nothing, None),
-            Ok(it) if it.is_dir() => (Self::Folder, None),
-            Ok(it) => match it.is_file().then(|| fs::read(path)) {
+            Ok(found) if found.is_dir() => (Self::Folder, None),
+            Ok(found) => match found.is_file().then(|| fs::read(path)) {
                 Some(Ok(contents)) => (Self::File(blake3::hash(&contents)), Some(contents)),
                 _ => (Self::Other, None),
             },
@@ -51,22 +52,24 @@ fn location(path: &Path) -> Vec<u8> {
 }
 
 /// Whether this text could compile differently tomorrow, with no file changed.
-pub(super) fn is_volatile(text: &[u8]) -> bool {
+pub(crate) fn is_volatile(text: &[u8]) -> bool {
     ["__DATE__", "__TIME__", "__TIMESTAMP__"]
         .iter()
         .any(|word| memmem::find(text, word.as_bytes()).is_some())
 }
 
+/// What a compilation found at each path that it tried.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Reads {
+pub struct Reads {
     /// The answer to each question about each path.
     answers: BTreeMap<(u8, String), Vec<u8>>,
-    is_unreliable: bool,
+    /// Whether the same answers could give another result.
+    pub(crate) is_unreliable: bool,
 }
 
 impl Reads {
     /// Notes what is at `path`. Returns its contents, if it is a file that was not noted before.
-    pub(super) fn add(&mut self, path: &Path) -> Option<Vec<u8>> {
+    pub fn add(&mut self, path: &Path) -> Option<Vec<u8>> {
         let question = self.question(CONTENTS, path);
         if self.answers.contains_key(&question) {
             return None;
@@ -78,7 +81,7 @@ impl Reads {
     }
 
     /// Notes where `path` leads.
-    pub(super) fn add_location(&mut self, path: &Path) {
+    pub(crate) fn add_location(&mut self, path: &Path) {
         let question = self.question(LOCATION, path);
         self.answers.insert(question, location(path));
     }
@@ -89,7 +92,7 @@ impl Reads {
     }
 
     /// Adds the reads of another attempt. If they disagree, a file changed between the two.
-    pub(super) fn merge(&mut self, other: Self) {
+    pub(crate) fn merge(&mut self, other: Self) {
         self.is_unreliable |= other.is_unreliable;
         for (question, answer) in other.answers {
             let earlier = self.answers.insert(question, answer.clone());
@@ -98,25 +101,25 @@ impl Reads {
     }
 
     /// Drops the paths that are `unwanted`, unless some file was found, which could ask for more.
-    pub(super) fn forget(&mut self, unwanted: impl Fn(&Path) -> bool) {
+    pub(crate) fn forget(&mut self, unwanted: impl Fn(&Path) -> bool) {
         if !(self.answers.iter()).any(|((about, _), answer)| is_file(*about, answer)) {
             self.answers.retain(|(_, path), _| !unwanted(path.as_ref()));
         }
     }
 
-    /// The form that [`still_hold`] takes, unless these reads do not decide the result.
-    pub(super) fn encode(&self) -> Option<Vec<u8>> {
+    /// The form that [`still_hold`] takes.
+    pub(crate) fn encode(&self) -> Vec<u8> {
         let mut encoded = Vec::new();
         for ((about, path), answer) in &self.answers {
             records::push(&mut encoded, *about, path);
             records::push(&mut encoded, b'=', answer);
         }
-        (!self.is_unreliable).then_some(encoded)
+        encoded
     }
 }
 
 /// The paths at which there was a file.
-pub(super) fn files(encoded: &[u8]) -> Vec<PathBuf> {
+pub(crate) fn files(encoded: &[u8]) -> Vec<PathBuf> {
     let (mut records, mut files) = (records::iter(encoded), Vec::new());
     while let Some(((about, path), (_, answer))) = records.next().zip(records.next()) {
         if is_file(about, answer) {
@@ -130,7 +133,7 @@ fn is_file(about: u8, answer: &[u8]) -> bool {
     about == CONTENTS && answer.len() == blake3::OUT_LEN
 }
 
-pub(super) fn still_hold(encoded: &[u8]) -> bool {
+pub(crate) fn still_hold(encoded: &[u8]) -> bool {
     let mut records = records::iter(encoded);
     while let Some(((about, path), (_, answer))) = records.next().zip(records.next()) {
         let holds = str::from_utf8(path).is_ok_and(|path| match about {

@@ -47,7 +47,7 @@ impl Deadline {
 
     /// Parts [`to_option`](Self::to_option) from the other options. Without it, as
     /// [`from_env`](Self::from_env).
-    pub(crate) fn from_options(options: &[String]) -> Result<(Self, Vec<String>), String> {
+    pub fn from_options(options: &[String]) -> Result<(Self, Vec<String>), String> {
         let limit = |option: &String| option.strip_prefix(OPTION)?.parse().ok();
         let deadline = match options.iter().find_map(limit) {
             Some(milliseconds) => Self::after(Duration::from_millis(milliseconds)),

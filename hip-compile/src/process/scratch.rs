@@ -16,10 +16,14 @@ use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 use std::{env, fmt};
 
-use crate::{Deadline, loaded, records};
+use super::loaded;
+use crate::{Deadline, records};
 
 const HELPER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/helper"));
-const MAX_PRINTED_BYTES: u64 = 16 << 20;
+/// AMD's compiler prints its IR.
+const MAX_PRINTED_BYTES: u64 = 256 << 20;
+/// They start a profiler or a sanitizer that is meant for the application.
+pub const TOOL_VARIABLES: [&str; 3] = ["LD_PRELOAD", "ROCP_TOOL_LIBRARIES", "HSA_TOOLS_LIB"];
 /// How long the keeper may take to clean up, before it is left to finish alone.
 const CLEAN_UP: Duration = Duration::from_secs(10);
 
@@ -102,7 +106,8 @@ impl Scratch {
             above_standard_streams(ours)?,
             above_standard_streams(theirs)?,
         );
-        let keeper = helper_at(0)?
+        let mut keeper = helper_at(0)?;
+        let keeper = (TOOL_VARIABLES.iter().fold(&mut keeper, Command::env_remove))
             .arg("keep")
             .arg(parent)
             .stdin(helper_image()?)

@@ -1,0 +1,155 @@
+//! hipcc or clang as a toolchain, for one target.
+
+use std::ffi::{CStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::{env, fs, io};
+
+use amdgpu_abi::{Bundle, CodeObject, Target};
+use hip_compile::{Deadline, Output, Program, Reads, Toolchain};
+
+use super::compiler::{Compiler, implicit_includes};
+use super::{Error, depfile};
+
+const WITHOUT_HOST: &[u8] = include_bytes!("../../include/without_host.h");
+/// How clang and its linker report a full disk. Their exit status is that of any other error.
+const NO_ROOM: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
+
+pub(super) struct Hipcc<'a> {
+    pub compiler: &'a Compiler,
+    pub target: &'a Target,
+    pub include_dir: Option<PathBuf>,
+    /// It is emptied and removed.
+    pub scratch: PathBuf,
+}
+
+impl Hipcc<'_> {
+    fn write(&self, name: impl AsRef<Path>, text: &[u8]) -> Result<PathBuf, Error> {
+        let file = self.scratch.join(name);
+        (file.parent().map_or(Ok(()), fs::create_dir_all))
+            .and_then(|()| fs::write(&file, text))
+            .map_err(Error::io(&file))?;
+        Ok(file)
+    }
+
+    fn has_host_library(&self, options: &[String]) -> bool {
+        let mut command = self.compiler.command(&self.target.to_string());
+        // Clang reads `<cmath>` before any HIP source.
+        command.args(options).args(["-E", "-"]).stdin(Stdio::null());
+        command.output().is_ok_and(|output| output.status.success())
+    }
+}
+
+impl Toolchain for Hipcc<'_> {
+    type Error = Error;
+
+    fn compile(&self, program: Program, _: Deadline) -> Result<Output, Error> {
+        let text = |text: &CStr| text.to_string_lossy().into_owned();
+        // What an earlier attempt left must not pass for this one's output.
+        let _ = fs::remove_dir_all(&self.scratch);
+        let source = self.write("unit.hip", program.source.to_bytes())?;
+        for (name, header) in &program.headers {
+            self.write(Path::new("include").join(text(name)), header.to_bytes())?;
+        }
+        let (object, depfile) = (source.with_extension("out"), source.with_extension("d"));
+        let joined =
+            |flag: &str, path: &Path| OsString::from_iter([flag.as_ref(), path.as_os_str()]);
+
+        let options: Vec<_> = program.options.iter().map(|option| text(option)).collect();
+        let mut command = self.compiler.command(&self.target.to_string());
+        command.arg(joined("-I", &self.scratch.join("include")));
+        // The first two options are the prelude's.
+        if program.wants_host_library && self.has_host_library(&options[2..]) {
+            command.args(implicit_includes());
+        } else {
+            self.write("include/__without_host.h", WITHOUT_HOST)?;
+            command.args([
+                "-nostdinc++",
+                "-D__HIPCC_RTC__",
+                "-include",
+                "__without_host.h",
+            ]);
+        }
+        // The driver drops -MD when it compiles for the device alone.
+        for option in ["-MT", "unit", "-sys-header-deps", "-dependency-file"] {
+            command.args(["-Xclang", option]);
+        }
+        command.arg("-Xclang").arg(&depfile);
+        // hipcc escapes each word for its shell, but not one that follows `-o`.
+        command
+            .args(options)
+            .arg(source)
+            .arg(joined("--output=", &object));
+        let ended = command
+            .output()
+            .map_err(Error::io(&self.compiler.program))?;
+        let mut output = Output {
+            log: String::from_utf8_lossy(&ended.stderr).into_owned(),
+            ..Output::default()
+        };
+        if !ended.status.success() {
+            if let Some(cause) = NO_ROOM.iter().find(|cause| output.log.contains(*cause)) {
+                let cause = format!("{cause}, there or in {}", env::temp_dir().display());
+                return Err(Error::io(&self.scratch)(io::Error::new(
+                    io::ErrorKind::StorageFull,
+                    cause,
+                )));
+            }
+            output.failure = Some(ended.status.to_string());
+            return Ok(output);
+        }
+
+        let written = fs::read(&object).map_err(Error::io(&object))?;
+        let outcome = code_object(&written).map(|binary| output.binary = binary);
+        output.failure = outcome.err().map(|error| format!("it wrote an {error}"));
+        let rules = fs::read_to_string(&depfile).map_err(Error::io(&depfile))?;
+        let reads = output.reads.insert(Reads::default());
+        // Cargo would rerun the script every time for files that the script writes.
+        for file in depfile::prerequisites(&rules)
+            .iter()
+            .filter(|file| !file.starts_with(&self.scratch))
+        {
+            reads.add(file);
+        }
+        Ok(output)
+    }
+
+    fn identity(&self) -> String {
+        format!("{} {}", self.compiler.program.display(), self.target)
+    }
+
+    fn include_dir(&self) -> Option<&Path> {
+        self.include_dir.as_deref()
+    }
+
+    fn can_dump_ir(&self) -> bool {
+        true
+    }
+
+    fn takes_host_code(&self) -> bool {
+        true
+    }
+}
+
+impl Drop for Hipcc<'_> {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.scratch);
+    }
+}
+
+/// The one code object in a compiler's output, which is usually a bundle.
+fn code_object(written: &[u8]) -> Result<Vec<u8>, amdgpu_abi::Error> {
+    let mut bytes = written.to_vec();
+    if Bundle::is_bundle(written) {
+        let bundle = Bundle::parse(written)?;
+        let entry = bundle
+            .entries()
+            .iter()
+            .find(|entry| entry.target().is_some());
+        bytes = entry
+            .map(|entry| entry.bytes().to_vec())
+            .unwrap_or_default();
+    }
+    CodeObject::parse(&bytes)?;
+    Ok(bytes)
+}

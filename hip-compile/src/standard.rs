@@ -1,0 +1,139 @@
+//! The standard headers that kernels include. No toolchain has them all, and none agree.
+
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::LazyLock;
+
+use crate::UserMacros;
+use crate::macros::words;
+use crate::survey::Survey;
+
+/// The folder in which these headers find each other, whatever a user's own are called.
+pub(crate) const FOLDER: &str = "__hip_rs";
+/// The preprocessor's test for a C++ library.
+const IF_HOST_LIBRARY: &str = "#if __has_include(<array>)\n";
+
+macro_rules! headers {
+    ($($file:literal: $($name:literal)*;)*) => {
+        &[$(($file, include_str!(concat!("../include/", $file)), &[$($name),*])),*]
+    };
+}
+
+/// Each file, its text, and the standard headers that it serves as.
+const HEADERS: &[(&str, &str, &[&str])] = headers! {
+    "integers.h": ;
+    "base.h": ;
+    "beside_host.h": ;
+    "algorithm.h": "algorithm";
+    "assert.h": "assert.h" "cassert";
+    "float.h": "float.h" "cfloat";
+    "library.h": "stdio.h" "cstdio" "stdlib.h" "cstdlib" "string.h" "cstring";
+    "limits.h": "limits.h" "climits";
+    "math.h": "math.h" "cmath";
+    "numeric_limits.h": "limits";
+    "stddef.h": "stddef.h" "cstddef" "stdbool.h";
+    "stdint.h": "stdint.h" "cstdint";
+    "type_traits.h": "type_traits";
+    "utility.h": "utility";
+};
+
+fn include(file: &str) -> String {
+    format!("#include <{FOLDER}/{file}>\n")
+}
+
+/// The files that serve as a standard header, and the names of those.
+fn public() -> impl Iterator<Item = (&'static str, &'static str)> {
+    (HEADERS.iter()).flat_map(|&(file, _, names)| names.iter().map(move |&name| (file, name)))
+}
+
+/// Whether one of these headers serves as `name`.
+pub(crate) fn has_header(name: &str) -> bool {
+    public().any(|(_, known)| known == name)
+}
+
+/// Whether these headers may declare `std::name`.
+pub(crate) fn has_name(name: &str) -> bool {
+    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        let lines = HEADERS.iter().flat_map(|(_, text, _)| text.lines());
+        let code = lines.filter(|line| !line.trim_start().starts_with("//"));
+        code.flat_map(words).collect()
+    });
+    // Macros paste these endings on.
+    let stems = ["", "f", "_t", "_v"].map(|ending| name.strip_suffix(ending));
+    stems.into_iter().flatten().any(|stem| NAMES.contains(stem))
+}
+
+/// Whether a compiler's messages show a name that a source has only with its header.
+pub(crate) fn is_named_in(log: &str) -> bool {
+    let lines = HEADERS.iter().flat_map(|(_, text, _)| text.lines());
+    let names: HashSet<_> = lines
+        .filter_map(|line| words(line.strip_prefix("#define ")?).next())
+        .chain(["__hip_std", "nullptr_t", "float_t", "double_t"])
+        .collect();
+    words(log).any(|word| names.contains(word))
+}
+
+/// The lines to put before a source: the integer types, and all the headers if it `wants_all`.
+/// They end with its `macros`, and with `renamed` where the headers are ours.
+pub(crate) fn prelude(
+    survey: &Survey,
+    wants_all: bool,
+    macros: &UserMacros,
+    renamed: &UserMacros,
+) -> String {
+    let all: String = public().map(|(file, _)| include(file)).collect();
+    let mut ours = include("integers.h");
+    if wants_all {
+        ours += &all;
+    } else if HEADERS.iter().any(|(_, text, _)| renamed.occur_in(text)) {
+        // NVRTC has no shields, so there the headers must come before a macro that would break them.
+        ours += &format!("#ifdef __CUDACC_RTC__\n{all}#endif\n");
+    }
+    ours += &format!("#line 1 \"options\"\n{}", renamed.directives());
+    if !survey.wants_host_library {
+        return ours;
+    }
+    let mut hosts = String::new();
+    if wants_all {
+        hosts.extend(public().map(|(_, name)| format!("#include <{name}>\n")));
+    } else if survey.own_integers.is_empty() {
+        hosts += &include("integers.h");
+    }
+    if survey.may_specialise_limits {
+        hosts += "#define __HIP_RS_OWN_LIMITS\n";
+    }
+    let (additions, macros) = (include("beside_host.h"), macros.directives());
+    format!("{IF_HOST_LIBRARY}{hosts}{additions}#line 1 \"options\"\n{macros}#else\n{ours}#endif\n")
+}
+
+/// The name and text of each header to pass to the compiler.
+pub(crate) fn headers(
+    survey: &Survey,
+    macros: &UserMacros,
+    renamed: &UserMacros,
+) -> Vec<(String, String)> {
+    // A user's warning options are not meant for these.
+    const QUIET: &str = "#ifndef __CUDACC_RTC__\n#pragma GCC system_header\n#endif\n#line 1\n";
+    let files = HEADERS
+        .iter()
+        .map(|(file, text, _)| (format!("{FOLDER}/{file}"), format!("{QUIET}{text}")));
+    let names = public().map(|(file, name)| {
+        let mut text = renamed.shield(&include(file));
+        if survey.wants_host_library {
+            let hosts = macros.shield(&format!("#include_next <{name}>"));
+            text = format!("{QUIET}{IF_HOST_LIBRARY}{hosts}#else\n{text}#endif\n");
+        }
+        (name.to_owned(), text)
+    });
+    files.chain(names).collect()
+}
+
+/// It changes with these headers.
+pub(crate) fn fingerprint() -> u64 {
+    static HASH: LazyLock<u64> = LazyLock::new(|| {
+        let mut hasher = DefaultHasher::new();
+        HEADERS.hash(&mut hasher);
+        hasher.finish()
+    });
+    *HASH
+}
