@@ -4,13 +4,13 @@
 use std::error::Error;
 use std::process::ExitCode;
 
-use clap::{Parser, ValueEnum};
 use hip_safe::rtc::Compiler;
-use hip_safe::{Device, In, Kernel, Launch, Out, Stream};
+use hip_safe::{Device, In, Kernel, Launch, Out};
 use hiptensor_test_util::convert::{from_f64, to_f64};
 use hiptensor_test_util::{
     Comparable, Contraction, Fill, Floating, TensorDescriptor, Tolerance, bf16, f16,
 };
+use lexopt::prelude::*;
 
 /// D[m,n,u,v] = sum over h and k of A[m,n,h,k] * B[u,v,h,k], with the first mode the fastest.
 const CONTRACTION: &str = r#"
@@ -28,30 +28,16 @@ extern "C" __global__ void contract(const DATA* a, const DATA* b, DATA* d, Index
 
 type Contract<T> = Kernel<(In<T>, In<T>, Out<T>, u64)>;
 
-/// Runs a tensor contraction on the device and checks it against a reference
-#[derive(Parser)]
-struct Options {
-    /// The length of each of the six modes
-    #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..=64))]
-    size: u16,
-    /// The type of the tensors
-    #[arg(long = "type", value_enum, default_value = "f32")]
-    element: Type,
-    /// The seed of the inputs
-    #[arg(long, default_value_t = 1)]
-    seed: u32,
-}
+const HELP: &str = "\
+Runs a tensor contraction on the device and checks it against a reference
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Type {
-    F16,
-    Bf16,
-    F32,
-    F64,
-}
+Options:
+  --size N     The length of each of the six modes, from 1 to 64 [default: 16]
+  --type TYPE  The type of the tensors: f16, bf16, f32 or f64 [default: f32]
+  --seed N     The seed of the inputs [default: 1]";
 
 fn main() -> ExitCode {
-    match run(&Options::parse()) {
+    match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
@@ -60,26 +46,44 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(options: &Options) -> Result<(), Box<dyn Error>> {
-    let device = Device::new(0)?;
-    let (backend, name) = (hip_safe::backend()?, &device.properties().name);
-    println!("Running on the {backend} back end: {name}. The example `doctor` says more.");
-    let stream = device.stream()?;
-    match options.element {
-        Type::F16 => verify::<f16>(&stream, options),
-        Type::Bf16 => verify::<bf16>(&stream, options),
-        Type::F32 => verify::<f32>(&stream, options),
-        Type::F64 => verify::<f64>(&stream, options),
+fn run() -> Result<(), Box<dyn Error>> {
+    let (mut size, mut element, mut seed) = (16, "f32".to_owned(), 1);
+    let mut parser = lexopt::Parser::from_env();
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Long("size") => size = parser.value()?.parse()?,
+            Long("type") => element = parser.value()?.string()?,
+            Long("seed") => seed = parser.value()?.parse()?,
+            Long("help") | Short('h') => {
+                println!("{HELP}");
+                return Ok(());
+            }
+            _ => return Err(format!("{}; try --help", argument.unexpected()).into()),
+        }
+    }
+    if !(1..=64).contains(&size) {
+        return Err("--size must be from 1 to 64".into());
+    }
+    match element.as_str() {
+        "f16" => verify::<f16>(size, seed),
+        "bf16" => verify::<bf16>(size, seed),
+        "f32" => verify::<f32>(size, seed),
+        "f64" => verify::<f64>(size, seed),
+        _ => Err("--type must be f16, bf16, f32 or f64".into()),
     }
 }
 
 fn verify<T: Floating<Wide = f64> + Comparable<f64>>(
-    stream: &Stream,
-    options: &Options,
+    size: usize,
+    seed: u32,
 ) -> Result<(), Box<dyn Error>> {
-    let size = usize::from(options.size);
+    let device = Device::new(0)?;
+    let (backend, name) = (hip_safe::backend()?, &device.properties().name);
+    println!("Running on the {backend} back end: {name}. `hiprs doctor` says more.");
+    let stream = device.stream()?;
+
     let tensor = TensorDescriptor::new(&[size; 4])?;
-    let (len, data, device) = (tensor.element_count(), T::DATA_TYPE, stream.device());
+    let (len, data) = (tensor.element_count(), T::DATA_TYPE);
     println!("Contracting two {data} tensors: {tensor}");
 
     let compute = if data.is_float64() { "double" } else { "float" };
@@ -91,11 +95,11 @@ fn verify<T: Floating<Wide = f64> + Comparable<f64>>(
 
     let (mut a, mut b, mut d) = (stream.zeros(len)?, stream.zeros(len)?, stream.zeros(len)?);
     // Neighbouring seeds would make B a shifted copy of A.
-    Fill::<T>::hiptensor(options.seed).on_device(&mut a)?;
-    Fill::<T>::hiptensor(options.seed.wrapping_add(1 << 31)).on_device(&mut b)?;
-    let launch = Launch::for_elements(len);
+    Fill::<T>::hiptensor(seed).on_device(&mut a)?;
+    Fill::<T>::hiptensor(seed.wrapping_add(1 << 31)).on_device(&mut b)?;
+    let launch = Launch::covering(len);
     // SAFETY: the kernel stays within size^4 elements of each buffer, and writes only `d`.
-    unsafe { contract.launch(stream, launch, (&a, &b, &mut d, size as u64)) }?;
+    unsafe { contract.launch(&stream, launch, (&a, &b, &mut d, size as u64)) }?;
 
     let contraction = Contraction::new("mnhk,uvhk->mnuv", &tensor, &tensor, &tensor)?;
     let reference = contraction.on_device(&a, &b)?;
