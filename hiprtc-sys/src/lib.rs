@@ -16,6 +16,6 @@
 mod comgr;
 mod loader;
 
-pub use loader::{Library, load, rebind_to_rocm};
+pub use loader::{Library, load};
 
 hip_sys::library!(@bindings self::loader::find);

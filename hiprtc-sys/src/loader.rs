@@ -3,7 +3,6 @@
 use std::ffi::CStr;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use hip_sys::__private::discovery::{Component, Platform};
 use hip_sys::__private::{
@@ -107,24 +106,8 @@ pub fn load() -> Result<&'static Library, LoadError> {
         .map_err(LoadError::clone)
 }
 
-static REBOUND: AtomicBool = AtomicBool::new(false);
-
-/// From now on every hiprtc function comes from [`load`], whichever back end is installed.
-///
-/// # Safety
-///
-/// No other thread may be using hiprtc, and no handle made before may be used after. Released
-/// versions of hip-safe call it just after `fork`, in a child whose parent has called [`load`].
-#[doc(hidden)]
-pub unsafe fn rebind_to_rocm() {
-    REBOUND.store(true, Ordering::Release);
-    bindings::TABLE.clear();
-}
-
 pub(crate) fn find(name: &CStr, intent: Intent) -> Result<Address, Unbound> {
-    if !REBOUND.load(Ordering::Acquire)
-        && let Source::Backend(backend) = source(intent)?
-    {
+    if let Source::Backend(backend) = source(intent)? {
         return backend.__find(name);
     }
     let library = load().map_err(|_| Unbound::NoLibrary)?;

@@ -85,11 +85,6 @@ impl Runtime {
         bindings::TABLE.find_in(&self.library, self.version, name)
     }
 
-    #[doc(hidden)]
-    pub fn __install(&self) -> &Install {
-        &self.install
-    }
-
     /// The folders in which the libraries that go with this runtime may be.
     #[doc(hidden)]
     pub fn __library_dirs(&self) -> Vec<PathBuf> {

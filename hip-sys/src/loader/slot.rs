@@ -123,11 +123,4 @@ impl Table {
         }
         library.find(name)
     }
-
-    /// Empties every slot.
-    pub fn clear(&self) {
-        for slot in self.slots {
-            slot.0.store(ptr::null_mut(), Ordering::Release);
-        }
-    }
 }

@@ -1,6 +1,5 @@
-//! Where a finished call goes: to a subscriber, to standard error, or into a buffer.
+//! Where a finished call goes: to a subscriber, or else to standard error.
 
-use std::cell::RefCell;
 use std::fmt;
 use std::io::Write;
 use std::time::Duration;
@@ -8,11 +7,6 @@ use std::time::Duration;
 use tracing::subscriber::NoSubscriber;
 
 use super::filter;
-
-thread_local! {
-    /// The events so far, while this thread is inside [`divert`].
-    static DIVERTED: RefCell<Option<Vec<u8>>> = const { RefCell::new(None) };
-}
 
 /// No part holds a tab or a line break: strings are escaped.
 pub struct Event<'a> {
@@ -24,9 +18,6 @@ pub struct Event<'a> {
 
 impl<'a> Event<'a> {
     pub fn emit(&self) {
-        if self.try_divert() {
-            return;
-        }
         let Self {
             function,
             arguments,
@@ -39,22 +30,6 @@ impl<'a> Event<'a> {
         } else {
             tracing::info!(target: "hip_sys::trace", function, arguments, result, duration_ns, "{self}");
         }
-    }
-
-    fn try_divert(&self) -> bool {
-        let Self {
-            function,
-            arguments,
-            result,
-            duration_ns,
-        } = self;
-        let append = |buffer: &mut Vec<u8>| {
-            writeln!(buffer, "{function}\t{arguments}\t{result}\t{duration_ns}")
-        };
-        // Calls are also made while a thread's locals are being destroyed.
-        DIVERTED
-            .try_with(|diverted| diverted.borrow_mut().as_mut().map(append).is_some())
-            .unwrap_or(false)
     }
 
     fn parse(line: &'a str) -> Option<Self> {
@@ -83,31 +58,6 @@ impl fmt::Display for Event<'_> {
             Duration::from_nanos(*duration_ns)
         )
     }
-}
-
-pub fn divert<R>(f: impl FnOnce() -> R) -> (R, Vec<u8>) {
-    /// Ends the diversion even if `f` panics.
-    struct Restore(Option<Vec<u8>>);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            let _ = DIVERTED.try_with(|diverted| diverted.replace(self.0.take()));
-        }
-    }
-    let _restore = Restore(
-        DIVERTED
-            .try_with(|diverted| diverted.replace(Some(Vec::new())))
-            .ok()
-            .flatten(),
-    );
-    let result = f();
-    (
-        result,
-        DIVERTED
-            .try_with(RefCell::take)
-            .ok()
-            .flatten()
-            .unwrap_or_default(),
-    )
 }
 
 pub fn replay(events: &[u8]) {

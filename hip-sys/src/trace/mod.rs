@@ -29,19 +29,8 @@ mod event;
 #[cfg(feature = "trace")]
 mod filter;
 
-/// Runs `f`, and returns this thread's events instead of emitting them.
-///
-/// Released versions of hip-safe call it, in a forked child that must not enter a subscriber.
-#[doc(hidden)]
-pub fn divert<R>(f: impl FnOnce() -> R) -> (R, Vec<u8>) {
-    #[cfg(feature = "trace")]
-    return event::divert(f);
-    #[cfg(not(feature = "trace"))]
-    (f(), Vec::new())
-}
-
-/// Emits calls that were made in another process, or that [`divert`] returned. Each is a line of the
-/// function, arguments, result and nanoseconds, between tabs. Anything else is skipped.
+/// Emits calls that were made in another process. Each is a line of the function, arguments, result
+/// and nanoseconds, between tabs. Anything else is skipped.
 #[doc(hidden)]
 #[cfg_attr(not(feature = "trace"), allow(unused_variables))]
 pub fn replay(events: &[u8]) {

@@ -82,23 +82,3 @@ fn naming_another_back_end_keeps_calls_from_amd() {
     assert_eq!(with("cpu"), ["hipErrorNotInitialized 0", "installed"]);
     assert_eq!(with(" AMD ")[0], "hipSuccess 3");
 }
-
-#[test]
-fn rebinding_moves_only_hiprtc_to_rocm() {
-    let output = Mock::complete().probe(&[
-        "install",
-        "hiprtc-version",
-        "rebind",
-        "hiprtc-version",
-        "count",
-    ]);
-    assert_eq!(
-        output[1..],
-        [
-            "HIPRTC_SUCCESS 42",
-            "()",
-            "HIPRTC_SUCCESS 9",
-            "hipSuccess 42"
-        ]
-    );
-}

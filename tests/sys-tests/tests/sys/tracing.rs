@@ -113,10 +113,8 @@ fn a_subscriber_takes_the_place_of_standard_error() {
 }
 
 #[test]
-fn diverted_events_appear_only_when_replayed() {
-    let call = "hipGetDeviceCount(count=&->42) = hipSuccess";
-    assert_eq!(
-        trace("1", &["divert=count", "count"]),
-        ["diverted", call, call]
-    );
+fn calls_of_another_process_are_filtered_like_its_own() {
+    let calls = "replay=first\tx=1\tok\t5\nnot a call\nsecond\t\tok\t7";
+    assert_eq!(trace("1", &[calls]), ["first(x=1) = ok", "second() = ok"]);
+    assert_eq!(trace("-first", &[calls]), ["second() = ok"]);
 }

@@ -139,12 +139,7 @@ fn step(name: &str, value: &str) -> String {
             files.len().to_string()
         }
         "subscribe" => format!("{:?}", tracing::subscriber::set_global_default(Printer)),
-        "divert" => {
-            let (line, events) = hip_sys::trace::divert(|| step(value, ""));
-            eprintln!("diverted");
-            hip_sys::trace::replay(&events);
-            line
-        }
+        "replay" => format!("{:?}", hip_sys::trace::replay(value.as_bytes())),
         _ => libraries::step(name, value).unwrap_or_else(|| call(name, value)),
     }
 }
@@ -173,7 +168,6 @@ fn call(name: &str, value: &str) -> String {
                 "{} {number}",
                 hiprtc_sys::hiprtcVersion(&mut number, &mut other)
             ),
-            "rebind" => format!("{:?}", hiprtc_sys::rebind_to_rocm()),
             "dlopen" => format!(
                 "{:?}",
                 libloading::Library::new(value).map(std::mem::forget)
