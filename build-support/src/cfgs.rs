@@ -1,4 +1,4 @@
-use crate::Version;
+use hip_discovery::Version;
 
 /// Lets the calling crate write `#[cfg(hip_at_least = "6.4")]`.
 ///

@@ -1,6 +1,6 @@
 //! Build-time support for HIP: finds ROCm, generates the bindings and emits version cfgs.
 //!
-//! Without features the crate needs only `std`. hip-sys runs the same [`discovery`] again at run
+//! Without features the crate needs only `std`. hip-sys runs the same [`hip_discovery`] again at run
 //! time, so a program looks for its runtime where its build looked for headers.
 
 #[cfg(feature = "bindings")]
@@ -19,4 +19,3 @@ pub mod library;
 pub mod output_file;
 
 pub use cfgs::emit_version_cfgs;
-pub use hip_discovery::{self as discovery, Version};

@@ -60,5 +60,4 @@ pub mod __private {
     pub use crate::library::version::VersionCall;
     pub use crate::loader::slot::{Address, Intent, Slot, Table, Unbound};
     pub use crate::loader::{Library, loaded_library};
-    pub use hip_discovery as discovery;
 }

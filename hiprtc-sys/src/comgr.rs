@@ -8,7 +8,7 @@ use std::mem::transmute;
 use std::path::Path;
 use std::ptr;
 
-use hip_sys::__private::discovery::{Component, Platform};
+use hip_discovery::{Component, Platform};
 use hip_sys::__private::{Address, Library, loaded_library};
 use hip_sys::{LoadError, LoadErrorKind, Runtime};
 

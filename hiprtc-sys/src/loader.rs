@@ -4,7 +4,7 @@ use std::ffi::CStr;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use hip_sys::__private::discovery::{Component, Platform};
+use hip_discovery::{Component, Platform};
 use hip_sys::__private::{
     Address, Intent, Library as SharedLibrary, Source, Unbound, loaded_library, source,
 };

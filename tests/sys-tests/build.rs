@@ -3,7 +3,7 @@
 use std::env;
 use std::path::PathBuf;
 
-use hip_build_support::discovery::Search;
+use hip_discovery::Search;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use hip_discovery::Version;
 use syn::{
     Attribute, Expr, Fields, FnArg, ForeignItem, ImplItem, Item, Lit, Pat, ReturnType, Type,
 };
-
-use crate::Version;
 
 /// A C type with no typedefs left in it.
 #[derive(Clone, Debug, PartialEq)]

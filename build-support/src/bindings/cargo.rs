@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use hip_discovery::Component;
 use proc_macro2::TokenStream;
 use syn::Item;
 
 use super::Result;
-use crate::discovery::Component;
 
 pub fn report(result: Result<()>) {
     if let Err(error) = result {
@@ -58,7 +58,7 @@ fn link_dir(component: Component, library: &Path) -> Result<PathBuf> {
     fs::create_dir(&dir)?;
     std::os::unix::fs::symlink(
         library,
-        dir.join(component.file_name(crate::discovery::Platform::Unix, None)),
+        dir.join(component.file_name(hip_discovery::Platform::Unix, None)),
     )?;
     Ok(dir)
 }
@@ -66,9 +66,7 @@ fn link_dir(component: Component, library: &Path) -> Result<PathBuf> {
 /// The import libraries are in `lib`, beside the `bin` that holds the DLLs.
 #[cfg(not(unix))]
 fn link_dir(_: Component, library: &Path) -> Result<PathBuf> {
-    Ok(crate::discovery::Install::around(library)
-        .root()
-        .join("lib"))
+    Ok(hip_discovery::Install::around(library).root().join("lib"))
 }
 
 pub fn has_feature(name: &str) -> bool {

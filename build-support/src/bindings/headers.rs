@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bindgen::callbacks::{DeriveTrait, ImplementsTrait, ParseCallbacks, Token, TokenKind};
+use hip_discovery::{Error, children};
 use syn::Item;
 
 use super::api::{integer, item_name, type_name};
 use super::macros::{self, Macro};
 use super::{Result, docs};
-use crate::discovery::{Error, children};
 
 /// The C functions of `hip_ext.h`, whose remainder is C++.
 const LAUNCH_EXTENSIONS: [&str; 2] = ["hipExtModuleLaunchKernel", "hipHccModuleLaunchKernel"];

@@ -3,6 +3,7 @@
 use std::env;
 use std::path::Path;
 
+use hip_discovery::{Component, Install, Search, Version};
 use quote::quote;
 use syn::Item;
 
@@ -11,8 +12,7 @@ use super::cargo::{self, has_feature, link, out_dir, report, write, write_rust};
 use super::headers::{self, Failure};
 use super::runtime::{self, Runtime, is_hiprtc};
 use super::{Features, Result, generate, inventory, snapshot, watch};
-use crate::discovery::{self, Component, Install, Search};
-use crate::{Version, cfgs};
+use crate::cfgs;
 
 /// How the variables start that hip-sys hands to the build scripts of its dependents.
 pub const HIP_SYS: &str = "DEP_AMDHIP64";
@@ -112,7 +112,7 @@ fn find_install() -> Result<Option<Install>> {
     }
     let install = match search.find() {
         Ok(install) => Some(install),
-        Err(discovery::Error::NotFound { .. }) => None,
+        Err(hip_discovery::Error::NotFound { .. }) => None,
         Err(error) => return Err(error.into()),
     };
     watch::installs(&search, install.as_ref(), &out_dir()?)?;

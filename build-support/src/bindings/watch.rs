@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::discovery::{Component, Install, Platform, Search};
+use hip_discovery::{Component, Install, Platform, Search};
 
 /// The majors whose runtime may turn up without the bare name.
 const MAJORS: std::ops::RangeInclusive<u32> = 5..=10;

@@ -6,9 +6,9 @@ use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
 use amdgpu_abi::{Bundle, CodeObject, Target};
+use hip_discovery::Search;
 
 use super::{Error, depfile, tell_cargo};
-use crate::discovery::Search;
 
 const COMPILER_VARIABLE: &str = "HIPCXX";
 const INSTALL_VARIABLES: [&str; 2] = ["ROCM_PATH", "HIP_PATH"];

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-use crate::discovery;
+use hip_discovery as discovery;
 
 /// Why kernels were not built.
 ///

@@ -21,7 +21,7 @@
 //! The compiler is the first of these:
 //!
 //! 1. the one given to [`Build::compiler`], or named by the variable `HIPCXX`;
-//! 2. `amdclang++`, ROCm's `clang++` or `hipcc` in the install that [`discovery`](crate::discovery) finds;
+//! 2. `amdclang++`, ROCm's `clang++` or `hipcc` in the install that [`hip_discovery`] finds;
 //! 3. `amdclang++` or `hipcc` on `PATH`, unless `ROCM_PATH` or `HIP_PATH` names the install;
 //! 4. `clang++` on `PATH`, if it has HIP's headers and ROCm's device libraries.
 

@@ -3,9 +3,10 @@
 use std::env;
 use std::path::Path;
 
+use hip_discovery::{Component, Install, Platform};
+
 use crate::bindings::script::HIP_SYS;
 use crate::bindings::{Result, cargo};
-use crate::discovery::{Component, Install, Platform};
 
 pub fn link(major: u32) -> Result<()> {
     let Some(runtime) = env::var_os(format!("{HIP_SYS}_RUNTIME")) else {

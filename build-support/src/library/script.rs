@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::env;
 
+use hip_discovery::Version;
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::rules::Rules;
 use super::source::{self, Headers, Import};
 use super::{Declaration, abi_test, hiprtc};
-use crate::Version;
 use crate::bindings::api::{Api, item_name};
 use crate::bindings::runtime::{self, is_hiprtc};
 use crate::bindings::script::HIP_SYS;

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use hip_discovery::children;
 use syn::Item;
 
 use super::Declaration;
 use crate::bindings::headers::{self, Failure};
 use crate::bindings::script::HIP_SYS;
 use crate::bindings::{Result, cargo, watch};
-use crate::discovery::children;
 
 /// HIP has this type only in C++. A typedef `half` would clash with the crate of that name.
 const PRELUDE: &str = "typedef struct { unsigned short x; } __half;\n#define half __half\n";

@@ -1,9 +1,9 @@
 //! How a library tells its version.
 
+use hip_discovery::Version;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::Version;
 use crate::bindings::api::{Api, Ty};
 use crate::bindings::{Result, c_string};
 

@@ -4,7 +4,6 @@ use std::fs::OpenOptions;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use hip_build_support::discovery;
 use hip_libs::blas::Blas;
 use hip_libs::{hipfft_sys, rccl_sys, rocblas_sys, rocrand_sys, roctx_sys};
 use hip_safe::hip_sys::{self, Bindings, LoadError, LoadErrorKind, library};
@@ -62,7 +61,7 @@ impl Diagnosis {
 
     fn examine_install(&mut self) -> Result<(), Problem> {
         // If there is none, loading the runtime says why.
-        let Ok(found) = discovery::find() else {
+        let Ok(found) = hip_discovery::find() else {
             return Ok(());
         };
         let install = self.install.insert(Install {

@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use hip_safe::hip_sys::__private::discovery::children;
+use hip_discovery::children;
 
 use crate::{Error, ErrorKind, Result};
 

@@ -6,7 +6,7 @@ mod mocks {
     use std::path::PathBuf;
     use std::{env, fs};
 
-    use hip_sys::__private::discovery::Search;
+    use hip_discovery::Search;
     use hip_sys::{BINDINGS, Bindings, Version};
 
     use crate::support::{Mock, assert_mentions, lines, probe, run};

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    match hip_build_support::discovery::find() {
+    match hip_discovery::find() {
         Ok(install) => {
             println!("{}", install.root().display());
             ExitCode::SUCCESS
