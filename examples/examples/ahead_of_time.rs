@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut values = stream.upload(&[0.0_f32, 1.0, 2.0, 3.0, 4.0])?;
     let arguments = (&coefficients, 3, &mut values, 5);
     // SAFETY: the kernel reads 3 coefficients and changes 5 values, and the buffers hold as many.
-    unsafe { polynomial.launch(&stream, Launch::for_elements(5), arguments) }?;
+    unsafe { polynomial.launch(&stream, Launch::covering(5), arguments) }?;
 
     let values = values.to_vec()?;
     println!("2x² - 3x + 1 at 0 to 4: {values:?}");

@@ -25,7 +25,7 @@ fn main() -> hip_safe::Result<()> {
         let start = stream.record()?;
         let upload = buffer.start_upload(input)?.detach();
         // SAFETY: the buffer has N elements, and the kernel checks its index.
-        unsafe { square.launch(&stream, Launch::for_elements(N), (&mut buffer, N as u32)) }?;
+        unsafe { square.launch(&stream, Launch::covering(N), (&mut buffer, N as u32)) }?;
         let download = buffer.start_download(output)?.detach();
         let end = stream.record()?;
         stream.on_complete(move || println!("the stream that squares {value} has finished"))?;

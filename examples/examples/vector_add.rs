@@ -20,13 +20,7 @@ fn main() -> hip_safe::Result<()> {
     let b = stream.upload(&[0.5; N])?;
     let mut sum = stream.zeros(N)?;
     // SAFETY: all three buffers have N elements, and the kernel checks its index.
-    unsafe {
-        add.launch(
-            &stream,
-            Launch::for_elements(N),
-            (&a, &b, &mut sum, N as u32),
-        )
-    }?;
+    unsafe { add.launch(&stream, Launch::covering(N), (&a, &b, &mut sum, N as u32)) }?;
 
     let sum = sum.to_vec()?;
     assert!(

@@ -96,7 +96,7 @@ fn main() -> Result<()> {
         let kernel = device.load(&compile(statement)?)?.kernel("map")?;
         for power in [20, 25] {
             let count = 1 << power;
-            let ours = time(&kernel, Launch::for_elements(count), count, count as u32)?;
+            let ours = time(&kernel, Launch::covering(count), count, count as u32)?;
             let plain = time_plain(statement, count, cores)?;
             let ratio = ours.div_duration_f64(plain);
             println!(

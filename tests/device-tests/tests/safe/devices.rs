@@ -159,7 +159,7 @@ fn a_kernel_reaches_peer_memory(stream: &Stream) -> TestResult {
     let mut values = peer.stream()?.upload(&[1u32, 2])?;
     let kernel: Add = module(stream)?.kernel("add")?;
     // SAFETY: the upload has finished, the length is right, and the streams are ordered below.
-    unsafe { kernel.launch(stream, Launch::for_elements(2), (&mut values, 5, 2)) }?;
+    unsafe { kernel.launch(stream, Launch::covering(2), (&mut values, 5, 2)) }?;
     values.stream().wait_for(stream)?;
     assert_eq!(values.to_vec()?, [6, 7]);
     Ok(())

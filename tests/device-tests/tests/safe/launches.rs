@@ -25,7 +25,7 @@ fn buffers_and_scalars_arrive(stream: &Stream) -> TestResult {
         stream.upload(&[0.5f32; 300])?,
     );
     // SAFETY: both buffers have that many elements.
-    unsafe { saxpy.launch(stream, Launch::for_elements(300), (2.0, &x, &mut y, 300)) }?;
+    unsafe { saxpy.launch(stream, Launch::covering(300), (2.0, &x, &mut y, 300)) }?;
     assert_eq!(y.to_vec()?, [2.5; 300]);
     Ok(())
 }
@@ -108,7 +108,7 @@ fn a_bad_shape_is_refused_before_the_call(stream: &Stream) -> TestResult {
         (Launch::new(1, 2048), "threads per block"),
         (Launch::new(1, (64, 64)), "threads per block"),
         (Launch::new(1 << 22, 1024), "2^32 or more threads in x"),
-        (Launch::for_elements(usize::MAX), "blocks in x"),
+        (Launch::covering(usize::MAX), "blocks in x"),
         (Launch::covering(usize::MAX), "blocks in x"),
         (Launch::with_grid((1, (1 << 32) + 1), 1), "blocks in y"),
         (Launch::new(1, 1).shared_bytes(1 << 32), "shared memory"),

@@ -64,7 +64,7 @@ fn a_pooled_buffer_outlives_a_kernel_on_another_stream(stream: &Stream) -> TestR
     let mut values = pooled.upload(&[0u32; 4])?;
     delay(stream)?;
     // SAFETY: the upload has finished, the length is right, and nothing else touches the buffer.
-    unsafe { kernel.launch(stream, Launch::for_elements(4), (&mut values, 1, 4)) }?;
+    unsafe { kernel.launch(stream, Launch::covering(4), (&mut values, 1, 4)) }?;
     drop(values);
 
     let successor = pooled.upload(&[7u32; 4])?;

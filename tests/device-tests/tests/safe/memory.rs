@@ -206,13 +206,7 @@ fn kernels_write_pinned_memory(stream: &Stream) -> TestResult {
     let pinned = stream.device().pinned_from(&[1u32, 2])?;
     let kernel: Add = module(stream)?.kernel("add")?;
     // SAFETY: the length is right, and the host waits before it reads.
-    unsafe {
-        kernel.launch(
-            stream,
-            Launch::for_elements(2),
-            (pinned.as_device_ptr(), 5, 2),
-        )
-    }?;
+    unsafe { kernel.launch(stream, Launch::covering(2), (pinned.as_device_ptr(), 5, 2)) }?;
     stream.synchronize()?;
     assert_eq!(*pinned, [6, 7]);
     Ok(())

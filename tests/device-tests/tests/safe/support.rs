@@ -22,13 +22,7 @@ pub fn module(stream: &Stream) -> Result<Module> {
 pub fn add(kernel: &Add, values: &mut DeviceSlice<u32>, amount: u32) -> Result<()> {
     let (stream, len) = (values.stream().clone(), values.len());
     // SAFETY: the kernel checks its index against the length.
-    unsafe {
-        kernel.launch(
-            &stream,
-            Launch::for_elements(len),
-            (values, amount, len as u64),
-        )
-    }
+    unsafe { kernel.launch(&stream, Launch::covering(len), (values, amount, len as u64)) }
 }
 
 /// Sets every byte, as another crate would: through the door, on any stream.
