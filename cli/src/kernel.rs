@@ -10,7 +10,7 @@ use crate::occupancy::Occupancy;
 use crate::output::one_line;
 
 #[derive(Serialize)]
-pub(crate) struct Description {
+pub struct Description {
     name: String,
     demangled: Option<String>,
     arguments: Vec<Argument>,

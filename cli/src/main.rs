@@ -1,10 +1,19 @@
 //! The program `hiprs`.
 
+mod build;
+mod compare;
+mod doctor;
+mod inspect;
+mod kernel;
+mod occupancy;
+mod output;
+mod save;
+
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use hip_cli::output::{Format, finish, refuse};
-use hip_cli::{build, compare, doctor, inspect};
+
+use output::{Format, finish, refuse};
 
 /// Tools for HIP kernels and their results
 #[derive(Parser)]

@@ -10,7 +10,7 @@ const VECTOR_REGISTER_BLOCKS: u32 = 0x3f;
 const USES_A_PAIR_OF_COMPUTE_UNITS: u32 = 1 << 29;
 
 #[derive(Clone, Copy, Serialize)]
-pub(crate) struct Occupancy {
+pub struct Occupancy {
     wavefronts: u32,
     /// What the hardware has room for.
     most: u32,

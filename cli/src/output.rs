@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 /// The exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Passed,
     Failed,
@@ -81,7 +81,7 @@ fn complain(cause: &str) {
 }
 
 /// For a name from a file. All else in it is escaped on its way out.
-pub(crate) fn one_line(name: &str) -> String {
+pub fn one_line(name: &str) -> String {
     name.replace('\n', "\\n")
 }
 

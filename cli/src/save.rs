@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use hip_build_support::output_file;
 
 /// Refuses a path that is one of the `inputs` under any name, or the terminal.
-pub(crate) fn check(path: &Path, inputs: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
+pub fn check(path: &Path, inputs: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
     ensure!(
         !(io::stdout().is_terminal() && is_standard_output(path)),
         "cannot write {}: it is the terminal, and the file is not text",
@@ -20,7 +20,7 @@ pub(crate) fn check(path: &Path, inputs: impl IntoIterator<Item: AsRef<Path>>) -
 }
 
 /// Refuses to put a binary in the place of text, such as a header that only another build includes.
-pub(crate) fn check_is_no_text(path: &Path) -> Result<()> {
+pub fn check_is_no_text(path: &Path) -> Result<()> {
     let mut start = Vec::new();
     if path.is_file() && !is_standard_output(path) {
         // Writing reports what is wrong with a file that cannot be opened.
@@ -35,7 +35,7 @@ pub(crate) fn check_is_no_text(path: &Path) -> Result<()> {
 }
 
 /// A failure leaves what was there.
-pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let written = if is_standard_output(path) {
         let mut out = io::stdout();
         out.write_all(bytes).and_then(|()| out.flush())
@@ -46,7 +46,7 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 /// Whether a report on standard output would end up in this file. `/dev/null` keeps nothing.
-pub(crate) fn is_standard_output(path: &Path) -> bool {
+pub fn is_standard_output(path: &Path) -> bool {
     let out = io::stdout().as_fd().try_clone_to_owned();
     let out = out.and_then(|descriptor| File::from(descriptor).metadata());
     let (Ok(out), Ok(file)) = (out, fs::metadata(path)) else {

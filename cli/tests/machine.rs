@@ -20,6 +20,7 @@ fn doctor_succeeds_on_the_processor_unless_amd_is_required() -> TestResult {
     let on_cpu = [("HIP_BACKEND", "cpu"), ("ROCM_PATH", "/no/such/rocm")];
     let ran = hiprs_with(".", &on_cpu, "doctor");
     assert!(ran.says(0, "Note ").out.starts_with("Kernels will run on "));
+    ran.says(0, "the cpu back end has rustfft");
     let found = hiprs_with(".", &on_cpu, "doctor --require amd --json").json(1);
     assert!(found["verdict"].to_string().contains("But amd is required"));
     assert_eq!(found["devices"][0]["target"], "cpu");
@@ -36,6 +37,19 @@ fn doctor_succeeds_on_the_processor_unless_amd_is_required() -> TestResult {
             .out
             .starts_with("Kernels will not run")
     );
+    Ok(())
+}
+
+fn doctor_fails_if_the_named_rocm_is_missing() -> TestResult {
+    let variables = [("HIP_BACKEND", ""), ("ROCM_PATH", "/no/such/rocm")];
+    hiprs_with(".", &variables, "doctor").says(1, "no device can be used: ROCM_PATH names");
+    Ok(())
+}
+
+fn doctor_notes_that_rocm_sees_no_gpu() -> TestResult {
+    let found = hiprs_with(".", &[("HIP_BACKEND", "cpu")], "doctor --json").json(0);
+    let notes = found["notes"].to_string();
+    assert!(notes.contains("the runtime sees no AMD GPU"), "{notes}");
     Ok(())
 }
 
@@ -179,8 +193,12 @@ fn main() -> ExitCode {
     let has_rocblas = matches!(hip_safe::backend(), Ok(hip_safe::Backend::Amd))
         && hip_libs::rocblas_sys::load().is_ok();
     let no_rocblas = (!has_rocblas).then_some("needs an AMD GPU and rocBLAS");
+    let sees_gpu = hip_safe::hip_sys::load().is_ok_and(|it| matches!(it.device_count(), Ok(1..)));
+    let no_idle_rocm = no_rocm.or(sees_gpu.then_some("needs a machine without an AMD GPU"));
     harness::run(harness::tests_without_device! {
         doctor_succeeds_on_the_processor_unless_amd_is_required,
+        doctor_fails_if_the_named_rocm_is_missing,
+        doctor_notes_that_rocm_sees_no_gpu: no_idle_rocm,
         doctor_finds_that_rocblas_has_no_kernels_for_the_gpu: no_rocblas,
         build_names_bad_input,
         build_writes_a_bundle_that_hip_safe_takes: no_rocm,

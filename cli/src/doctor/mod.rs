@@ -19,7 +19,7 @@ use crate::output::{Findings, Status};
 const KERNEL: &str = r#"extern "C" __global__ void answer(int* x) { x[threadIdx.x] = 42; }"#;
 
 /// Says whether kernels will run and on what, and what to do about each problem
-#[derive(Default, Parser)]
+#[derive(Parser)]
 #[command(after_help = "Example:\n  hiprs doctor --require amd")]
 pub struct Options {
     /// Fail unless kernels run on this back end
@@ -99,13 +99,6 @@ pub fn run(options: &Options) -> Diagnosis {
         )
     })));
     found
-}
-
-impl Diagnosis {
-    /// Whether all is well with ROCm too, wherever kernels run.
-    pub fn is_flawless(&self) -> bool {
-        self.problems.is_empty() && self.notes.is_empty()
-    }
 }
 
 impl Findings for Diagnosis {

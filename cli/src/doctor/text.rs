@@ -39,7 +39,7 @@ impl Display for Diagnosis {
                 row(f, advice, remedy)?;
             }
         }
-        if self.passed && self.is_flawless() {
+        if self.passed && self.problems.is_empty() && self.notes.is_empty() {
             writeln!(f, "\nNo problems found.")?;
         }
         Ok(())

@@ -51,6 +51,7 @@ fn a_mismatch_has_numpys_coordinates() {
         assert_eq!(found["tensors"][0]["worst"]["coordinates"], json!([0, 2]));
     }
     hiprs(SAMPLES, "compare f32.npy f32_wrong.npy --atol 1").says(0, "passed");
+    hiprs(SAMPLES, "compare f32.npy f32_wrong.npy --torch").says(1, "as in torch");
 }
 
 #[test]
