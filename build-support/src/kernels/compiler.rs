@@ -4,8 +4,9 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use hip_discovery::Search;
+
 use super::{Error, tell_cargo};
-use crate::discovery::Search;
 
 const COMPILER_VARIABLE: &str = "HIPCXX";
 const INSTALL_VARIABLES: [&str; 2] = ["ROCM_PATH", "HIP_PATH"];
