@@ -4,8 +4,18 @@ use hip_safe::{Code, Launch, Out, Stream};
 use hiptensor_test_util::harness::{Test, TestResult};
 
 /// Each file, and the start of the target that it runs on.
-const SAVED: [(&str, &str, &[u8]); 4] = [
+const SAVED: [(&str, &str, &[u8]); 6] = [
     ("cpu", "cpu", include_bytes!("saved/cpu-x86_64.code")),
+    (
+        "cpu_format_2",
+        "cpu",
+        include_bytes!("saved/cpu-x86_64-format-2.code"),
+    ),
+    (
+        "cpu_format_2_checked",
+        "cpu",
+        include_bytes!("saved/cpu-x86_64-format-2-checked.code"),
+    ),
     ("gfx942", "gfx942", include_bytes!("saved/gfx942.code")),
     ("sm_90", "sm_90", include_bytes!("saved/sm_90.code")),
     ("bundle", "", include_bytes!("saved/bundle.hipfb")),
@@ -32,6 +42,8 @@ pub fn tests() -> Vec<Test> {
 fn runs(stream: &Stream, bytes: &[u8]) -> TestResult {
     // SAFETY: the bytes are what a release made of saved/kernel.hip.
     let module = stream.device().load(&unsafe { Code::from_bytes(bytes) }?)?;
+    // It has no types, so only the sizes are checked.
+    module.kernel::<(Out<f32>,)>("reverse")?;
     let kernel = module.kernel::<(Out<i32>,)>("reverse")?;
     let mut values = stream.upload(&[0, 1, 2, 3, 4, 5, 6, 7])?;
     // SAFETY: each of 8 threads uses one of 8 elements.
