@@ -10,6 +10,7 @@ use crate::Result;
 
 /// What every call returns while a setting is bad.
 pub(crate) const BAD_SETTING: hipError_t = hipError_t::hipErrorNotInitialized;
+pub(crate) const MAX_DEVICES: usize = 64;
 
 pub(crate) struct Settings {
     pub wavefront: u32,
@@ -22,7 +23,7 @@ pub(crate) struct Settings {
 
 static SETTINGS: LazyLock<Result<Settings, String>> = LazyLock::new(|| {
     let wavefront = |text: &str| text.parse().ok().filter(|size| matches!(size, 32 | 64));
-    let devices = |text: &str| text.parse().ok().filter(|&count| count <= 64);
+    let devices = |text: &str| text.parse().ok().filter(|&count| count <= MAX_DEVICES);
     let switch = |text: &str| matches!(text, "0" | "1").then(|| text == "1");
     let is_checking = read("HIP_CPU_CHECK", "0 or 1", switch)?.unwrap_or(false);
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get);

@@ -10,8 +10,8 @@ use hip_sys::{hipError_t, hipMemcpyKind, hipStream_t};
 use super::stream;
 use crate::Result;
 use crate::runtime::device::Device;
-use crate::runtime::open_captures;
 use crate::runtime::operation::{Operation, Rows};
+use crate::runtime::{capture_rules, default_streams};
 
 /// Submits a copy between two sides, each an address and a pitch.
 ///
@@ -40,7 +40,7 @@ unsafe fn copy(
             Rows::new(from.0 as usize, from.1, size, from_device)?,
         )
     };
-    let must_wait = (to.is_pageable() || from.is_pageable()) && stream.capture().is_none();
+    let must_wait = (to.is_pageable() || from.is_pageable()) && stream.capture.get().is_none();
     let operation = Operation::Copy { to, from };
     if must_wait {
         stream.run_now(operation)
@@ -65,9 +65,9 @@ fn fill(to: *mut c_void, value: c_int, bytes: usize, stream: hipStream_t) -> Res
 /// Submits work to the null stream and waits for it.
 fn synchronously(submit: impl FnOnce(hipStream_t) -> Result<()>) -> hipError_t {
     call(|| {
-        open_captures::refuse_if_any(hipError_t::hipErrorStreamCaptureImplicit)?;
+        capture_rules::refuse_if_any(hipError_t::hipErrorStreamCaptureImplicit)?;
         submit(ptr::null_mut())?;
-        Device::current()?.null_stream().synchronize()
+        default_streams::null(Device::current()?).synchronize()
     })
 }
 

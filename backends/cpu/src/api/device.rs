@@ -9,7 +9,7 @@ use hip_backend_common::launch::MAX_GRID;
 use hip_sys::{hipDeviceProp_t, hipError_t};
 
 use crate::runtime::device::Device;
-use crate::runtime::open_captures;
+use crate::runtime::{capture_rules, queue};
 use crate::{MAX_BLOCK_THREADS, MAX_SHARED_BYTES, TARGET, lock};
 
 /// A core runs one block at a time, so more would only make launches with more coroutines.
@@ -51,9 +51,9 @@ pub(super) unsafe extern "C" fn hipGetDeviceFlags(flags: *mut c_uint) -> hipErro
 
 pub(super) unsafe extern "C" fn hipDeviceSynchronize() -> hipError_t {
     call(|| {
-        open_captures::refuse_if_any(hipError_t::hipErrorStreamCaptureUnsupported)?;
+        capture_rules::refuse_if_any(hipError_t::hipErrorStreamCaptureUnsupported)?;
         let device = Device::current()?;
-        device.wait()?;
+        queue::wait_for(device)?;
         device.faults.report_own()
     })
 }

@@ -56,12 +56,12 @@ pub(super) unsafe extern "C" fn hipStreamWaitEvent(
         let (is_external, stream) = (checks::wait_flags(flags)?, stream::resolve(stream)?);
         if is_external {
             // It means something only in a capture, and a graph here has no node that waits for an event.
-            return Err(match stream.capture() {
+            return Err(match stream.capture.get() {
                 Some(_) => hipError_t::hipErrorNotSupported,
                 None => hipError_t::hipErrorInvalidHandle,
             });
         }
-        EVENTS.get(event)?.hold(&stream)
+        EVENTS.get(event)?.enqueue_wait(&stream)
     })
 }
 

@@ -14,10 +14,10 @@ use hip_sys::{
 };
 
 use super::{module, stream};
-use crate::runtime::capture::Mode;
+use crate::runtime::capture::{Capture, Mode};
+use crate::runtime::capture_rules;
 use crate::runtime::graph::{Executable, Graph, Node};
-use crate::runtime::open_captures;
-use crate::runtime::stream::Role;
+use crate::runtime::queue::Role;
 
 static GRAPHS: Handles<Graph, hipError_t> = Handles::new(hipError_t::hipErrorInvalidValue);
 static EXECUTABLES: Handles<Executable, hipError_t> =
@@ -49,7 +49,7 @@ pub(super) unsafe extern "C" fn hipThreadExchangeStreamCaptureMode(
     call(|| {
         // SAFETY: the caller passes null or a mode.
         let mode = unsafe { mode.as_mut() }.ok_or(hipError_t::hipErrorInvalidValue)?;
-        let earlier = open_captures::THREAD_MODE.replace(capture_mode(*mode)?);
+        let earlier = capture_rules::THREAD_MODE.replace(capture_mode(*mode)?);
         *mode = MODES[earlier as usize].0;
         Ok(())
     })
@@ -62,7 +62,9 @@ pub(super) unsafe extern "C" fn hipStreamBeginCapture(
     call(|| {
         let mode = capture_mode(mode)?;
         // The id is also the handle that the graph will have.
-        stream::resolve(stream)?.begin_capture(handles::reserve(), mode)
+        stream::resolve(stream)?
+            .capture
+            .begin(handles::reserve(), mode)
     })
 }
 
@@ -74,7 +76,7 @@ pub(super) unsafe extern "C" fn hipStreamEndCapture(
     call(|| unsafe {
         store(graph, || Ok(ptr::null_mut()))?;
         store(graph, || {
-            let (id, graph) = stream::resolve(stream)?.end_capture()?;
+            let (id, graph) = stream::resolve(stream)?.capture.end()?;
             Ok(GRAPHS.insert_reserved(id, Arc::new(graph)))
         })
     })
@@ -99,14 +101,14 @@ pub(super) unsafe extern "C" fn hipStreamGetCaptureInfo_v2(
 ) -> hipError_t {
     let inspect = || {
         let stream = stream::resolve(stream)?;
-        if stream.role == Role::Null && open_captures::null_stream_is_blocked() {
+        if stream.queue.role == Role::Null && capture_rules::null_stream_is_blocked() {
             return Err(hipError_t::hipErrorStreamCaptureImplicit);
         }
-        let Some(capture) = stream.capture() else {
+        let Some(capture) = stream.capture.get() else {
             return Ok(hipStreamCaptureStatus::hipStreamCaptureStatusNone);
         };
         // SAFETY: the caller passes null or a place for each result.
-        let active = capture.with_ends(&stream, |nodes| unsafe {
+        let active = capture.with_ends(&stream.capture, |nodes| unsafe {
             offer(id, capture.id as c_ulonglong);
             offer(graph, ptr::without_provenance_mut(capture.id));
             offer(dependencies, nodes.as_ptr().cast_mut().cast());
@@ -126,7 +128,8 @@ pub(super) unsafe extern "C" fn hipGraphGetNodes(
 ) -> hipError_t {
     call(|| {
         require(!count.is_null())?;
-        let nodes = match open_captures::with_id(graph.addr()) {
+        let mut open = Capture::all_open().into_iter();
+        let nodes = match open.find(|capture| capture.id == graph.addr()) {
             Some(capture) => capture.nodes(),
             None => GRAPHS.get(graph)?.nodes().to_vec(),
         };

@@ -13,9 +13,9 @@ use super::stream;
 use crate::Result;
 use crate::runtime::device::Device;
 use crate::runtime::memory::{self, Kind, Region};
-use crate::runtime::open_captures;
 use crate::runtime::operation::Operation;
 use crate::runtime::stream::Stream;
+use crate::runtime::{capture_rules, queue};
 
 /// What AMD's runtime rounds rows to.
 const PITCH_ALIGNMENT: usize = 256;
@@ -43,25 +43,25 @@ unsafe fn allocate(
 }
 
 fn device_for_allocation() -> Result<&'static Device> {
-    open_captures::refuse_if_strict().and(Device::current())
+    capture_rules::refuse_if_strict().and(Device::current())
 }
 
 /// The stream of a stream-ordered allocation or free, neither of which can be captured here.
 fn stream_for_pool(handle: hipStream_t) -> Result<Arc<Stream>> {
     let stream = stream::resolve(handle)?;
-    stream.refuse_capture()?;
-    if open_captures::null_stream_is_blocked() {
+    stream.capture.refuse()?;
+    if capture_rules::null_stream_is_blocked() {
         return Err(hipError_t::hipErrorStreamCaptureUnsupported);
     }
     Ok(stream)
 }
 
 fn free(pointer: *mut c_void, kinds: &[Kind]) -> Result<()> {
-    open_captures::refuse_if_strict()?;
+    capture_rules::refuse_if_strict()?;
     if pointer.is_null() {
         return Ok(());
     }
-    Device::wait_for_all()?;
+    queue::wait_for_all()?;
     memory::claim(pointer as usize, kinds)?.release()
 }
 
@@ -132,7 +132,7 @@ pub(super) unsafe extern "C" fn hipMallocAsync(
     call(|| {
         let stream = stream_for_pool(stream)?;
         // SAFETY: the caller passes a place for the result.
-        unsafe { allocate(output, stream.device, Kind::Device, bytes, 0) }
+        unsafe { allocate(output, stream.queue.device, Kind::Device, bytes, 0) }
     })
 }
 
@@ -179,9 +179,9 @@ pub(super) unsafe extern "C" fn hipHostRegister(
 
 pub(super) unsafe extern "C" fn hipHostUnregister(host: *mut c_void) -> hipError_t {
     call(|| {
-        open_captures::refuse_if_strict()?;
+        capture_rules::refuse_if_strict()?;
         require(!host.is_null())?;
-        Device::wait_for_all()?;
+        queue::wait_for_all()?;
         memory::claim(host as usize, &[Kind::Registered])
             .map_err(|_| hipError_t::hipErrorHostMemoryNotRegistered)?
             .release()
@@ -196,7 +196,7 @@ pub(super) unsafe extern "C" fn hipMemPrefetchAsync(
     stream: hipStream_t,
 ) -> hipError_t {
     call(|| {
-        open_captures::refuse_if_strict()?;
+        capture_rules::refuse_if_strict()?;
         require(!pointer.is_null() && bytes > 0)?;
         stream::resolve(stream)?;
         let room =

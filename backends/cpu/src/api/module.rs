@@ -14,11 +14,11 @@ use hip_sys::{hipError_t, hipFunction_attribute, hipFunction_t, hipModule_t, hip
 
 use super::device::THREADS_PER_CORE;
 use super::stream;
+use crate::runtime::capture_rules;
 use crate::runtime::device::Device;
 use crate::runtime::fault;
 use crate::runtime::launch::{ArgumentBlock, Launch};
 use crate::runtime::module::{Function, Module};
-use crate::runtime::open_captures;
 use crate::runtime::operation::Operation;
 use crate::{MAX_SHARED_BYTES, Result};
 
@@ -72,7 +72,7 @@ pub(super) unsafe extern "C" fn hipModuleLoadData(
 pub(super) unsafe extern "C" fn hipModuleUnload(module: hipModule_t) -> hipError_t {
     call(|| {
         checks::handle(module)?;
-        open_captures::refuse_if_strict()?;
+        capture_rules::refuse_if_strict()?;
         let remove = |&handle| {
             FUNCTIONS
                 .remove(ptr::without_provenance_mut::<()>(handle))
@@ -147,7 +147,7 @@ pub(super) unsafe extern "C" fn hipModuleLaunchKernel(
         require(launch::is_valid_shape(grid, block))?;
         // SAFETY: the caller passes the kernel's arguments in one of the two lists.
         let launch = unsafe { prepare(function, grid, block, shared_bytes, values, extra) }?;
-        let is_loaded_there = launch.function.device.ordinal == stream.device.ordinal;
+        let is_loaded_there = launch.function.device.ordinal == stream.queue.device.ordinal;
         require_or(is_loaded_there, hipError_t::hipErrorInvalidHandle)?;
         stream.submit(Operation::Launch(Arc::new(launch)))
     })

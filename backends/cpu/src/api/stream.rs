@@ -12,8 +12,9 @@ use hip_sys::{hipError_t, hipStream_t, hipStreamCallback_t};
 use crate::Result;
 use crate::runtime::device::Device;
 use crate::runtime::operation::Operation;
-use crate::runtime::stream::{Role, Stream};
-use crate::runtime::{open_captures, per_thread};
+use crate::runtime::queue::Role;
+use crate::runtime::stream::Stream;
+use crate::runtime::{capture_rules, default_streams};
 
 static STREAMS: Handles<Stream, hipError_t> = Handles::new(hipError_t::hipErrorInvalidHandle);
 
@@ -24,8 +25,10 @@ const GREATEST_PRIORITY: c_int = -1;
 pub(crate) fn resolve(handle: hipStream_t) -> Result<Arc<Stream>> {
     match handle.addr() {
         // Null and `hipStreamLegacy`, which older headers lack.
-        0 | 1 => Ok(Device::current()?.null_stream()),
-        _ if handle == hip_sys::hipStreamPerThread => Device::current().map(per_thread::stream),
+        0 | 1 => Device::current().map(default_streams::null),
+        _ if handle == hip_sys::hipStreamPerThread => {
+            Device::current().map(default_streams::per_thread)
+        }
         _ => STREAMS.get(handle),
     }
 }
@@ -114,9 +117,9 @@ pub(super) unsafe extern "C" fn hipStreamAddCallback(
             function(ptr::without_provenance_mut(handle), status, data as _)
         };
         let stream = resolve(stream)?;
-        stream.refuse_capture()?;
-        if stream.role == Role::Null && open_captures::null_stream_is_blocked() {
-            open_captures::refuse_if_any(hipError_t::hipErrorStreamCaptureImplicit)?;
+        stream.capture.refuse()?;
+        if stream.queue.role == Role::Null && capture_rules::null_stream_is_blocked() {
+            capture_rules::refuse_if_any(hipError_t::hipErrorStreamCaptureImplicit)?;
         }
         stream.submit(Operation::Callback(Arc::new(callback)))
     })

@@ -7,10 +7,17 @@ use hip_sys::hipError_t;
 
 use super::fault::Caller;
 use super::graph::{Graph, Node};
-use super::open_captures;
 use super::operation::Operation;
-use super::stream::{Role, Stream};
+use super::queue::Role;
 use crate::{Result, lock};
+
+static OPEN: Mutex<Vec<Arc<Capture>>> = Mutex::new(Vec::new());
+
+/// All that a capture knows of a stream: its role, and the capture that it is in.
+pub(crate) struct Slot {
+    role: Role,
+    capture: Mutex<Option<Arc<Capture>>>,
+}
 
 /// Which threads a capture forbids to allocate, free or wait.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,13 +46,13 @@ struct State {
 }
 
 struct Member {
-    stream: Arc<Stream>,
+    stream: Arc<Slot>,
     /// What the stream's next operation will depend on, in ascending order.
     ends: Vec<Node>,
 }
 
 impl Member {
-    fn new(stream: &Arc<Stream>) -> Self {
+    fn new(stream: &Arc<Slot>) -> Self {
         Self {
             stream: Arc::clone(stream),
             ends: Vec::new(),
@@ -55,13 +62,13 @@ impl Member {
 
 impl State {
     /// None if the capture is spoiled or has ended.
-    fn active_ends(&mut self, stream: &Arc<Stream>) -> Option<&mut Vec<Node>> {
+    fn active_ends(&mut self, stream: &Arc<Slot>) -> Option<&mut Vec<Node>> {
         let mut members = self.members.iter_mut();
         let member = members.find(|member| Arc::ptr_eq(&member.stream, stream))?;
         (!self.is_invalid).then_some(&mut member.ends)
     }
 
-    fn depend(&mut self, stream: &Arc<Stream>, nodes: &[Node]) {
+    fn depend(&mut self, stream: &Arc<Slot>, nodes: &[Node]) {
         if let Some(ends) = self.active_ends(stream) {
             ends.extend(nodes);
             ends.sort_unstable();
@@ -71,7 +78,12 @@ impl State {
 }
 
 impl Capture {
-    pub(super) fn add(&self, stream: &Arc<Stream>, operation: Operation) -> Result<()> {
+    /// A copy, since a capture's lock must not be taken under that of the list.
+    pub fn all_open() -> Vec<Arc<Self>> {
+        lock(&OPEN).clone()
+    }
+
+    pub(super) fn add(&self, stream: &Arc<Slot>, operation: Operation) -> Result<()> {
         let mut state = lock(&self.state);
         let Some(ends) = state.active_ends(stream).map(std::mem::take) else {
             return Err(hipError_t::hipErrorStreamCaptureInvalidated);
@@ -87,7 +99,7 @@ impl Capture {
 
     /// Shows what the next operation of `stream` will depend on, unless the capture is spoiled.
     /// The list stays where it is until the stream captures more, or the capture ends.
-    pub fn with_ends<T>(&self, stream: &Arc<Stream>, look: impl FnOnce(&[Node]) -> T) -> Option<T> {
+    pub fn with_ends<T>(&self, stream: &Arc<Slot>, look: impl FnOnce(&[Node]) -> T) -> Option<T> {
         lock(&self.state).active_ends(stream).map(|ends| look(ends))
     }
 
@@ -110,14 +122,14 @@ impl Capture {
         !state.is_invalid && streams.any(|stream| stream.role == Role::Blocking)
     }
 
-    fn began_on(&self, stream: &Arc<Stream>) -> bool {
+    fn began_on(&self, stream: &Arc<Slot>) -> bool {
         let state = lock(&self.state);
         (state.members.first()).is_some_and(|origin| Arc::ptr_eq(&origin.stream, stream))
     }
 
     /// Lets all its streams go.
     fn close(self: &Arc<Self>) -> State {
-        open_captures::remove(self);
+        lock(&OPEN).retain(|other| !Arc::ptr_eq(other, self));
         let mut state = lock(&self.state);
         for member in &state.members {
             *lock(&member.stream.capture) = None;
@@ -126,7 +138,7 @@ impl Capture {
     }
 
     /// Makes `stream` part of this capture and puts it after `nodes`, unless the capture has ended.
-    pub(super) fn join(self: &Arc<Self>, stream: &Arc<Stream>, nodes: &[Node]) -> Result<()> {
+    pub(super) fn join(self: &Arc<Self>, stream: &Arc<Slot>, nodes: &[Node]) -> Result<()> {
         let mut state = lock(&self.state);
         let mut slot = lock(&stream.capture);
         match &*slot {
@@ -146,20 +158,25 @@ impl Capture {
     }
 }
 
-impl Stream {
-    pub fn capture(&self) -> Option<Arc<Capture>> {
+impl Slot {
+    pub(super) fn new(role: Role) -> Arc<Self> {
+        let capture = Mutex::default();
+        Arc::new(Self { role, capture })
+    }
+
+    pub fn get(&self) -> Option<Arc<Capture>> {
         lock(&self.capture).clone()
     }
 
     /// Fails, and spoils the capture, if the stream is in one.
-    pub fn refuse_capture(&self) -> Result<()> {
-        self.capture().map_or(Ok(()), |capture| {
+    pub fn refuse(&self) -> Result<()> {
+        self.get().map_or(Ok(()), |capture| {
             capture.invalidate();
             Err(hipError_t::hipErrorStreamCaptureUnsupported)
         })
     }
 
-    pub fn begin_capture(self: &Arc<Self>, id: usize, mode: Mode) -> Result<()> {
+    pub fn begin(self: &Arc<Self>, id: usize, mode: Mode) -> Result<()> {
         if self.role == Role::Null {
             return Err(hipError_t::hipErrorStreamCaptureUnsupported);
         }
@@ -171,18 +188,19 @@ impl Stream {
             members: vec![Member::new(self)],
             ..State::default()
         });
-        open_captures::add(slot.insert(Arc::new(Capture {
+        let capture = slot.insert(Arc::new(Capture {
             id,
             mode,
             owner: Caller::current(),
             state,
-        })));
+        }));
+        lock(&OPEN).push(Arc::clone(capture));
         Ok(())
     }
 
     /// Returns the capture's id and its graph.
-    pub fn end_capture(self: &Arc<Self>) -> Result<(usize, Graph)> {
-        let capture = self.capture().ok_or(hipError_t::hipErrorIllegalState)?;
+    pub fn end(self: &Arc<Self>) -> Result<(usize, Graph)> {
+        let capture = self.get().ok_or(hipError_t::hipErrorIllegalState)?;
         if !capture.began_on(self) {
             return Err(hipError_t::hipErrorStreamCaptureUnmatched);
         }
@@ -200,8 +218,8 @@ impl Stream {
     }
 
     /// Ends a capture that the stream began, from any thread.
-    pub(super) fn abandon_capture(self: &Arc<Self>) {
-        if let Some(capture) = self.capture().filter(|capture| capture.began_on(self)) {
+    pub(super) fn abandon(self: &Arc<Self>) {
+        if let Some(capture) = self.get().filter(|capture| capture.began_on(self)) {
             capture.close();
         }
     }

@@ -4,14 +4,13 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::ffi::{c_int, c_uint};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Mutex, OnceLock};
 
 use hip_sys::hipError_t;
 
 use super::fault::Unreported;
-use super::stream::{Marker, Role, Stream};
+use crate::Result;
 use crate::settings::{self, Settings};
-use crate::{Result, lock};
 
 thread_local! {
     static CURRENT: Cell<c_int> = const { Cell::new(0) };
@@ -25,9 +24,6 @@ pub(crate) struct Device {
     pub schedule: Mutex<c_uint>,
     pub faults: Unreported,
     used_bytes: AtomicUsize,
-    null_stream: OnceLock<Arc<Stream>>,
-    /// The streams that have work to finish.
-    pub(super) busy_streams: Mutex<Vec<Arc<Stream>>>,
 }
 
 impl Device {
@@ -44,8 +40,6 @@ impl Device {
             schedule: Mutex::new(hip_sys::hipDeviceScheduleSpin),
             faults: Unreported::default(),
             used_bytes: AtomicUsize::new(0),
-            null_stream: OnceLock::new(),
-            busy_streams: Mutex::default(),
         };
         Ok(DEVICES.get_or_init(|| (0..).take(settings.devices).map(new).collect()))
     }
@@ -62,13 +56,6 @@ impl Device {
 
     pub fn make_current(&self) {
         CURRENT.set(self.ordinal);
-    }
-
-    pub fn null_stream(&'static self) -> Arc<Stream> {
-        Arc::clone(
-            self.null_stream
-                .get_or_init(|| Stream::new(self, Role::Null, 0)),
-        )
     }
 
     pub fn free_bytes(&self) -> usize {
@@ -90,25 +77,5 @@ impl Device {
 
     pub(super) fn refund(&self, bytes: usize) {
         self.used_bytes.fetch_sub(bytes, Ordering::Relaxed);
-    }
-
-    /// The ends of the work that is pending on the streams that `select` picks.
-    pub(super) fn pending(&self, select: impl Fn(&Stream) -> bool) -> Vec<Marker> {
-        let streams = lock(&self.busy_streams).clone();
-        streams
-            .iter()
-            .filter(|stream| select(stream))
-            .map(Stream::end)
-            .collect()
-    }
-
-    /// Waits for every device, since any may be using memory as a peer's or the host's.
-    pub fn wait_for_all() -> Result<()> {
-        Self::all()?.iter().try_for_each(Self::wait)
-    }
-
-    /// Waits for the work that has been submitted so far.
-    pub fn wait(&self) -> Result<()> {
-        self.pending(|_| true).iter().try_for_each(Marker::wait)
     }
 }

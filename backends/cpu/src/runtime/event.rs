@@ -1,6 +1,6 @@
 //! Events.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use hip_backend_common::arguments::require_or;
@@ -8,26 +8,23 @@ use hip_sys::hipError_t;
 
 use super::capture::Capture;
 use super::device::Device;
-use super::fault::Fault;
 use super::graph::Node;
-use super::operation::Operation;
-use super::stream::{Marker, Stream};
+use super::operation::{Arrival, Operation};
+use super::queue::Marker;
+use super::stream::Stream;
 use crate::{Result, lock};
 
-/// When a stream reached a record, and with which fault behind it.
-pub(crate) type Arrival = OnceLock<(Instant, Option<Fault>)>;
-
 #[derive(Clone)]
-pub(crate) struct Record {
-    pub(super) marker: Marker,
-    pub(super) arrival: Arc<Arrival>,
-    device: &'static Device,
+struct Record {
+    stream: Arc<Stream>,
+    marker: Marker,
+    arrival: Arc<Arrival>,
 }
 
 impl Record {
     fn time(&self) -> Result<Instant> {
         let &(time, fault) = self.arrival.get().ok_or(hipError_t::hipErrorNotReady)?;
-        self.device.faults.report(fault).map(|()| time)
+        self.stream.queue.device.faults.report(fault).map(|()| time)
     }
 }
 
@@ -55,17 +52,17 @@ impl Event {
     }
 
     pub fn record(&self, stream: &Arc<Stream>) -> Result<()> {
-        if let Some(capture) = stream.capture() {
-            let nodes = capture.with_ends(stream, <[_]>::to_vec);
+        if let Some(capture) = stream.capture.get() {
+            let nodes = capture.with_ends(&stream.capture, <[_]>::to_vec);
             lock(&self.state).captured = Some((capture, nodes.unwrap_or_default()));
             return Ok(());
         }
-        self.require_on(stream.device)?;
+        self.require_on(stream.queue.device)?;
         let arrival = Arc::default();
         let record = Record {
-            marker: stream.enqueue(Operation::Record(Arc::clone(&arrival)))?,
+            stream: Arc::clone(stream),
+            marker: (stream.queue).push(Operation::Record(Arc::clone(&arrival)), None)?,
             arrival,
-            device: stream.device,
         };
         *lock(&self.state) = State {
             record: Some(record),
@@ -88,15 +85,18 @@ impl Event {
     }
 
     /// Makes the later work of `stream` wait for the latest record.
-    pub fn hold(&self, stream: &Arc<Stream>) -> Result<()> {
+    pub fn enqueue_wait(&self, stream: &Stream) -> Result<()> {
         let State { record, captured } = self.state();
         match (captured, record) {
-            (Some((capture, nodes)), _) => capture.join(stream, &nodes),
-            (None, Some(record)) if record.marker.stream.capture().is_some() => {
+            (Some((capture, nodes)), _) => capture.join(&stream.capture, &nodes),
+            (None, Some(record)) if record.stream.capture.get().is_some() => {
                 Err(hipError_t::hipErrorStreamCaptureIsolation)
             }
             // As on AMD, a capturing stream itself waits, and its graph does not.
-            (None, Some(record)) => stream.enqueue(Operation::Wait(record)).map(drop),
+            (None, Some(record)) => {
+                let inherit = Operation::Inherit(record.arrival);
+                stream.queue.push(inherit, Some(record.marker)).map(drop)
+            }
             (None, None) => Ok(()),
         }
     }
@@ -104,10 +104,10 @@ impl Event {
     /// The record that the host is to query or wait for, if no capture forbids that.
     fn latest(&self) -> Result<Option<Record>> {
         let State { record, captured } = self.state();
-        let stream = record.as_ref().map(|record| &record.marker.stream);
+        let stream = record.as_ref().map(|record| &record.stream);
         // HIP 6 looks only at the stream, and so refuses a record from before the capture too.
         let capture = captured.map(|(capture, _)| capture);
-        if let Some(capture) = capture.or_else(|| stream?.capture()) {
+        if let Some(capture) = capture.or_else(|| stream?.capture.get()) {
             capture.invalidate();
             return Err(hipError_t::hipErrorCapturedEvent);
         }

@@ -1,15 +1,22 @@
 //! The device's state: memory, modules, streams and events.
+//!
+//! The groups below are layers, lowest first: no file imports from a later group.
 
-pub(crate) mod capture;
 pub(crate) mod device;
-pub(crate) mod event;
 pub(crate) mod fault;
-pub(crate) mod graph;
-pub(crate) mod launch;
 mod mapping;
+
+pub(crate) mod launch;
 pub(crate) mod memory;
 pub(crate) mod module;
-pub(crate) mod open_captures;
+
+pub(crate) mod graph;
 pub(crate) mod operation;
-pub(crate) mod per_thread;
+pub(crate) mod queue;
+
+pub(crate) mod capture;
+pub(crate) mod capture_rules;
+
+pub(crate) mod default_streams;
+pub(crate) mod event;
 pub(crate) mod stream;

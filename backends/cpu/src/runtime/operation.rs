@@ -1,17 +1,27 @@
 //! The work that a stream can hold.
 
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use hip_sys::hipError_t;
 
-use super::event::{Arrival, Record};
+use super::device::Device;
 use super::fault::{self, Caller, Fault};
 use super::launch::Launch;
 use super::memory::{self, Region};
-use super::stream::{Role, Stream};
 use crate::Result;
+
+/// When a stream reached an event's record, and with which fault behind it.
+pub(crate) type Arrival = OnceLock<(Instant, Option<Fault>)>;
+
+/// What an operation needs to know of the stream that runs it.
+pub(super) struct Context {
+    pub device: &'static Device,
+    pub caller: Caller,
+    pub earlier_fault: Option<Fault>,
+    pub skips_kernels: bool,
+}
 
 #[derive(Clone)]
 pub(crate) enum Operation {
@@ -28,7 +38,8 @@ pub(crate) enum Operation {
     /// It gets the stream's status.
     Callback(Arc<dyn Fn(hipError_t) + Send + Sync>),
     Record(Arc<Arrival>),
-    Wait(Record),
+    /// Takes over the fault behind a record that has been reached.
+    Inherit(Arc<Arrival>),
     Graph(Arc<[Operation]>),
 }
 
@@ -102,14 +113,12 @@ impl Rows {
 }
 
 impl Operation {
-    pub(super) fn run(&self, stream: &Stream, caller: Caller) -> Result<(), Fault> {
-        let raise = |code| stream.device.faults.add(code, caller);
+    pub(super) fn run(&self, context: &Context) -> Result<(), Fault> {
+        let raise = |code| context.device.faults.add(code, context.caller);
         match self {
+            Self::Launch(_) if context.skips_kernels => {}
             Self::Launch(launch) => {
-                // A stream keeps its first fault, and later kernels would only trip over its results.
-                if stream.role == Role::Null || stream.fault(caller).is_none() {
-                    (launch.run()).map_err(|(code, text)| raise(fault::announce(code, &text)))?;
-                }
+                (launch.run()).map_err(|(code, text)| raise(fault::announce(code, &text)))?;
             }
             Self::Copy { to, from } => {
                 to.note_written();
@@ -125,21 +134,18 @@ impl Operation {
                     .for_each(|row| unsafe { row.write_bytes(*value, to.width) });
             }
             Self::Free(region) => region.release().map_err(raise)?,
-            Self::Callback(callback) => callback(
-                stream
-                    .fault(caller)
-                    .map_or(hipError_t::hipSuccess, Fault::tell),
-            ),
-            Self::Record(arrival) => drop(arrival.set((Instant::now(), stream.fault(caller)))),
-            Self::Wait(record) => {
-                record.marker.block();
-                if let Some(&(_, Some(fault))) = record.arrival.get() {
+            Self::Callback(callback) => {
+                callback((context.earlier_fault).map_or(hipError_t::hipSuccess, Fault::tell));
+            }
+            Self::Record(arrival) => drop(arrival.set((Instant::now(), context.earlier_fault))),
+            Self::Inherit(arrival) => {
+                if let Some(&(_, Some(fault))) = arrival.get() {
                     return Err(fault);
                 }
             }
             Self::Graph(operations) => operations
                 .iter()
-                .try_for_each(|operation| operation.run(stream, caller))?,
+                .try_for_each(|operation| operation.run(context))?,
         }
         Ok(())
     }

@@ -1,42 +1,22 @@
 //! What the captures in progress forbid to calls that are not part of them. The rules are AMD's.
 
 use std::cell::Cell;
-use std::sync::{Arc, Mutex};
 
 use hip_sys::hipError_t;
 
 use super::capture::{Capture, Mode};
 use super::fault::Caller;
-use crate::{Result, lock};
-
-static OPEN: Mutex<Vec<Arc<Capture>>> = Mutex::new(Vec::new());
+use crate::Result;
 
 thread_local! {
     /// Which captures may forbid calls to this thread.
     pub(crate) static THREAD_MODE: Cell<Mode> = const { Cell::new(Mode::Global) };
 }
 
-pub(super) fn add(capture: &Arc<Capture>) {
-    lock(&OPEN).push(Arc::clone(capture));
-}
-
-pub(super) fn remove(capture: &Arc<Capture>) {
-    lock(&OPEN).retain(|other| !Arc::ptr_eq(other, capture));
-}
-
-/// A copy, since a capture's lock must not be taken under that of the list.
-fn all() -> Vec<Arc<Capture>> {
-    lock(&OPEN).clone()
-}
-
-pub(crate) fn with_id(id: usize) -> Option<Arc<Capture>> {
-    lock(&OPEN).iter().find(|capture| capture.id == id).cloned()
-}
-
 /// Spoils the captures that `select` picks, and fails if there are any.
 fn refuse(status: hipError_t, select: impl Fn(&Capture) -> bool) -> Result<()> {
     let mut outcome = Ok(());
-    for capture in all().iter().filter(|capture| select(capture)) {
+    for capture in Capture::all_open().iter().filter(|capture| select(capture)) {
         capture.invalidate();
         outcome = Err(status);
     }
@@ -60,5 +40,7 @@ pub(crate) fn refuse_if_strict() -> Result<()> {
 
 /// Whether a stream that the null stream would wait for is capturing.
 pub(crate) fn null_stream_is_blocked() -> bool {
-    all().iter().any(|capture| capture.blocks_null_stream())
+    Capture::all_open()
+        .iter()
+        .any(|capture| capture.blocks_null_stream())
 }
