@@ -8,9 +8,9 @@ use std::{fmt, ptr};
 use hip_sys::hipError_t;
 
 use crate::backend::CPU_ADVICE;
+use crate::capture_exclusion::{Hazard, outside_captures, unless_any_capture};
 use crate::error::hip;
 use crate::exit::{self, InRuntime};
-use crate::graph::{Hazard, outside_captures, unless_any_capture};
 use crate::stream::{Fence, panics};
 use crate::{Backend, Error, ErrorKind, Properties, Result, backend, cleanup, system};
 

@@ -2,6 +2,7 @@
 
 mod backend;
 mod background;
+mod capture_exclusion;
 mod cleanup;
 mod code;
 mod current;

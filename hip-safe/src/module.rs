@@ -80,7 +80,7 @@ impl Part {
 }
 
 /// The sole right to one variable. Two buffers on two streams could race.
-pub(crate) struct Variable {
+struct Variable {
     module: Module,
     address: usize,
 }
@@ -168,7 +168,7 @@ impl Module {
                 Error::invalid_state(format!("the variable {name} already has a buffer"))
             })
         })?;
-        let allocation = Allocation::adopt(stream, address, Owner::Module(variable));
+        let allocation = Allocation::adopt(stream, address, Owner::Module(Box::new(variable)));
         Ok(Buffer::new(allocation, bytes / size_of::<T>()))
     }
 

@@ -1,14 +1,14 @@
 //! Beginning and ending a capture, so that its streams survive whatever happened in between.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::{mem, ptr};
+use std::ptr;
 
 use hip_sys::{hipError_t, hipGraph_t, hipStream_t, hipStreamCaptureMode, hipStreamCaptureStatus};
 
-use super::exclusion::OpenCapture;
-use super::{Branch, Graph};
-use crate::current::lock;
+use super::Graph;
+use crate::capture_exclusion::OpenCapture;
 use crate::error::hip;
+use crate::stream::Branch;
 use crate::{Error, Result, Stream};
 
 // In the other modes an unrelated allocation or free would spoil the capture.
@@ -68,20 +68,15 @@ impl Stream {
 
     fn end_capture(&self, origin: &Branch) -> Result<Graph> {
         let current = self.device().enter();
-        let (joined, members, contents) = {
-            let mut recording = lock(origin.recording());
-            let joined = recording.join_all();
-            let members = mem::take(&mut recording.members);
-            (joined, members, mem::take(&mut recording.contents))
-        };
+        let (joined, members, contents) = origin.finish();
         // SAFETY: the stream captures, and only this thread gives it work.
         let ended = unsafe { end(self.as_raw()) };
         for member in members {
             if ended.is_err() {
                 // SAFETY: as above.
-                unsafe { revive(member.stream.as_raw()) };
+                unsafe { revive(member.as_raw()) };
             }
-            member.stream.locked().end_capture();
+            member.locked().end_capture();
         }
         let graph = Graph::new(self, ended.map_err(explained)?, contents);
         current.and(joined).and(graph)

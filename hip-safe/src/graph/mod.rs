@@ -1,9 +1,7 @@
 //! Capturing streams' work once and replaying it cheaply.
 
 mod capture;
-mod exclusion;
 mod node;
-mod recording;
 mod update;
 
 use std::collections::HashMap;
@@ -13,15 +11,12 @@ use std::{fmt, mem, ptr};
 
 use hip_sys::{hipGraph_t, hipGraphExec, hipGraphExec_t, ihipGraph};
 
-pub(crate) use exclusion::{Hazard, outside_captures, unless_any_capture};
 pub use node::KernelNode;
-pub(crate) use recording::Branch;
 
 use crate::current::Handle;
 use crate::error::hip;
-use crate::stream::{Claims, Foreign, Job, drop_if_finished};
+use crate::stream::{Claims, Contents, Foreign, Job, drop_if_finished};
 use crate::{Result, Stream};
-use recording::Contents;
 use update::Update;
 
 /// Recorded work, ready to run again. It keeps its buffers and modules alive.

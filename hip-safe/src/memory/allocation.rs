@@ -1,6 +1,7 @@
 //! Who owns a piece of device memory, and when it is safe to free.
 
 use std::ffi::c_void;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::{iter, mem, ptr};
@@ -10,7 +11,6 @@ use hip_sys::hipStream_t;
 use super::pinned::Pages;
 use crate::current::{Handle, Inside};
 use crate::error::hip;
-use crate::module::Variable;
 use crate::stream::{Job, Region, drop_if_finished};
 use crate::{Error, ErrorKind, Result, Stream, cleanup};
 
@@ -29,8 +29,11 @@ const NO_MARK: u64 = u64::MAX;
 pub(crate) enum Owner {
     Runtime,
     Managed,
-    Pool { bytes: usize },
-    Module(Variable),
+    Pool {
+        bytes: usize,
+    },
+    /// The right to a module's variable, which is given up by dropping it.
+    Module(Box<dyn Send + Sync + RefUnwindSafe>),
     Host(Arc<Pages>),
     Caller,
 }

@@ -10,6 +10,7 @@ pub(crate) mod panics;
 pub(crate) mod poller;
 mod priority;
 mod queue;
+mod recording;
 mod visits;
 mod work;
 
@@ -26,6 +27,7 @@ pub(crate) use kept::Keepsake;
 pub(crate) use mark::Mark;
 pub use priority::Priority;
 pub(crate) use queue::{Foreign, Job, Queue};
+pub(crate) use recording::{Branch, Contents};
 pub(crate) use visits::Claims;
 pub use work::Work;
 

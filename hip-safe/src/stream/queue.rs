@@ -9,9 +9,8 @@ use smallvec::SmallVec;
 use super::kept::{Keepsake, Kept};
 use super::mark::Place;
 use super::visits::{Claims, Visits};
-use super::{Footprint, Mark, Stream};
+use super::{Branch, Footprint, Mark, Stream};
 use crate::current::{Current, lock};
-use crate::graph::Branch;
 use crate::memory::Use;
 use crate::{Error, Result, cleanup};
 

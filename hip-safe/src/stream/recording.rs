@@ -4,6 +4,7 @@
 //! stream's conflicting work is made to wait for that stream, as it would outside a capture.
 
 use std::collections::HashMap;
+use std::mem;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
@@ -11,10 +12,10 @@ use std::thread::{self, ThreadId};
 use hip_sys::{hipFunction_t, ihipModuleSymbol_t};
 use smallvec::SmallVec;
 
+use super::{Keepsake, Mark, Region};
 use crate::current::{Handle, lock};
 use crate::error::hip;
 use crate::memory::{Allocation, Use};
-use crate::stream::{Keepsake, Mark, Region};
 use crate::{Error, Result, Stream};
 
 /// The stream on which the capture began.
@@ -28,15 +29,15 @@ pub(crate) struct Branch {
     thread: ThreadId,
 }
 
-pub(super) struct Recording {
-    pub(super) members: Vec<Member>,
+struct Recording {
+    members: Vec<Member>,
     /// The runtime may use these events until the capture has ended.
     links: Vec<Mark>,
-    pub(super) contents: Contents,
+    contents: Contents,
 }
 
-pub(super) struct Member {
-    pub(super) stream: Stream,
+struct Member {
+    stream: Stream,
     /// For each member, how many of its steps come before this one's next.
     after: Vec<u64>,
     last_launch: Option<Handle<ihipModuleSymbol_t>>,
@@ -44,8 +45,8 @@ pub(super) struct Member {
 
 /// What recorded work refers to, by address.
 #[derive(Default)]
-pub(super) struct Contents {
-    pub(super) id: u64,
+pub(crate) struct Contents {
+    pub(crate) id: u64,
     memory: HashMap<usize, Memory>,
     kept: HashMap<usize, Keepsake>,
 }
@@ -63,7 +64,7 @@ struct Touch {
 }
 
 impl Contents {
-    pub(super) fn uses(&self) -> impl Iterator<Item = Use<'_>> {
+    pub(crate) fn uses(&self) -> impl Iterator<Item = Use<'_>> {
         self.memory.values().flat_map(|memory| {
             memory.touches.iter().map(|touch| Use {
                 allocation: &memory.allocation,
@@ -143,15 +144,11 @@ impl Recording {
         waiter.last_launch = None;
         Ok(())
     }
-
-    pub(super) fn join_all(&mut self) -> Result<()> {
-        (1..self.members.len()).try_for_each(|member| self.link(member, ORIGIN))
-    }
 }
 
 impl Branch {
     /// The first branch of a new capture.
-    pub(super) fn origin(stream: &Stream) -> Self {
+    pub(crate) fn origin(stream: &Stream) -> Self {
         static CAPTURES: AtomicU64 = AtomicU64::new(0);
         let recording = Recording {
             members: vec![Member::new(stream)],
@@ -168,8 +165,18 @@ impl Branch {
         }
     }
 
-    pub(super) fn recording(&self) -> &Mutex<Recording> {
-        &self.recording
+    /// Makes the first stream wait for all others. Gives the outcome of that, the streams, and what
+    /// their work refers to.
+    pub(crate) fn finish(&self) -> (Result<()>, Vec<Stream>, Contents) {
+        let mut recording = lock(&self.recording);
+        let mut others = 1..recording.members.len();
+        let joined = others.try_for_each(|member| recording.link(member, ORIGIN));
+        let streams = recording.members.drain(..).map(|member| member.stream);
+        (
+            joined,
+            streams.collect(),
+            mem::take(&mut recording.contents),
+        )
     }
 
     pub(crate) fn is_on_this_thread(&self) -> bool {
@@ -209,14 +216,14 @@ impl Branch {
     }
 
     /// The capture's id and the kernel, if this branch's latest step is a launch.
-    pub(super) fn last_launch(&self) -> Option<(u64, Handle<ihipModuleSymbol_t>)> {
+    pub(crate) fn last_launch(&self) -> Option<(u64, Handle<ihipModuleSymbol_t>)> {
         let recording = lock(&self.recording);
         let function = recording.members[self.index].last_launch?;
         Some((recording.contents.id, function))
     }
 
     /// Makes `waiter` wait for this branch so far, as a part of the capture from now on.
-    pub(crate) fn lead(&self, waiter: &Stream) -> Result<()> {
+    pub(super) fn lead(&self, waiter: &Stream) -> Result<()> {
         let mut queue = waiter.locked();
         let recording = &mut *lock(&self.recording);
         match queue.capture() {

@@ -101,10 +101,10 @@ pub(crate) fn outside_captures(device: Device, call: Box<dyn FnOnce() + Send>) {
 }
 
 /// Keeps those calls out while it lives.
-pub(super) struct OpenCapture(());
+pub(crate) struct OpenCapture(());
 
 impl OpenCapture {
-    pub(super) fn new() -> Result<Self> {
+    pub(crate) fn new() -> Result<Self> {
         let (mut state, thread) = (lock(&STATE), thread::current().id());
         if state.calls.iter().any(|call| call.thread == thread) {
             let message = "a capture cannot begin inside a call that keeps captures out";
