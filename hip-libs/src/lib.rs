@@ -16,10 +16,10 @@ mod error;
 pub mod fft;
 #[cfg(any(feature = "blas", feature = "fft"))]
 mod handle;
+#[cfg(any(feature = "blas", feature = "collectives", feature = "fft"))]
+mod locking;
 #[cfg(feature = "markers")]
 pub mod markers;
-#[cfg(any(feature = "blas", feature = "collectives", feature = "fft"))]
-mod turn;
 
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};

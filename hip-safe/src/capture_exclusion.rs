@@ -1,11 +1,11 @@
 //! Keeping captures apart from the calls that would spoil every capture of the process.
 
 use std::mem;
-use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
-use crate::current::lock;
+use parking_lot::{Condvar, Mutex};
+
 use crate::{Device, Error, Result, cleanup};
 
 /// By then a call has long looked for captures. Nothing tells us when it has.
@@ -67,7 +67,7 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        let mut state = lock(&STATE);
+        let mut state = STATE.lock();
         if let Some(index) = state.calls.iter().position(|call| *call == self.0) {
             state.calls.swap_remove(index);
         }
@@ -79,7 +79,7 @@ impl Drop for Running {
 
 /// Runs a call that would spoil every capture of the process, unless one is open.
 pub(crate) fn unless_any_capture<R>(hazard: Hazard, call: impl FnOnce() -> R) -> Option<R> {
-    let _running = Running::unless_any_capture(&mut lock(&STATE), hazard)?;
+    let _running = Running::unless_any_capture(&mut STATE.lock(), hazard)?;
     Some(call())
 }
 
@@ -88,7 +88,7 @@ pub(crate) fn outside_captures(device: Device, call: Box<dyn FnOnce() + Send>) {
     device.release(move || {
         // No capture can begin during the call, so it should have little left to wait for.
         cleanup::before_free(|other| other == device);
-        let mut state = lock(&STATE);
+        let mut state = STATE.lock();
         match Running::unless_any_capture(&mut state, Hazard::Throughout) {
             Some(_running) => {
                 drop(state);
@@ -105,7 +105,7 @@ pub(crate) struct OpenCapture(());
 
 impl OpenCapture {
     pub(crate) fn new() -> Result<Self> {
-        let (mut state, thread) = (lock(&STATE), thread::current().id());
+        let (mut state, thread) = (STATE.lock(), thread::current().id());
         if state.calls.iter().any(|call| call.thread == thread) {
             let message = "a capture cannot begin inside a call that keeps captures out";
             return Err(Error::invalid_state(message));
@@ -114,8 +114,7 @@ impl OpenCapture {
         while let Some(time) = state.calls.iter().map(Call::time_to_wait).max()
             && !time.is_zero()
         {
-            (state, _) =
-                (CALL_ENDED.wait_timeout(state, time)).unwrap_or_else(PoisonError::into_inner);
+            CALL_ENDED.wait_for(&mut state, time);
         }
         Ok(Self(()))
     }
@@ -123,7 +122,7 @@ impl OpenCapture {
 
 impl Drop for OpenCapture {
     fn drop(&mut self) {
-        let mut state = lock(&STATE);
+        let mut state = STATE.lock();
         state.captures -= 1;
         if state.captures == 0 {
             (mem::take(&mut state.after_captures).into_iter()).for_each(cleanup::postpone);

@@ -5,11 +5,13 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::{Condvar, Mutex};
+
 use crate::background;
-use crate::current::{Inside, lock};
+use crate::current::Inside;
 use crate::stream::{Fence, poller};
 use crate::{Device, ErrorKind, Result};
 
@@ -42,7 +44,7 @@ thread_local! {
 
 /// Runs `job` on the cleanup thread, after all earlier ones.
 pub(crate) fn postpone(job: impl FnOnce() + Send + 'static) {
-    let mut backlog = lock(&BACKLOG);
+    let mut backlog = BACKLOG.lock();
     backlog.jobs.push_back(Box::new(job));
     backlog.added += 1;
     if !backlog.has_thread {
@@ -62,15 +64,15 @@ pub(crate) fn drop_shares<T: ?Sized + Send + Sync + 'static>(mut shares: Vec<Arc
 
 fn run_jobs() {
     IS_CLEANUP_THREAD.set(true);
-    let mut backlog = lock(&BACKLOG);
+    let mut backlog = BACKLOG.lock();
     loop {
         let Some(job) = backlog.jobs.pop_front() else {
-            backlog = (CHANGED.wait(backlog)).unwrap_or_else(PoisonError::into_inner);
+            CHANGED.wait(&mut backlog);
             continue;
         };
         drop(backlog);
         background::survive(job);
-        backlog = lock(&BACKLOG);
+        backlog = BACKLOG.lock();
         backlog.done += 1;
         CHANGED.notify_all();
     }
@@ -91,13 +93,11 @@ pub(crate) fn wait(patience: Duration) {
     if IS_CLEANUP_THREAD.get() {
         return;
     }
-    let mut backlog = lock(&BACKLOG);
+    let mut backlog = BACKLOG.lock();
     let added = backlog.added;
     while backlog.done < added && backlog.stalled < (backlog.done, patience) {
         let done = backlog.done;
-        (backlog, _) = CHANGED
-            .wait_timeout_while(backlog, patience, |backlog| backlog.done == done)
-            .unwrap_or_else(PoisonError::into_inner);
+        CHANGED.wait_while_for(&mut backlog, |backlog| backlog.done == done, patience);
         if backlog.done == done {
             backlog.stalled = backlog.stalled.max((done, patience));
         }
@@ -106,10 +106,10 @@ pub(crate) fn wait(patience: Duration) {
 
 /// Tries again after a failure of this kind, once postponed destructors have given back what they hold.
 pub(crate) fn retry_on<R>(kind: ErrorKind, mut attempt: impl FnMut() -> Result<R>) -> Result<R> {
-    let done = lock(&BACKLOG).done;
+    let done = BACKLOG.lock().done;
     let has_more = || {
         poller::catch_up();
-        lock(&BACKLOG).added > done
+        BACKLOG.lock().added > done
     };
     match attempt() {
         Err(error) if error.kind() == kind && has_more() => {

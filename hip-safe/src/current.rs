@@ -3,8 +3,6 @@
 use std::cell::Cell;
 use std::ffi::c_int;
 
-pub(crate) use hip_backend_common::lock;
-
 use crate::error::hip;
 use crate::exit::InRuntime;
 use crate::{Device, Error, Result, cleanup};

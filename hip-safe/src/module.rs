@@ -1,13 +1,15 @@
 //! Code that is loaded on a device.
 
 use std::ffi::{CStr, c_void};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::panic::RefUnwindSafe;
+use std::sync::{Arc, OnceLock};
 use std::{fmt, ptr};
 
 use hip_sys::{hipModule_t, ihipModule_t};
+use parking_lot::Mutex;
 
 use crate::code::Build;
-use crate::current::{Handle, lock};
+use crate::current::Handle;
 use crate::error::{c_string, hip};
 use crate::kernel::checks;
 use crate::memory::{Allocation, Owner};
@@ -31,6 +33,9 @@ struct Loaded {
     claimed: Mutex<Vec<usize>>,
     with_checks: OnceLock<Result<Option<Module>>>,
 }
+
+// No panic leaves what is under its lock half changed.
+impl RefUnwindSafe for Loaded {}
 
 /// One module of the runtime.
 struct Part {
@@ -87,7 +92,7 @@ struct Variable {
 
 impl Variable {
     fn claim(module: &Module, address: usize) -> Option<Self> {
-        let mut claimed = lock(&module.0.claimed);
+        let mut claimed = module.0.claimed.lock();
         (!claimed.contains(&address)).then(|| {
             claimed.push(address);
             Self {
@@ -100,7 +105,11 @@ impl Variable {
 
 impl Drop for Variable {
     fn drop(&mut self) {
-        lock(&self.module.0.claimed).retain(|&claimed| claimed != self.address);
+        self.module
+            .0
+            .claimed
+            .lock()
+            .retain(|&claimed| claimed != self.address);
     }
 }
 

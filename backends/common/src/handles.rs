@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::ptr;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
 
-use crate::lock;
+use parking_lot::Mutex;
 
 /// Low numbers are left for handles with a fixed meaning, such as `hipStreamPerThread`.
 static NEXT: AtomicUsize = AtomicUsize::new(0x1000);
@@ -34,19 +34,21 @@ impl<T, E: Copy> Handles<T, E> {
     }
 
     pub fn insert_reserved<H>(&self, number: usize, object: Arc<T>) -> *mut H {
-        lock(&self.objects).insert(number, object);
+        self.objects.lock().insert(number, object);
         ptr::without_provenance_mut(number)
     }
 
     pub fn get<H>(&self, handle: *mut H) -> Result<Arc<T>, E> {
-        lock(&self.objects)
+        self.objects
+            .lock()
             .get(&handle.addr())
             .cloned()
             .ok_or(self.unknown)
     }
 
     pub fn remove<H>(&self, handle: *mut H) -> Result<Arc<T>, E> {
-        lock(&self.objects)
+        self.objects
+            .lock()
             .remove(&handle.addr())
             .ok_or(self.unknown)
     }

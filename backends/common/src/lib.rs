@@ -20,14 +20,6 @@ mod scratch;
 pub mod texts;
 pub mod version;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use deadline::Deadline;
 #[cfg(target_os = "linux")]
 pub use scratch::{Ending, Scratch};
-
-/// Locks state that a caught panic leaves usable.
-#[inline]
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -4,18 +4,16 @@
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_char};
 use std::ptr;
-use std::sync::Mutex;
 
 use hip_fmt::Enumeration;
 use hip_sys::hipError_t;
 use hiprtc_sys::hiprtcResult;
-
-use crate::lock;
+use parking_lot::Mutex;
 
 /// A C string that lives as long as the process. Each distinct text is allocated once.
 fn intern(text: &str) -> *mut c_char {
     static TEXTS: Mutex<BTreeMap<String, CString>> = Mutex::new(BTreeMap::new());
-    let mut texts = lock(&TEXTS);
+    let mut texts = TEXTS.lock();
     let kept = texts.entry(text.to_owned());
     let kept = kept.or_insert_with(|| CString::new(text).unwrap_or_default());
     kept.as_ptr().cast_mut()

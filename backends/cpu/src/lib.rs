@@ -20,7 +20,6 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use hip_backend_common::launch::MAX_BLOCK_THREADS;
-use hip_backend_common::lock;
 use hip_sys::backend::Backend;
 
 // SAFETY: each function keeps the contract of the HIP or hiprtc function of its name.

@@ -5,12 +5,11 @@
 
 use std::collections::BTreeMap;
 use std::ffi::CStr;
-use std::sync::Mutex;
 
 use amdgpu_abi::{Arg, Kernel};
 use hip_backend_common::call::Status;
-use hip_backend_common::lock;
 use hip_sys::{hipError_t, hipFunction_t, hipModule_t};
+use parking_lot::Mutex;
 
 static MODULES: Mutex<BTreeMap<usize, Loaded>> = Mutex::new(BTreeMap::new());
 
@@ -22,7 +21,9 @@ struct Loaded {
 
 pub(crate) fn add_module(module: hipModule_t, kernels: Vec<Kernel>) {
     let functions = BTreeMap::new();
-    lock(&MODULES).insert(module.addr(), Loaded { kernels, functions });
+    MODULES
+        .lock()
+        .insert(module.addr(), Loaded { kernels, functions });
 }
 
 /// Runs `unload`. The module is forgotten first, since another thread may be given its handle
@@ -31,12 +32,12 @@ pub(crate) fn forget_while_unloading(
     module: hipModule_t,
     unload: impl FnOnce() -> Status,
 ) -> Status {
-    let forgotten = lock(&MODULES).remove_entry(&module.addr());
-    unload().inspect_err(|_| lock(&MODULES).extend(forgotten))
+    let forgotten = MODULES.lock().remove_entry(&module.addr());
+    unload().inspect_err(|_| MODULES.lock().extend(forgotten))
 }
 
 pub(crate) fn add_function(module: hipModule_t, name: &CStr, function: hipFunction_t) {
-    if let Some(Loaded { kernels, functions }) = lock(&MODULES).get_mut(&module.addr()) {
+    if let Some(Loaded { kernels, functions }) = MODULES.lock().get_mut(&module.addr()) {
         let is_named = |kernel: &Kernel| kernel.name().as_bytes() == name.to_bytes();
         let index = kernels.iter().position(is_named);
         functions.extend(index.map(|index| (function.addr(), index)));
@@ -45,7 +46,7 @@ pub(crate) fn add_function(module: hipModule_t, name: &CStr, function: hipFuncti
 
 /// The layout is unknown for a kernel that another user of CUDA loaded.
 pub(crate) fn of(function: hipFunction_t) -> Status<Vec<Arg>> {
-    let modules = lock(&MODULES);
+    let modules = MODULES.lock();
     let kernel = modules
         .values()
         .find_map(|loaded| loaded.kernels.get(*loaded.functions.get(&function.addr())?));

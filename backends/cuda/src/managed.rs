@@ -5,12 +5,11 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{c_int, c_uint, c_void};
-use std::sync::{Mutex, MutexGuard};
 
 use hip_backend_common::arguments::require;
 use hip_backend_common::call::{Status, call};
-use hip_backend_common::lock;
 use hip_sys::{hipError_t, hipStream_t};
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::context::with_context;
 use crate::driver::Cuda;
@@ -20,7 +19,7 @@ use crate::sys::cuda::*;
 /// The start and size of each pinned allocation that stands in for a managed one.
 fn stand_ins() -> MutexGuard<'static, BTreeMap<usize, usize>> {
     static STAND_INS: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
-    lock(&STAND_INS)
+    STAND_INS.lock()
 }
 
 /// The bytes from `pointer` to the end of the stand-in that it points into.

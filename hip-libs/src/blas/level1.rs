@@ -16,7 +16,7 @@ use super::scalar::Sealed;
 use super::vector::{Checked, Steps};
 use super::{Blas, Scalar, Vector, VectorMut};
 use crate::error::{check_place, checked};
-use crate::turn::take_turn;
+use crate::locking::lock_for;
 use crate::{Error, Result};
 
 type Parts<'a, T> = (&'a DeviceSlice<T>, Option<Steps>);
@@ -157,7 +157,7 @@ impl Blas {
         result: &mut DeviceSlice<T::Real>,
     ) -> Result<()> {
         let x = self.vector("nrm2", "x", parts)?;
-        let mut rescaler = take_turn(&self.rescaler, &self.stream)?;
+        let mut rescaler = lock_for(&self.rescaler, &self.stream)?;
         // SAFETY: the first pass has checked the result, and an f16 never gets here.
         unsafe { rescaler.correct(parts.0, x, result) }.map_err(|error| error.during("nrm2"))
     }
@@ -340,7 +340,7 @@ impl Blas {
                 Error::not_in_capture(call).followed_by(format_args!("; use {in_a_capture}"))
             );
         }
-        let mut number = take_turn(&self.number, &self.stream)?;
+        let mut number = lock_for(&self.number, &self.stream)?;
         let mut elements = number.cast_mut::<R>()?;
         compute(&mut *elements.slice_mut(..1)?)
     }

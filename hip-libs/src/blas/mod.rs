@@ -10,10 +10,12 @@ mod vector;
 
 use std::ffi::c_int;
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
 
 use hip_safe::{Buffer, Stream, Work};
 use num_complex::Complex;
+use parking_lot::Mutex;
 use rocblas_sys::{
     _rocblas_handle, rocblas_create_handle, rocblas_destroy_handle, rocblas_handle,
     rocblas_set_stream, rocblas_set_workspace, rocblas_status,
@@ -25,7 +27,7 @@ pub use self::scalar::{ProductOf, Scalar};
 pub use self::vector::{Strided, Vector, VectorMut};
 use crate::error::{checked, require_library};
 use crate::handle::Handle;
-use crate::turn::take_turn;
+use crate::locking::lock_for;
 use crate::{Error, Result};
 
 /// Left to themselves, the libraries may replace their scratch memory while a graph still uses it.
@@ -45,6 +47,9 @@ pub struct Blas {
     number: Mutex<Buffer<Complex<f64>>>,
     rescaler: Mutex<Rescaler>,
 }
+
+// Its locks guard scratch memory, which each call fills anew.
+impl RefUnwindSafe for Blas {}
 
 impl Blas {
     /// Loads the library, if this is its first use. On AMD it waits for all work on the device.
@@ -115,7 +120,7 @@ impl Blas {
     /// ```
     #[inline]
     pub fn enqueue<R>(&self, work: Work<'_>, calls: impl FnOnce(rocblas_handle) -> R) -> Result<R> {
-        let mut workspace = take_turn(&self.workspace, &self.stream)?;
+        let mut workspace = lock_for(&self.workspace, &self.stream)?;
         let work = work.keep(&self.handle).write(&mut workspace);
         work.enqueue(|raw| {
             if raw != self.stream.as_raw() {

@@ -2,10 +2,12 @@
 
 use std::ffi::c_int;
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
 use std::time::Duration;
 
 use hip_safe::{DeviceSlice, Event, Stream};
+use parking_lot::Mutex;
 use rccl_sys::{ncclGroupEnd, ncclGroupStart};
 
 use super::agreement::{Agreement, Intent};
@@ -16,7 +18,7 @@ use super::together::in_parallel;
 use super::{Element, Id, Operation, Reduction};
 use crate::captures::between_captures;
 use crate::error::require_library;
-use crate::turn::take_turn;
+use crate::locking::lock_for;
 use crate::{Error, ErrorKind, Result};
 
 const MOST_RANKS: usize = 1 << 20;
@@ -36,6 +38,10 @@ pub struct Communicator {
     /// Its lock makes calls take turns.
     agreement: Mutex<Agreement>,
 }
+
+// No panic leaves what is under its locks half changed.
+impl UnwindSafe for Communicator {}
+impl RefUnwindSafe for Communicator {}
 
 impl Communicator {
     /// One rank for each stream, in order, all in this process.
@@ -212,7 +218,7 @@ impl Communicator {
             return Ok(());
         }
         let (mut agreement, intent) = (
-            take_turn(&self.agreement, &self.stream)?,
+            lock_for(&self.agreement, &self.stream)?,
             Intent::of(&operations),
         );
         let deadline = Deadline::after(self.deadline);
@@ -255,7 +261,7 @@ impl Communicator {
     ) -> Result<()> {
         let mut operations: Vec<_> = operations.into_iter().collect();
         self.check(&operations)?;
-        let _turn = take_turn(&self.agreement, &self.stream)?;
+        let _exclusive = lock_for(&self.agreement, &self.stream)?;
         // SAFETY: the caller's promise.
         unsafe { self.submit(&mut operations, Deadline::after(self.deadline), true) }
     }

@@ -6,12 +6,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
 
 use super::Id;
 use super::rank::{Rank, Raw};
 use super::teardown::{self, Completion};
-use crate::turn::lock;
 use crate::{Error, ErrorKind, Result};
 
 static FAMILIES: Mutex<Vec<(Id, Weak<Family>)>> = Mutex::new(Vec::new());
@@ -26,7 +27,7 @@ pub(super) struct Family {
 
 impl Family {
     pub fn of(id: Id) -> Arc<Self> {
-        let mut families = lock(&FAMILIES);
+        let mut families = FAMILIES.lock();
         families.retain(|(_, family)| family.strong_count() > 0);
         let known = families
             .iter()
@@ -40,7 +41,7 @@ impl Family {
     }
 
     pub fn add(&self, number: usize, rank: &Arc<Rank>) -> Result<()> {
-        let mut members = lock(&self.members);
+        let mut members = self.members.lock();
         if members.contains_key(&number) {
             return Err(Error::invalid_input(
                 "that rank has already joined with this id",
@@ -55,14 +56,14 @@ impl Family {
     /// # Safety
     /// The rank is live, and nothing else uses it.
     pub unsafe fn leave(&self, rank: Raw) {
-        lock(&self.departed).push(rank);
+        self.departed.lock().push(rank);
     }
 
     /// Aborts all, and waits until their kernels have ended.
     pub fn abort(&self, cause: &Error) {
         let (members, abort) = (self.members(), Completion::pending());
         // Under this lock, one of two ranks that fail at once gets them all.
-        let mut departed = lock(&self.departed);
+        let mut departed = self.departed.lock();
         let (mut ranks, mut awaited) = (mem::take(&mut *departed), vec![abort.clone()]);
         for member in &members {
             let (rank, completion) = member.fail(cause, &abort);
@@ -76,7 +77,8 @@ impl Family {
     }
 
     fn members(&self) -> Vec<Arc<Rank>> {
-        lock(&self.members)
+        self.members
+            .lock()
             .values()
             .filter_map(Weak::upgrade)
             .collect()
@@ -84,21 +86,23 @@ impl Family {
 
     /// Rank `number` begins to wait for the members that it `needs`.
     pub fn arrive(&self, number: usize, needs: impl Fn(usize) -> bool) {
-        let partners = lock(&self.members)
+        let partners = self
+            .members
+            .lock()
             .keys()
             .copied()
             .filter(|&it| needs(it))
             .collect();
-        lock(&self.waiting).arrive(number, partners);
+        self.waiting.lock().arrive(number, partners);
     }
 
     /// Whether rank `number` may go on. It is an error if it waits for one that has left.
     pub fn has_met(&self, number: usize) -> Result<bool> {
-        let waiting = lock(&self.waiting);
+        let waiting = self.waiting.lock();
         let Some(partners) = waiting.0.get(&number) else {
             return Ok(true);
         };
-        let members = lock(&self.members);
+        let members = self.members.lock();
         match partners.iter().find(|it| members[it].strong_count() == 0) {
             Some(gone) => Err(Error::new(
                 ErrorKind::InvalidState,
@@ -112,7 +116,7 @@ impl Family {
 impl Drop for Family {
     fn drop(&mut self) {
         // SAFETY: the promise of `leave`.
-        unsafe { teardown::close(mem::take(&mut *lock(&self.departed))) };
+        unsafe { teardown::close(mem::take(&mut *self.departed.lock())) };
     }
 }
 

@@ -3,17 +3,17 @@
 use std::ffi::{CStr, c_int};
 use std::mem::{self, offset_of};
 use std::panic::resume_unwind;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::{env, ptr, thread};
 
 use hip_safe::Device;
+use parking_lot::Mutex;
 use rccl_sys::*;
 
 use super::Id;
 use super::deadline::Deadline;
 use super::family::Family;
 use super::teardown::Completion;
-use crate::turn::lock;
 use crate::{Error, ErrorKind, Result};
 
 pub(super) struct Rank {
@@ -146,7 +146,7 @@ impl Rank {
         // If it was given up meanwhile, the error makes the caller abort what has started after all.
         if !comm.is_null()
             && let State::Failed { cause, .. } =
-                mem::replace(&mut *lock(&self.state), State::Live(Raw { comm, device }))
+                mem::replace(&mut *self.state.lock(), State::Live(Raw { comm, device }))
         {
             return Err(cause);
         }
@@ -169,7 +169,7 @@ impl Rank {
 
     /// Makes calls that do not block, unless the communicator has failed.
     pub fn with_raw<R>(&self, calls: impl FnOnce(Raw) -> Result<R>) -> Result<R> {
-        match &*lock(&self.state) {
+        match &*self.state.lock() {
             State::Starting => Err(Error::new(ErrorKind::InvalidState, "it has not started")),
             State::Live(raw) => calls(*raw),
             State::Failed { cause, .. } => Err(Error::new(
@@ -201,7 +201,7 @@ impl Rank {
 
     /// Refuses all later calls. It gives what `abort` has to end, and the abort to wait for.
     pub fn fail(&self, cause: &Error, abort: &Completion) -> (Option<Raw>, Completion) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let raw = match &*state {
             State::Starting => None,
             State::Live(raw) => Some(*raw),
@@ -217,7 +217,7 @@ impl Rank {
 
 impl Drop for Rank {
     fn drop(&mut self) {
-        if let State::Live(raw) = *lock(&self.state) {
+        if let State::Live(raw) = *self.state.lock() {
             // SAFETY: nothing else has the rank any more.
             unsafe { self.family.leave(raw) };
         }

@@ -1,17 +1,19 @@
 //! A hipFFT plan with its scratch memory, and the checks of what it is given.
 
 use std::ffi::{c_int, c_void};
-use std::sync::{Arc, Mutex};
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
 use std::{fmt, ptr};
 
 use hip_safe::hip_sys::hipStream_t;
 use hip_safe::{Buffer, DeviceSlice, Stream, Work};
 use hipfft_sys::*;
+use parking_lot::Mutex;
 
 use crate::captures::between_captures;
 use crate::error::{check_place, checked, require_library};
 use crate::handle::Handle;
-use crate::turn::take_turn;
+use crate::locking::lock_for;
 use crate::{Error, Result};
 
 /// The lengths of a signal, and the number of signals. Their product fits in the device's memory.
@@ -105,6 +107,9 @@ pub(super) struct Plan {
     work_area: Mutex<Buffer<u8>>,
 }
 
+// Its lock guards scratch memory, which each call fills anew.
+impl RefUnwindSafe for Plan {}
+
 impl Plan {
     pub fn new(stream: &Stream, shape: &Shape, kind: hipfftType) -> Result<Self> {
         Self::make(stream, shape, kind)
@@ -175,7 +180,7 @@ impl Plan {
         to: *mut c_void,
         sign: c_int,
     ) -> Result<()> {
-        let mut work_area = take_turn(&self.work_area, &self.stream)?;
+        let mut work_area = lock_for(&self.work_area, &self.stream)?;
         let plan = self.handle.raw();
         // SAFETY: the caller's promise.
         work.write(&mut work_area)

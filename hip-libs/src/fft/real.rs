@@ -1,17 +1,18 @@
 //! Transforms of real signals.
 
 use std::fmt;
-use std::sync::Mutex;
+use std::panic::RefUnwindSafe;
 
 use hip_safe::hip_sys::{hipMemcpyAsync, hipMemcpyKind};
 use hip_safe::{Buffer, DeviceSlice, Stream};
 use num_complex::Complex;
+use parking_lot::Mutex;
 
 use super::Precision;
 use super::plan::{Plan, Shape};
 use crate::Result;
 use crate::error::checked;
-use crate::turn::take_turn;
+use crate::locking::lock_for;
 
 /// A plan for real signals of one shape, on one stream.
 ///
@@ -46,6 +47,9 @@ pub struct RealFft<T> {
     inverse: Plan,
     copy: Mutex<Buffer<Complex<T>>>,
 }
+
+// Its lock guards scratch memory, which each call fills anew.
+impl<T> RefUnwindSafe for RealFft<T> {}
 
 impl<T: Precision> RealFft<T> {
     /// The libraries load and store real values in pairs.
@@ -148,7 +152,7 @@ impl<T: Precision> RealFft<T> {
         input: &DeviceSlice<I>,
         output: &mut DeviceSlice<O>,
     ) -> Result<()> {
-        let mut copy = take_turn(&self.copy, &plan.stream)?;
+        let mut copy = lock_for(&self.copy, &plan.stream)?;
         let (from, to) = (copy.as_mut_ptr().cast(), output.as_mut_ptr().cast());
         let (bytes, any) = (
             input.len() * size_of::<I>(),

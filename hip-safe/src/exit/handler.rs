@@ -3,12 +3,12 @@
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering;
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{mem, process, ptr, thread};
 
 use super::{DEPTH, EXITING, THREADS};
-use crate::current::{Inside, lock};
+use crate::current::Inside;
 use crate::stream::Fence;
 
 /// How long calls and work in progress may delay an exit.
@@ -68,6 +68,12 @@ static ON_LOAD: extern "C" fn() = {
     }
     watch_main_thread
 };
+
+/// These locks are std's. parking_lot's first wait on a thread registers a destructor, which takes the
+/// dynamic loader's lock, and the handler must keep moving while a library loads.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 fn register(owner: *const c_void) {
     // SAFETY: the handler stays loaded, and ignores its argument.

@@ -4,15 +4,15 @@
 //! waits return while copies still run. It writes pinned stages, which a failure can leak. Several
 //! threads empty them, since a large copy spends most of its time on the first touch of each page.
 
-use std::sync::Mutex;
 use std::{iter, slice, thread};
 
 use hip_sys::{hipStream_t, ihipStream_t};
+use parking_lot::Mutex;
 
 use super::DeviceSlice;
 use super::copy::{HOST_COPY, memcpy_rows};
 use super::pinned::Pages;
-use crate::current::{Handle, lock};
+use crate::current::Handle;
 use crate::error::hip;
 use crate::stream::{Job, Mark};
 use crate::{Device, Error, ErrorKind, Pod, Result};
@@ -74,7 +74,7 @@ struct Stage {
 
 impl Stage {
     fn take(device: Device) -> Result<Self> {
-        let idle = lock(&IDLE_STAGES).pop();
+        let idle = IDLE_STAGES.lock().pop();
         Ok(Self {
             pages: Some(idle.map_or_else(|| Pages::allocate(device, STAGE_BYTES), Ok)?),
             is_being_written: false,
@@ -115,7 +115,7 @@ impl Drop for Stage {
         if self.is_being_written {
             return std::mem::forget(self.pages.take());
         }
-        let mut idle = lock(&IDLE_STAGES);
+        let mut idle = IDLE_STAGES.lock();
         if idle.len() < MOST_IDLE_STAGES {
             idle.extend(self.pages.take());
         }
@@ -134,7 +134,7 @@ unsafe fn work_through<'a>(
 ) -> Result<()> {
     let _current = device.enter()?;
     let end = Mark::untimed(device)?;
-    for piece in iter::from_fn(|| lock(pieces).next()) {
+    for piece in iter::from_fn(|| pieces.lock().next()) {
         // SAFETY: the caller vouches for the stream, and the stage is read after the wait.
         unsafe {
             stage.fill(stream.get(), &piece)?;

@@ -2,12 +2,13 @@
 
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use hip_sys::{hipError_t, hipStream_t};
+use parking_lot::Mutex;
 
 use super::{Fence, Stream, panics};
-use crate::current::{Inside, lock};
+use crate::current::Inside;
 use crate::error::hip;
 use crate::{Result, background};
 
@@ -44,7 +45,7 @@ impl Stream {
                     unsafe { hip!(hipStreamAddCallback(queue.raw(), Some(run), data, 0)) }
                 });
         if added.is_err() {
-            let function = lock(&pending.function).take();
+            let function = pending.function.lock().take();
             drop(function);
         }
         added
@@ -56,7 +57,7 @@ impl Stream {
 unsafe extern "C" fn run(_: hipStream_t, status: hipError_t, data: *mut c_void) {
     // SAFETY: the caller hands over the share.
     let pending = unsafe { Arc::from_raw(data.cast::<Pending>()) };
-    let Some(function) = lock(&pending.function).take() else {
+    let Some(function) = pending.function.lock().take() else {
         return;
     };
     let call = move || {

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use hip_sys::{hipStream_t, ihipStream_t};
+use parking_lot::{Mutex, RwLock};
 
 use super::kept::Kept;
 use super::queue::State;
-use crate::current::{Handle, lock};
+use crate::current::Handle;
 use crate::error::{hip, is_ready};
 use crate::{Device, Result, cleanup};
 
@@ -45,12 +46,13 @@ impl Fence {
             capturing,
             retired,
         });
-        lock(&LIVE).insert(Arc::as_ptr(&fence).addr(), fence.clone());
+        LIVE.lock()
+            .insert(Arc::as_ptr(&fence).addr(), fence.clone());
         fence
     }
 
     pub(crate) fn all() -> Vec<Arc<Self>> {
-        lock(&LIVE).values().cloned().collect()
+        LIVE.lock().values().cloned().collect()
     }
 
     /// Whether the stream is this crate's own, and not borrowed.
@@ -89,7 +91,7 @@ impl Fence {
     /// Gives `None` while the stream is locked, maybe by this very thread. A later wait makes up for it.
     fn with_kept<R>(&self, action: impl FnOnce(&mut Kept) -> R) -> Option<R> {
         let state = self.state.upgrade()?;
-        let mut state = state.try_lock().ok()?;
+        let mut state = state.try_lock()?;
         Some(action(&mut state.kept))
     }
 
@@ -118,7 +120,7 @@ impl Fence {
     /// over. That is so for a retired stream, and for a capturing one, whose capture AMD's runtime
     /// would end at the question.
     pub(super) fn ask<R>(&self, question: impl FnOnce() -> Result<R>) -> Result<Option<R>> {
-        let _shared = self.gate.read().unwrap_or_else(PoisonError::into_inner);
+        let _shared = self.gate.read();
         if self.is_capturing() || self.is_retired() {
             return Ok(None);
         }
@@ -135,7 +137,7 @@ impl Fence {
 
     /// Runs `begin` while no thread waits. The caller has waited, and lets no new work in.
     pub(super) fn begin_capture(&self, begin: impl FnOnce() -> Result<()>) -> Result<()> {
-        let _exclusive = self.gate.write().unwrap_or_else(PoisonError::into_inner);
+        let _exclusive = self.gate.write();
         begin().inspect(|()| self.capturing.store(true, Ordering::Release))
     }
 
@@ -145,8 +147,8 @@ impl Fence {
 
     /// After this, the fence never touches the stream again.
     pub(super) fn retire(self: &Arc<Self>, outcome: &Result<()>) {
-        lock(&LIVE).remove(&Arc::as_ptr(self).addr());
-        let _exclusive = self.gate.write().unwrap_or_else(PoisonError::into_inner);
+        LIVE.lock().remove(&Arc::as_ptr(self).addr());
+        let _exclusive = self.gate.write();
         self.retired.get_or_init(|| outcome.clone());
     }
 }

@@ -1,12 +1,15 @@
 //! Awaiting a stream or a point in it.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::pin::Pin;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
+use parking_lot::Mutex;
+
 use super::{Fence, Mark, Stream, drop_if_finished, panics, poller};
-use crate::current::{Inside, lock};
+use crate::current::Inside;
 use crate::{Error, Result};
 
 /// Completes when the device reaches the point at which this future was made. See
@@ -26,6 +29,10 @@ struct Pending {
     /// Dropping a borrowed stream does not wait, and its marks count as reached after that.
     _borrowed: Option<Stream>,
 }
+
+// No panic leaves what is under its locks half changed.
+impl UnwindSafe for Pending {}
+impl RefUnwindSafe for Pending {}
 
 #[derive(Default)]
 struct Signal {
@@ -47,7 +54,7 @@ impl Future for Finished {
         // A waker is a user's code, which is cloned and dropped outside the lock.
         let mut waker = Some(context.waker().clone());
         let outcome = {
-            let mut signal = lock(&pending.signal);
+            let mut signal = pending.signal.lock();
             std::mem::swap(&mut signal.waker, &mut waker);
             signal.outcome.clone()
         };
@@ -100,7 +107,7 @@ impl Stream {
         let shared = signal.clone();
         poller::watch(mark.clone(), move |outcome| {
             Inside::Postponing.run(|| drop_if_finished(&outcome, used));
-            let mut signal = lock(&shared);
+            let mut signal = shared.lock();
             signal.outcome = Some(outcome);
             let waker = signal.waker.take();
             drop(signal);

@@ -1,9 +1,11 @@
 //! A point in a stream that can be asked about whatever the stream has done since.
 
+use std::panic::RefUnwindSafe;
 use std::ptr;
-use std::sync::{Arc, RwLock};
+use std::sync::Arc;
 
 use hip_sys::{hipEvent_t, ihipEvent_t};
+use parking_lot::RwLock;
 
 use super::{Fence, Stream};
 use crate::current::Handle;
@@ -18,6 +20,9 @@ pub(crate) struct Mark {
     /// Shared by the threads that wait for the event, since AMD's runtime makes a query wait with them.
     waiters: RwLock<()>,
 }
+
+// Its lock guards no data.
+impl RefUnwindSafe for Mark {}
 
 pub(super) struct Place {
     pub(super) fence: Arc<Fence>,
@@ -114,7 +119,7 @@ impl Mark {
 
     /// How the work before the mark has ended, or `None` if that is not known without waiting.
     pub(super) fn outcome(&self) -> Option<Result<()>> {
-        let _no_waiters = self.waiters.try_write().ok()?;
+        let _no_waiters = self.waiters.try_write()?;
         match self.is_done() {
             Ok(false) => None,
             Ok(true) => {

@@ -14,11 +14,13 @@ mod recording;
 mod visits;
 mod work;
 
-use std::sync::{Arc, Mutex};
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, mem, ptr};
 
 use hip_sys::{hipStream_t, ihipStream_t};
+use parking_lot::Mutex;
 
 pub(crate) use fence::Fence;
 pub(crate) use footprint::{Footprint, Region};
@@ -31,7 +33,7 @@ pub(crate) use recording::{Branch, Contents};
 pub(crate) use visits::Claims;
 pub use work::Work;
 
-use crate::current::{Handle, lock};
+use crate::current::Handle;
 use crate::error::{hip, is_ready};
 use crate::{Device, Event, Result, cleanup};
 use queue::State;
@@ -50,6 +52,9 @@ struct Shared {
     state: Arc<Mutex<State>>,
     fence: Arc<Fence>,
 }
+
+// No panic leaves what is under its locks half changed.
+impl RefUnwindSafe for Shared {}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Origin {
@@ -294,7 +299,7 @@ impl Drop for Shared {
     fn drop(&mut self) {
         let (raw, origin, fence) = (self.raw, self.origin, self.fence.clone());
         let (kept, has_visited) = {
-            let mut state = lock(&self.state);
+            let mut state = self.state.lock();
             (state.kept.take_until(u64::MAX), state.has_visited)
         };
         self.device.release(move || {

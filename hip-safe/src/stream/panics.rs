@@ -2,10 +2,11 @@
 
 use std::any::Any;
 use std::cell::Cell;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::Fence;
-use crate::current::lock;
 use crate::{Device, Error, ErrorKind, Result};
 
 struct Panic {
@@ -29,7 +30,7 @@ pub(super) fn add(fence: &Arc<Fence>, after_mark: u64, payload: &(dyn Any + Send
         "a host callback panicked: {}",
         text.unwrap_or("(no message)")
     );
-    let mut unreported = lock(&UNREPORTED);
+    let mut unreported = UNREPORTED.lock();
     if !unreported
         .iter()
         .any(|panic| Arc::ptr_eq(&panic.fence, fence))
@@ -67,7 +68,7 @@ pub(crate) fn take_any_on(device: Device) -> Result<()> {
 }
 
 fn take_first(selects: impl Fn(&Panic) -> bool) -> Result<()> {
-    let mut unreported = lock(&UNREPORTED);
+    let mut unreported = UNREPORTED.lock();
     let index = unreported
         .iter()
         .position(|panic| selects(panic) && !IS_DEFERRING.get());

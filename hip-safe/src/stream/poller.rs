@@ -4,13 +4,14 @@
 //! needs a stream that waits for it, which stalls every stream that shares its hardware queue.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
 use super::Mark;
-use crate::current::lock;
 use crate::{Error, Result, background};
 
 /// For this long after any news the thread does not sleep, since short work ends sooner than a sleep.
@@ -35,7 +36,8 @@ static POLLER: Mutex<Option<Sender<Message>>> = Mutex::new(None);
 /// Returns once the futures whose work has ended have let go of what they held.
 pub(crate) fn catch_up() {
     let (sender, receiver) = mpsc::channel();
-    if lock(&POLLER)
+    if POLLER
+        .lock()
         .as_ref()
         .is_some_and(|poller| poller.send(Message::CatchUp(sender)).is_ok())
     {
@@ -52,7 +54,7 @@ pub(super) fn watch(
     let no_thread = |cause: &dyn std::fmt::Display| {
         Error::invalid_state(format_args!("no thread can wait for the device: {cause}"))
     };
-    let sender = match &mut *lock(&POLLER) {
+    let sender = match &mut *POLLER.lock() {
         Some(sender) => sender.clone(),
         none => {
             let (sender, receiver) = mpsc::channel();

@@ -1,16 +1,17 @@
 //! The gate that all of a stream's work passes through.
 
 use std::any::Any;
-use std::sync::{Arc, MutexGuard};
+use std::sync::Arc;
 
 use hip_sys::hipStream_t;
+use parking_lot::MutexGuard;
 use smallvec::SmallVec;
 
 use super::kept::{Keepsake, Kept};
 use super::mark::Place;
 use super::visits::{Claims, Visits};
 use super::{Branch, Footprint, Mark, Stream};
-use crate::current::{Current, lock};
+use crate::current::Current;
 use crate::memory::Use;
 use crate::{Error, Result, cleanup};
 
@@ -194,7 +195,7 @@ impl Stream {
     pub(crate) fn locked(&self) -> Queue<'_> {
         Queue {
             stream: self,
-            state: lock(&self.0.state),
+            state: self.0.state.lock(),
         }
     }
 

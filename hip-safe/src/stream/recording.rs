@@ -5,15 +5,16 @@
 
 use std::collections::HashMap;
 use std::mem;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 
 use hip_sys::{hipFunction_t, ihipModuleSymbol_t};
+use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::{Keepsake, Mark, Region};
-use crate::current::{Handle, lock};
+use crate::current::Handle;
 use crate::error::hip;
 use crate::memory::{Allocation, Use};
 use crate::{Error, Result, Stream};
@@ -168,7 +169,7 @@ impl Branch {
     /// Makes the first stream wait for all others. Gives the outcome of that, the streams, and what
     /// their work refers to.
     pub(crate) fn finish(&self) -> (Result<()>, Vec<Stream>, Contents) {
-        let mut recording = lock(&self.recording);
+        let mut recording = self.recording.lock();
         let mut others = 1..recording.members.len();
         let joined = others.try_for_each(|member| recording.link(member, ORIGIN));
         let streams = recording.members.drain(..).map(|member| member.stream);
@@ -184,14 +185,14 @@ impl Branch {
     }
 
     pub(crate) fn keep(&self, address: usize, share: &dyn Fn() -> Keepsake) {
-        let kept = &mut lock(&self.recording).contents.kept;
+        let kept = &mut self.recording.lock().contents.kept;
         kept.entry(address).or_insert_with(share);
     }
 
     /// Prepares for one step on this branch's stream.
     pub(crate) fn record(&self, uses: &[Use<'_>]) -> Result<()> {
         Use::enter_graph(uses)?;
-        let recording = &mut *lock(&self.recording);
+        let recording = &mut *self.recording.lock();
         for &used in uses {
             let conflicts = recording.contents.conflicts(used);
             let earlier: SmallVec<[_; 4]> = conflicts.map(|it| (it.member, it.step)).collect();
@@ -212,12 +213,12 @@ impl Branch {
     }
 
     pub(crate) fn note_launch(&self, function: hipFunction_t) {
-        lock(&self.recording).members[self.index].last_launch = Some(Handle::new(function));
+        self.recording.lock().members[self.index].last_launch = Some(Handle::new(function));
     }
 
     /// The capture's id and the kernel, if this branch's latest step is a launch.
     pub(crate) fn last_launch(&self) -> Option<(u64, Handle<ihipModuleSymbol_t>)> {
-        let recording = lock(&self.recording);
+        let recording = self.recording.lock();
         let function = recording.members[self.index].last_launch?;
         Some((recording.contents.id, function))
     }
@@ -225,7 +226,7 @@ impl Branch {
     /// Makes `waiter` wait for this branch so far, as a part of the capture from now on.
     pub(super) fn lead(&self, waiter: &Stream) -> Result<()> {
         let mut queue = waiter.locked();
-        let recording = &mut *lock(&self.recording);
+        let recording = &mut *self.recording.lock();
         match queue.capture() {
             Some(own) if Arc::ptr_eq(&own.recording, &self.recording) => {
                 return recording.link(self.index, own.index);

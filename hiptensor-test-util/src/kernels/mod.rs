@@ -3,9 +3,10 @@
 mod variant;
 pub(crate) mod walk;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use hip_safe::{Device, DynamicKernel};
+use parking_lot::Mutex;
 
 use crate::Result;
 pub(crate) use variant::Variant;
@@ -26,7 +27,7 @@ pub(crate) fn load(device: Device, variant: Variant) -> Result<Arc<Loaded>> {
     type Slot = Arc<Mutex<Option<Arc<Loaded>>>>;
     static SLOTS: Mutex<Vec<((usize, Variant), Slot)>> = Mutex::new(Vec::new());
 
-    let mut slots = SLOTS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut slots = SLOTS.lock();
     // A program has dozens at most, which are quicker to search than one is to hash.
     let key = (device.ordinal(), variant);
     let slot = match slots.iter().find(|(other, _)| *other == key) {
@@ -34,7 +35,7 @@ pub(crate) fn load(device: Device, variant: Variant) -> Result<Arc<Loaded>> {
         None => slots.push_mut((key, Slot::default())).1.clone(),
     };
     drop(slots);
-    let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut slot = slot.lock();
     if let Some(loaded) = &*slot {
         return Ok(loaded.clone());
     }

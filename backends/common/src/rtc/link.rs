@@ -2,15 +2,15 @@
 
 use std::ffi::{c_char, c_uint, c_void};
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use hiprtc_sys::{hiprtcJIT_option, hiprtcJITInputType, hiprtcLinkState, hiprtcResult};
+use parking_lot::Mutex;
 
 use super::{Compiler, Hiprtc, Unit};
 use crate::arguments::{c_array, c_text, require, store};
 use crate::call::call_rtc;
 use crate::handles::Handles;
-use crate::lock;
 
 static LINKS: Handles<Mutex<Link>, hiprtcResult> =
     Handles::new(hiprtcResult::HIPRTC_ERROR_INVALID_INPUT);
@@ -57,7 +57,7 @@ impl<C: Compiler> Hiprtc<C> {
             require(
                 kind == hiprtcJITInputType::HIPRTC_JIT_INPUT_LLVM_BITCODE && C::can_link(image),
             )?;
-            lock(&*LINKS.get(handle)?).units.push(Unit {
+            LINKS.get(handle)?.lock().units.push(Unit {
                 name: name.unwrap_or(c"unit").to_owned(),
                 envelope: image.to_vec(),
             });
@@ -73,7 +73,7 @@ impl<C: Compiler> Hiprtc<C> {
         call_rtc(|| {
             require(!image.is_null() && !bytes.is_null())?;
             let link = LINKS.get(handle)?;
-            let mut link = lock(&link);
+            let mut link = link.lock();
             link.output = C::link(&link.units).map_err(|cause| {
                 // hiprtc's linker has no log. With no standard error the status still tells.
                 let _ = writeln!(io::stderr(), "linking failed:\n{}", cause.trim_end());

@@ -2,15 +2,16 @@
 
 use std::ffi::{CStr, c_char, c_int};
 use std::ptr;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use hiprtc_sys::{hiprtcProgram, hiprtcResult};
+use parking_lot::Mutex;
 
 use super::{Compiled, Compiler, Hiprtc, Options, Outcome, Program};
+use crate::Deadline;
 use crate::arguments::{c_array, c_text, require, require_or, store};
 use crate::call::call_rtc;
 use crate::handles::Handles;
-use crate::{Deadline, lock};
 
 static PROGRAMS: Handles<Mutex<State>, hiprtcResult> =
     Handles::new(hiprtcResult::HIPRTC_ERROR_INVALID_PROGRAM);
@@ -35,7 +36,7 @@ impl State {
 }
 
 fn with_program(handle: hiprtcProgram, body: impl FnOnce(&mut State) -> Outcome) -> hiprtcResult {
-    call_rtc(|| body(&mut lock(&*PROGRAMS.get(handle)?)))
+    call_rtc(|| body(&mut PROGRAMS.get(handle)?.lock()))
 }
 
 fn owned(text: &CStr) -> String {

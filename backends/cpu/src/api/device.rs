@@ -10,7 +10,7 @@ use hip_sys::{hipDeviceProp_t, hipError_t};
 
 use crate::runtime::device::Device;
 use crate::runtime::{capture_rules, queue};
-use crate::{MAX_BLOCK_THREADS, MAX_SHARED_BYTES, TARGET, lock};
+use crate::{MAX_BLOCK_THREADS, MAX_SHARED_BYTES, TARGET};
 
 /// A core runs one block at a time, so more would only make launches with more coroutines.
 pub(super) const THREADS_PER_CORE: c_int = MAX_BLOCK_THREADS as c_int;
@@ -39,14 +39,14 @@ pub(super) unsafe extern "C" fn hipSetDevice(ordinal: c_int) -> hipError_t {
 
 pub(super) unsafe extern "C" fn hipSetDeviceFlags(flags: c_uint) -> hipError_t {
     call(|| {
-        *lock(&Device::current()?.schedule) = checks::device_flags(flags)?;
+        *Device::current()?.schedule.lock() = checks::device_flags(flags)?;
         Ok(())
     })
 }
 
 pub(super) unsafe extern "C" fn hipGetDeviceFlags(flags: *mut c_uint) -> hipError_t {
     // SAFETY: the caller passes a place for the result.
-    call(|| unsafe { store(flags, || Ok(*lock(&Device::current()?.schedule))) })
+    call(|| unsafe { store(flags, || Ok(*Device::current()?.schedule.lock())) })
 }
 
 pub(super) unsafe extern "C" fn hipDeviceSynchronize() -> hipError_t {
@@ -82,7 +82,9 @@ pub(super) unsafe extern "C" fn hipDeviceEnablePeerAccess(
         if Device::get(peer)?.ordinal == device.ordinal {
             return Err(hipError_t::hipErrorInvalidDevice);
         }
-        lock(&device.peers)
+        device
+            .peers
+            .lock()
             .insert(peer)
             .then_some(())
             .ok_or(hipError_t::hipErrorPeerAccessAlreadyEnabled)

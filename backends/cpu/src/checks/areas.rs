@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use hip_sys::backend::View;
+use parking_lot::Mutex;
 
 use super::shadow::Shadow;
 use super::written::Written;
-use crate::{SHARED_GAP_BYTES, lock};
+use crate::SHARED_GAP_BYTES;
 
 /// The end of each block that kernels have from `malloc`. A later launch may use it.
 static HEAP: Mutex<BTreeMap<usize, (usize, Arc<Written>)>> = Mutex::new(BTreeMap::new());
@@ -160,12 +161,13 @@ impl Areas {
 
     pub(super) fn allocate(&mut self, start: usize, bytes: usize) {
         self.freed.remove(&start);
-        lock(&HEAP).insert(start, (start + bytes, Arc::new(Written::new(bytes))));
+        HEAP.lock()
+            .insert(start, (start + bytes, Arc::new(Written::new(bytes))));
     }
 
     /// False if `malloc` did not give that address, or it has been freed.
     pub(super) fn free(&mut self, start: usize) -> bool {
-        let Some((end, _)) = lock(&HEAP).remove(&start) else {
+        let Some((end, _)) = HEAP.lock().remove(&start) else {
             return false;
         };
         self.freed.insert(start, end);
@@ -181,7 +183,7 @@ impl Areas {
 }
 
 fn heap_block_at(address: usize) -> Option<Allocation> {
-    let heap = lock(&HEAP);
+    let heap = HEAP.lock();
     let (&start, (end, written)) = heap.range(..=address).next_back()?;
     (address < *end).then(|| Allocation {
         addresses: start..*end,

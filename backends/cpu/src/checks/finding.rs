@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::Mutex;
 
 use hip_sys::hipError_t;
+use parking_lot::Mutex;
 
 use super::areas::{Area, Space};
 use super::shadow::Kind;
 use crate::compiler::mark::Mark;
-use crate::{explain, lock};
+use crate::explain;
 
 /// One thread of a launch.
 #[derive(Clone, Copy)]
@@ -85,7 +85,7 @@ pub(super) const WIDE_SUBSCRIPT: &str = "indexes an array outside its declared s
 /// Says each thing once of a line.
 pub(super) fn warn(mark: Mark, what: &'static str) {
     static SAID: Mutex<BTreeSet<(String, &str)>> = Mutex::new(BTreeSet::new());
-    if lock(&SAID).insert((mark.to_string(), what)) {
+    if SAID.lock().insert((mark.to_string(), what)) {
         explain(format_args!("warning: {mark} {what}"));
     }
 }

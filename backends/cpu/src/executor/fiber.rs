@@ -1,11 +1,11 @@
 //! Kernel code on a coroutine of its own, and the stacks for it.
 
 use std::ffi::c_void;
-use std::sync::Mutex;
 use std::{io, ptr};
 
 use corosensei::stack::{DefaultStack, Stack, StackPointer};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
+use parking_lot::Mutex;
 
 use smallvec::SmallVec;
 
@@ -13,7 +13,7 @@ use super::interface::{Request, Runner, Span};
 use super::trap::{self, Trap};
 use crate::compiler::mark::Mark;
 use crate::map_limit::Permit;
-use crate::{STACK_BYTES, TRACED_STACK_BYTES, lock};
+use crate::{STACK_BYTES, TRACED_STACK_BYTES};
 
 const PAGE_BYTES: usize = 4096;
 
@@ -49,7 +49,7 @@ pub(super) struct Stacks {
 
 impl Stacks {
     pub fn borrow(at_most: usize, is_traced: bool) -> Self {
-        let mut spare = lock(&SPARE[usize::from(is_traced)]);
+        let mut spare = SPARE[usize::from(is_traced)].lock();
         let kept = spare.len().saturating_sub(at_most);
         Self {
             idle: spare.split_off(kept),
@@ -106,7 +106,9 @@ impl Stacks {
 impl Drop for Stacks {
     fn drop(&mut self) {
         if self.keeps_them {
-            lock(&SPARE[usize::from(self.is_traced)]).append(&mut self.idle);
+            SPARE[usize::from(self.is_traced)]
+                .lock()
+                .append(&mut self.idle);
         }
     }
 }

@@ -12,14 +12,15 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::{Condvar, Mutex};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use crate::checks::{Areas, Checker};
 use crate::compiler::image::Place;
 use crate::settings::Settings;
-use crate::{POISON, canary, lock};
+use crate::{POISON, canary};
 use block::Scheduler;
 use interface::Span;
 pub(crate) use library::{Entry, Library};
@@ -65,14 +66,9 @@ impl Grid {
             }
         }
         job.work();
-        let progress = job
-            .idle
-            .wait_while(lock(&job.progress), |progress| progress.workers > 0);
-        let problem = progress
-            .unwrap_or_else(PoisonError::into_inner)
-            .problem
-            .take();
-        problem.map_or(Ok(()), Err)
+        let mut progress = job.progress.lock();
+        (job.idle).wait_while(&mut progress, |progress| progress.workers > 0);
+        progress.problem.take().map_or(Ok(()), Err)
     }
 
     /// Runs the blocks of a checked kernel one by one, on this thread.
@@ -220,9 +216,9 @@ struct Progress {
 impl Job {
     fn work(&self) {
         trap::install();
-        lock(&self.progress).workers += 1;
+        self.progress.lock().workers += 1;
         let outcome = self.run_chunks();
-        let mut progress = lock(&self.progress);
+        let mut progress = self.progress.lock();
         if let Err(problem) = outcome {
             self.next_block.store(self.blocks, Ordering::Relaxed);
             progress.problem.get_or_insert(problem);

@@ -1,15 +1,16 @@
 //! Stream capture.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use hip_sys::hipError_t;
+use parking_lot::Mutex;
 
 use super::fault::Caller;
 use super::graph::{Graph, Node};
 use super::operation::Operation;
 use super::queue::Role;
-use crate::{Result, lock};
+use crate::Result;
 
 static OPEN: Mutex<Vec<Arc<Capture>>> = Mutex::new(Vec::new());
 
@@ -80,11 +81,11 @@ impl State {
 impl Capture {
     /// A copy, since a capture's lock must not be taken under that of the list.
     pub fn all_open() -> Vec<Arc<Self>> {
-        lock(&OPEN).clone()
+        OPEN.lock().clone()
     }
 
     pub(super) fn add(&self, stream: &Arc<Slot>, operation: Operation) -> Result<()> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let Some(ends) = state.active_ends(stream).map(std::mem::take) else {
             return Err(hipError_t::hipErrorStreamCaptureInvalidated);
         };
@@ -100,47 +101,47 @@ impl Capture {
     /// Shows what the next operation of `stream` will depend on, unless the capture is spoiled.
     /// The list stays where it is until the stream captures more, or the capture ends.
     pub fn with_ends<T>(&self, stream: &Arc<Slot>, look: impl FnOnce(&[Node]) -> T) -> Option<T> {
-        lock(&self.state).active_ends(stream).map(|ends| look(ends))
+        self.state.lock().active_ends(stream).map(|ends| look(ends))
     }
 
     pub fn nodes(&self) -> Vec<Node> {
-        lock(&self.state).graph.nodes().to_vec()
+        self.state.lock().graph.nodes().to_vec()
     }
 
     pub(super) fn invalidate(&self) {
-        lock(&self.state).is_invalid = true;
+        self.state.lock().is_invalid = true;
     }
 
     pub(super) fn is_open(&self) -> bool {
-        !lock(&self.state).members.is_empty()
+        !self.state.lock().members.is_empty()
     }
 
     /// Whether it is unspoiled and has a stream that the null stream would wait for.
     pub(super) fn blocks_null_stream(&self) -> bool {
-        let state = lock(&self.state);
+        let state = self.state.lock();
         let mut streams = state.members.iter().map(|member| &member.stream);
         !state.is_invalid && streams.any(|stream| stream.role == Role::Blocking)
     }
 
     fn began_on(&self, stream: &Arc<Slot>) -> bool {
-        let state = lock(&self.state);
+        let state = self.state.lock();
         (state.members.first()).is_some_and(|origin| Arc::ptr_eq(&origin.stream, stream))
     }
 
     /// Lets all its streams go.
     fn close(self: &Arc<Self>) -> State {
-        lock(&OPEN).retain(|other| !Arc::ptr_eq(other, self));
-        let mut state = lock(&self.state);
+        OPEN.lock().retain(|other| !Arc::ptr_eq(other, self));
+        let mut state = self.state.lock();
         for member in &state.members {
-            *lock(&member.stream.capture) = None;
+            *member.stream.capture.lock() = None;
         }
         std::mem::take(&mut state)
     }
 
     /// Makes `stream` part of this capture and puts it after `nodes`, unless the capture has ended.
     pub(super) fn join(self: &Arc<Self>, stream: &Arc<Slot>, nodes: &[Node]) -> Result<()> {
-        let mut state = lock(&self.state);
-        let mut slot = lock(&stream.capture);
+        let mut state = self.state.lock();
+        let mut slot = stream.capture.lock();
         match &*slot {
             _ if state.members.is_empty() => return Ok(()),
             Some(own) if Arc::ptr_eq(own, self) => {}
@@ -165,7 +166,7 @@ impl Slot {
     }
 
     pub fn get(&self) -> Option<Arc<Capture>> {
-        lock(&self.capture).clone()
+        self.capture.lock().clone()
     }
 
     /// Fails, and spoils the capture, if the stream is in one.
@@ -180,7 +181,7 @@ impl Slot {
         if self.role == Role::Null {
             return Err(hipError_t::hipErrorStreamCaptureUnsupported);
         }
-        let mut slot = lock(&self.capture);
+        let mut slot = self.capture.lock();
         if slot.is_some() {
             return Err(hipError_t::hipErrorIllegalState);
         }
@@ -194,7 +195,7 @@ impl Slot {
             owner: Caller::current(),
             state,
         }));
-        lock(&OPEN).push(Arc::clone(capture));
+        OPEN.lock().push(Arc::clone(capture));
         Ok(())
     }
 

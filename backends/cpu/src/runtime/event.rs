@@ -1,10 +1,11 @@
 //! Events.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
 use hip_backend_common::arguments::require_or;
 use hip_sys::hipError_t;
+use parking_lot::Mutex;
 
 use super::capture::Capture;
 use super::device::Device;
@@ -12,7 +13,7 @@ use super::graph::Node;
 use super::operation::{Arrival, Operation};
 use super::queue::Marker;
 use super::stream::Stream;
-use crate::{Result, lock};
+use crate::Result;
 
 #[derive(Clone)]
 struct Record {
@@ -54,7 +55,7 @@ impl Event {
     pub fn record(&self, stream: &Arc<Stream>) -> Result<()> {
         if let Some(capture) = stream.capture.get() {
             let nodes = capture.with_ends(&stream.capture, <[_]>::to_vec);
-            lock(&self.state).captured = Some((capture, nodes.unwrap_or_default()));
+            self.state.lock().captured = Some((capture, nodes.unwrap_or_default()));
             return Ok(());
         }
         self.require_on(stream.queue.device)?;
@@ -64,7 +65,7 @@ impl Event {
             marker: (stream.queue).push(Operation::Record(Arc::clone(&arrival)), None)?,
             arrival,
         };
-        *lock(&self.state) = State {
+        *self.state.lock() = State {
             record: Some(record),
             captured: None,
         };
@@ -79,7 +80,7 @@ impl Event {
     }
 
     fn state(&self) -> State {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.captured.take_if(|(capture, _)| !capture.is_open());
         state.clone()
     }

@@ -6,12 +6,12 @@
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hip_sys::hipError_t;
+use parking_lot::Mutex;
 
-use crate::{Result, explain, lock};
+use crate::{Result, explain};
 
 thread_local! {
     /// The last fault that this thread met or was told of.
@@ -23,7 +23,7 @@ pub(crate) fn announce(code: hipError_t, text: &str) -> hipError_t {
     // `hipGetErrorString` gives text that stays valid for good.
     static TEXTS: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
     explain(text);
-    let mut texts = lock(&TEXTS);
+    let mut texts = TEXTS.lock();
     let text = texts
         .get(text)
         .copied()
@@ -84,18 +84,19 @@ impl Unreported {
             launcher,
             serial: COUNT.fetch_add(1, Ordering::Relaxed),
         };
-        lock(&self.0).push(fault);
+        self.0.lock().push(fault);
         fault
     }
 
     pub(super) fn report(&self, fault: Option<Fault>) -> Result<()> {
         let Some(fault) = fault else { return Ok(()) };
-        lock(&self.0).retain(|&other| other != fault);
+        self.0.lock().retain(|&other| other != fault);
         Err(fault.tell())
     }
 
     pub(super) fn first_of(&self, launcher: Caller) -> Option<Fault> {
-        lock(&self.0)
+        self.0
+            .lock()
             .iter()
             .find(|fault| fault.launcher == launcher)
             .copied()
@@ -103,7 +104,9 @@ impl Unreported {
 
     /// Returns the first fault of the calling thread's launches, and forgets them all.
     pub fn report_own(&self) -> Result<()> {
-        let own: Vec<_> = lock(&self.0)
+        let own: Vec<_> = self
+            .0
+            .lock()
             .extract_if(.., |fault| fault.launcher == Caller::current())
             .collect();
         own.first().map_or(Ok(()), |fault| Err(fault.tell()))

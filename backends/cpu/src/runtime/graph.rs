@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 
 use hip_sys::{hipError_t, hipGraphNodeType};
+use parking_lot::Mutex;
 
 use super::launch::Launch;
 use super::operation::Operation;
-use crate::{Result, lock};
+use crate::Result;
 
 /// A captured operation's number, which is never reused and serves as its `hipGraphNode_t`.
 #[repr(transparent)]
@@ -20,7 +21,7 @@ static KINDS: Mutex<BTreeMap<Node, hipGraphNodeType>> = Mutex::new(BTreeMap::new
 
 impl Node {
     pub fn kind(self) -> Result<hipGraphNodeType> {
-        let kind = lock(&KINDS).get(&self).copied();
+        let kind = KINDS.lock().get(&self).copied();
         kind.ok_or(hipError_t::hipErrorInvalidValue)
     }
 }
@@ -49,7 +50,7 @@ impl Graph {
         static NEXT: AtomicUsize = AtomicUsize::new(1);
         let node = Node(NEXT.fetch_add(1, Ordering::Relaxed));
         self.nodes.push(node);
-        lock(&KINDS).insert(node, kind_of(&operation));
+        KINDS.lock().insert(node, kind_of(&operation));
         self.operations.push(operation);
         node
     }
@@ -61,7 +62,7 @@ impl Graph {
 
 impl Drop for Graph {
     fn drop(&mut self) {
-        let mut kinds = lock(&KINDS);
+        let mut kinds = KINDS.lock();
         for node in &self.nodes {
             kinds.remove(node);
         }
@@ -83,14 +84,14 @@ impl Executable {
     }
 
     pub fn replay(&self) -> Operation {
-        Operation::Graph(Arc::clone(&lock(&self.operations)))
+        Operation::Graph(Arc::clone(&self.operations.lock()))
     }
 
     /// Changes a kernel's node for later replays. Pending ones keep the list that they hold.
     pub fn replace_launch(&self, node: Node, launch: Launch) -> Result<()> {
         let graph = self.graph.upgrade();
         let index = graph.and_then(|graph| graph.nodes.binary_search(&node).ok());
-        let mut operations = lock(&self.operations);
+        let mut operations = self.operations.lock();
         match index.and_then(|index| Arc::make_mut(&mut operations).get_mut(index)) {
             Some(Operation::Launch(old))
                 if old.function.device.ordinal == launch.function.device.ordinal =>

@@ -7,11 +7,12 @@
 use std::collections::VecDeque;
 use std::ffi::c_int;
 use std::ptr;
-use std::sync::Mutex;
+
+use parking_lot::Mutex;
 
 use crate::map_limit::Permit;
 use crate::settings::page_size;
-use crate::{POISON, canary, lock};
+use crate::{POISON, canary};
 
 pub(super) const ALIGNMENT: usize = 256;
 const GUARD_BYTES: usize = 64 * 1024;
@@ -92,7 +93,7 @@ impl Drop for Mapping {
         let mut expired = Some((self.base, self.length));
         // SAFETY: the range is this mapping, which is no longer used.
         if unsafe { reserve(self.base, self.length, libc::MAP_FIXED) }.is_some() {
-            let mut quarantine = lock(&QUARANTINE);
+            let mut quarantine = QUARANTINE.lock();
             quarantine.extend(expired);
             expired = if quarantine.len() > QUARANTINE_LENGTH {
                 quarantine.pop_front()

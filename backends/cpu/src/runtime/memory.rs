@@ -1,17 +1,18 @@
 //! The table of all memory that the device knows.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 
 use hip_sys::hipError_t;
+use parking_lot::Mutex;
 
 use super::device::Device;
 use super::fault;
 use super::mapping::{ALIGNMENT, Mapping};
+use crate::Result;
 use crate::checks::{Allocation, Written};
 use crate::executor::Library;
-use crate::{Result, lock};
 
 static REGIONS: Mutex<BTreeMap<usize, Arc<Region>>> = Mutex::new(BTreeMap::new());
 
@@ -61,7 +62,7 @@ impl Region {
 
     /// Takes the region out of the table. A write beside it that no launch found is an error.
     pub fn release(&self) -> Result<()> {
-        if lock(&REGIONS).remove(&self.start).is_some() {
+        if REGIONS.lock().remove(&self.start).is_some() {
             self.device.refund(cost(self.kind, self.bytes));
         }
         if self.take_overrun() {
@@ -154,7 +155,7 @@ pub(crate) fn register(
     let end = start
         .checked_add(bytes)
         .ok_or(hipError_t::hipErrorInvalidValue)?;
-    let mut regions = lock(&REGIONS);
+    let mut regions = REGIONS.lock();
     let last = regions.range(..end).next_back();
     if last.is_some_and(|(_, region)| region.start + region.bytes > start) {
         return Err(hipError_t::hipErrorHostMemoryAlreadyRegistered);
@@ -175,14 +176,14 @@ pub(crate) fn register(
 
 fn insert(region: Region) -> Arc<Region> {
     let region = Arc::new(region);
-    lock(&REGIONS).insert(region.start, Arc::clone(&region));
+    REGIONS.lock().insert(region.start, Arc::clone(&region));
     region
 }
 
 /// The region that holds `address`, or that ends at it. What follows registered memory is not the
 /// device's, and may be the start of another object.
 pub(crate) fn find(address: usize) -> Option<Arc<Region>> {
-    let regions = lock(&REGIONS);
+    let regions = REGIONS.lock();
     let (_, region) = regions.range(..=address).next_back()?;
     let reach = region.bytes + usize::from(region.kind != Kind::Registered);
     (address - region.start < reach).then(|| Arc::clone(region))
@@ -205,7 +206,7 @@ pub(super) fn allocation_at(address: usize) -> Option<Allocation> {
 /// Where a stray address lies relative to the nearest region, if one is near enough to be meant.
 pub(crate) fn locate(address: usize) -> Option<String> {
     const NEAR_BYTES: usize = 1 << 20;
-    let regions = lock(&REGIONS);
+    let regions = REGIONS.lock();
     let near = regions
         .range(..address)
         .next_back()

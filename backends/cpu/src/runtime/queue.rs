@@ -3,15 +3,16 @@
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::ptr;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use hip_sys::hipError_t;
+use parking_lot::{Condvar, Mutex};
 
 use super::device::Device;
 use super::fault::{Caller, Fault};
 use super::operation::{Context, Operation};
-use crate::{Result, explain, lock};
+use crate::{Result, explain};
 
 /// The queues of all devices that have work to finish.
 static BUSY: Mutex<Vec<Arc<Queue>>> = Mutex::new(Vec::new());
@@ -32,7 +33,7 @@ pub(super) fn refuse_in_callback() -> Result<()> {
 /// The ends of the pending work of the queues that `select` picks.
 fn pending(select: impl Fn(&Queue) -> bool) -> Vec<Marker> {
     // A copy, since a queue's lock must not be taken under that of the list.
-    let busy = lock(&BUSY).clone();
+    let busy = BUSY.lock().clone();
     let selected = busy.iter().filter(|queue| select(queue));
     selected.map(Queue::end).collect()
 }
@@ -89,7 +90,7 @@ pub(super) struct Marker {
 
 impl Marker {
     pub fn is_reached(&self) -> bool {
-        lock(&self.queue.state).completed >= self.position
+        self.queue.state.lock().completed >= self.position
     }
 
     pub fn wait(&self) -> Result<()> {
@@ -101,8 +102,8 @@ impl Marker {
     }
 
     pub fn block(&self) {
-        let is_early = |state: &mut State| state.completed < self.position;
-        drop(self.queue.wait_while(&self.queue.completed, is_early));
+        let (queue, mut state) = (&self.queue, self.queue.state.lock());
+        (queue.completed).wait_while(&mut state, |state| state.completed < self.position);
     }
 }
 
@@ -126,7 +127,7 @@ impl Queue {
     ) -> Result<Marker> {
         let mut waits = self.implicit_waits();
         waits.extend(after);
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         if state.is_closed {
             return Err(hipError_t::hipErrorInvalidHandle);
         }
@@ -138,7 +139,7 @@ impl Queue {
             state.thread = Some(thread.map_err(|_| hipError_t::hipErrorOutOfMemory)?);
         }
         if state.completed == state.submitted {
-            lock(&BUSY).push(Arc::clone(self));
+            BUSY.lock().push(Arc::clone(self));
         }
         state.tasks.push_back(Task {
             operation,
@@ -166,7 +167,7 @@ impl Queue {
     pub(super) fn end(self: &Arc<Self>) -> Marker {
         Marker {
             queue: Arc::clone(self),
-            position: lock(&self.state).submitted,
+            position: self.state.lock().submitted,
         }
     }
 
@@ -181,13 +182,13 @@ impl Queue {
     fn fault(&self, caller: Caller) -> Option<Fault> {
         match self.role {
             Role::Null => self.device.faults.first_of(caller),
-            _ => lock(&self.state).fault,
+            _ => self.state.lock().fault,
         }
     }
 
     /// Lets the thread end once the pending work is done.
     pub(super) fn close(&self) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.is_closed = true;
         self.submitted.notify_one();
         let is_idle = state.completed == state.submitted;
@@ -215,11 +216,11 @@ impl Queue {
             // What it holds must be gone by the time a waiter wakes.
             drop(task);
 
-            let mut state = lock(&self.state);
+            let mut state = self.state.lock();
             state.fault = state.fault.or(outcome.err());
             state.completed += 1;
             if state.completed == state.submitted {
-                lock(&BUSY).retain(|queue| !Arc::ptr_eq(queue, &self));
+                BUSY.lock().retain(|queue| !Arc::ptr_eq(queue, &self));
             }
             self.completed.notify_all();
         }
@@ -228,18 +229,8 @@ impl Queue {
     /// `None` once the queue is closed and empty.
     fn next_task(&self) -> Option<Task> {
         let must_wait = |state: &mut State| state.tasks.is_empty() && !state.is_closed;
-        self.wait_while(&self.submitted, must_wait)
-            .tasks
-            .pop_front()
-    }
-
-    fn wait_while(
-        &self,
-        signal: &Condvar,
-        condition: impl FnMut(&mut State) -> bool,
-    ) -> MutexGuard<'_, State> {
-        signal
-            .wait_while(lock(&self.state), condition)
-            .unwrap_or_else(PoisonError::into_inner)
+        let mut state = self.state.lock();
+        self.submitted.wait_while(&mut state, must_wait);
+        state.tasks.pop_front()
     }
 }

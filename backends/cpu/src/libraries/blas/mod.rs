@@ -5,7 +5,7 @@ mod operand;
 mod product;
 
 use std::ffi::{c_int, c_void};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use hip_backend_common::arguments::store_or;
 use hip_backend_common::call::failure_of;
@@ -13,12 +13,12 @@ use hip_backend_common::handles::Handles;
 use hip_sys::backend::Replacement;
 use hip_sys::hipStream_t;
 use num_complex::Complex64;
+use parking_lot::Mutex;
 use rocblas_sys::*;
 
 use self::operand::{Axis, Kind, Operand, SINGLE};
 use self::product::Product;
 use super::memory;
-use crate::lock;
 
 type Status<T = ()> = Result<T, rocblas_status>;
 type Address = *mut c_void;
@@ -73,7 +73,7 @@ fn submit<W: Fn() + Send + Sync + 'static>(
     prepare: impl FnOnce() -> Status<W>,
 ) -> rocblas_status {
     call(|| {
-        let settings = *lock(&*HANDLES.get(handle)?);
+        let settings = *HANDLES.get(handle)?.lock();
         if settings.has_scalars_on_device != needs_scalars_on_device {
             return Err(NOT_IMPLEMENTED);
         }
@@ -130,7 +130,7 @@ extern "C" fn rocblas_set_stream(handle: rocblas_handle, stream: hipStream_t) ->
     call(|| {
         HANDLES
             .get(handle)
-            .map(|it| lock(&it).stream = stream.addr())
+            .map(|it| it.lock().stream = stream.addr())
     })
 }
 
@@ -142,7 +142,7 @@ extern "C" fn rocblas_set_pointer_mode(
     call(|| {
         HANDLES
             .get(handle)
-            .map(|it| lock(&it).has_scalars_on_device = on_device)
+            .map(|it| it.lock().has_scalars_on_device = on_device)
     })
 }
 

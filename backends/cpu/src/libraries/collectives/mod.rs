@@ -8,19 +8,19 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock};
 
 use hip_backend_common::arguments::store_or;
 use hip_backend_common::call::failure_of;
 use hip_backend_common::handles::{self, Handles};
 use hip_sys::backend::Replacement;
 use hip_sys::hipStream_t;
+use parking_lot::Mutex;
 use rccl_sys::{ncclComm_t, ncclConfig_t, ncclDataType_t, ncclRedOp_t, ncclResult_t, ncclUniqueId};
 
 use self::exchange::{Exchange, Pattern, Shape};
 use self::world::Rank;
 use super::memory::{self, Memory};
-use crate::lock;
 
 type Status<T = ()> = Result<T, ncclResult_t>;
 type Address = *mut c_void;
@@ -64,7 +64,7 @@ thread_local! {
 
 /// Leaves the reason for `ncclGetLastError`.
 fn misuse(reason: &'static CStr) -> ncclResult_t {
-    *lock(&LAST_REASON) = reason;
+    *LAST_REASON.lock() = reason;
     ncclResult_t::ncclInvalidUsage
 }
 
@@ -132,7 +132,7 @@ extern "C" fn ncclCommAbort(comm: ncclComm_t) -> ncclResult_t {
 }
 
 extern "C" fn ncclGetLastError(_: ncclComm_t) -> *mut c_char {
-    lock(&LAST_REASON).as_ptr().cast_mut()
+    LAST_REASON.lock().as_ptr().cast_mut()
 }
 
 extern "C" fn ncclGroupStart() -> ncclResult_t {

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 
+use parking_lot::{Condvar, Mutex};
 use rccl_sys::ncclResult_t;
 
 use super::exchange::Message;
 use super::{Status, misuse};
-use crate::lock;
 use crate::runtime::device::Device;
 
 static WORLDS: Mutex<BTreeMap<u64, Weak<World>>> = Mutex::new(BTreeMap::new());
@@ -38,7 +38,7 @@ impl Rank {
     /// Joins the world that `key` names, on the current device.
     pub fn join(key: u64, number: usize, size: usize) -> Status<Self> {
         let device = Device::current().map_err(|_| ncclResult_t::ncclUnhandledCudaError)?;
-        let mut worlds = lock(&WORLDS);
+        let mut worlds = WORLDS.lock();
         worlds.retain(|_, world| world.strong_count() > 0);
         let world = worlds.get(&key).and_then(Weak::upgrade).unwrap_or_else(|| {
             let (state, changed) = Default::default();
@@ -49,7 +49,7 @@ impl Rank {
             })
         });
         worlds.insert(key, Arc::downgrade(&world));
-        let mut state = lock(&world.state);
+        let mut state = world.state.lock();
         let is_taken =
             |(&rank, &other): (&usize, &&Device)| rank == number || std::ptr::eq(other, device);
         if world.size != size || state.members.iter().any(is_taken) {
@@ -73,26 +73,26 @@ impl Rank {
 
     /// `ncclInProgress` until all have joined, and then the first failure.
     pub fn status(&self) -> Status {
-        if lock(&self.world.state).members.len() < self.size() {
+        if self.world.state.lock().members.len() < self.size() {
             return Err(ncclResult_t::ncclInProgress);
         }
-        *lock(&self.failure)
+        *self.failure.lock()
     }
 
     pub fn fail(&self, status: ncclResult_t) {
-        let mut failure = lock(&self.failure);
+        let mut failure = self.failure.lock();
         *failure = failure.and(Err(status));
     }
 
     /// Ends this rank's waits, now and later.
     pub fn abort(&self) {
-        let _state = lock(&self.world.state);
+        let _state = self.world.state.lock();
         self.is_aborted.store(true, Ordering::Relaxed);
         self.world.changed.notify_all();
     }
 
     pub fn post(&self, to: usize, is_collective: bool, message: Message) {
-        let mut state = lock(&self.world.state);
+        let mut state = self.world.state.lock();
         state
             .mail
             .entry((self.number, to, is_collective))
@@ -103,13 +103,13 @@ impl Rank {
 
     /// Waits for the next message. `None` once this rank is aborted.
     pub fn take(&self, from: usize, is_collective: bool) -> Option<Message> {
-        let mut state = lock(&self.world.state);
+        let mut state = self.world.state.lock();
         while !self.is_aborted.load(Ordering::Relaxed) {
             let queue = state.mail.get_mut(&(from, self.number, is_collective));
             if let Some(message) = queue.and_then(VecDeque::pop_front) {
                 return Some(message);
             }
-            state = (self.world.changed.wait(state)).unwrap_or_else(PoisonError::into_inner);
+            self.world.changed.wait(&mut state);
         }
         None
     }

@@ -4,7 +4,7 @@
 mod transform;
 
 use std::ffi::{c_int, c_void};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use hip_backend_common::arguments::store_or;
 use hip_backend_common::call::failure_of;
@@ -13,10 +13,10 @@ use hip_sys::backend::Replacement;
 use hip_sys::{double2, float2, hipStream_t};
 use hipfft_sys::{HIPFFT_FORWARD, hipfftHandle, hipfftResult, hipfftType};
 use num_complex::Complex64;
+use parking_lot::Mutex;
 
 use self::transform::Transform;
 use super::memory::{self, Memory};
-use crate::lock;
 
 // SAFETY: each function keeps the contract of hipFFT's of its name, or refuses.
 pub(super) static REPLACEMENT: Replacement = unsafe {
@@ -71,7 +71,7 @@ extern "C" fn hipfftSetStream(plan: hipfftHandle, stream: hipStream_t) -> hipfft
     call(|| {
         PLANS
             .get(plan)
-            .map(|plan| lock(&plan).stream = stream.addr())
+            .map(|plan| plan.lock().stream = stream.addr())
     })
 }
 
@@ -126,7 +126,7 @@ unsafe extern "C" fn hipfftMakePlanMany64(
         })
         .ok_or(hipfftResult::HIPFFT_ALLOC_FAILED)?;
         let transform = Some(Arc::new(Transform::new(&lengths)));
-        let mut plan = lock(&plan);
+        let mut plan = plan.lock();
         *plan = Plan {
             kind,
             batch,
@@ -180,7 +180,7 @@ fn execute<I: Element, O: Element>(
     sign: c_int,
 ) -> hipfftResult {
     call(|| {
-        let plan = lock(&*PLANS.get(plan)?).clone();
+        let plan = PLANS.get(plan)?.lock().clone();
         let transform = (plan.transform.filter(|_| plan.kind == kind))
             .ok_or(hipfftResult::HIPFFT_INVALID_PLAN)?;
         let is_real = I::IS_REAL || O::IS_REAL;
