@@ -4,15 +4,15 @@ use std::ffi::c_int;
 use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hip_safe::{DeviceSlice, Event, Stream};
 use parking_lot::Mutex;
 use rccl_sys::{ncclGroupEnd, ncclGroupStart};
 
 use super::agreement::{Agreement, Intent};
-use super::deadline::Deadline;
 use super::operation::Call;
+use super::poll::poll;
 use super::rank::{Rank, progress};
 use super::together::in_parallel;
 use super::{Element, Id, Operation, Reduction};
@@ -102,14 +102,8 @@ impl Communicator {
             return Err(Error::not_in_capture("joining a communicator"));
         }
         let agreement = Mutex::new(Agreement::new(stream, size)?);
-        let member = Rank::join(
-            stream.device(),
-            *id,
-            rank as c_int,
-            size as c_int,
-            Deadline::after(deadline),
-        )
-        .map_err(|error| error.during(format_args!("joining as rank {rank} of {size}")))?;
+        let member = Rank::join(stream.device(), *id, rank as c_int, size as c_int, deadline)
+            .map_err(|error| error.during(format_args!("joining as rank {rank} of {size}")))?;
         Ok(Self {
             member,
             stream: stream.clone(),
@@ -221,17 +215,17 @@ impl Communicator {
             lock_for(&self.agreement, &self.stream)?,
             Intent::of(&operations),
         );
-        let deadline = Deadline::after(self.deadline);
+        let start = Instant::now();
         // The round's copies wait for the stream, and would do so without a limit.
-        self.wait_until(deadline)?;
+        self.wait_for_stream(start)?;
         let exchange = |operations: &mut [Operation<'_>]| {
             // SAFETY: first they are the round's, which every rank makes, and then those agreed on.
-            unsafe { self.submit(operations, deadline, false) }?;
-            self.wait_until(deadline)
+            unsafe { self.submit(operations, start, false) }?;
+            self.wait_for_stream(start)
         };
         let meet_and_exchange = |operations: &mut [Operation<'_>]| {
             self.member
-                .meet(self.rank, |rank| intent.needs(rank), deadline)?;
+                .meet(self.rank, |rank| intent.needs(rank), start, self.deadline)?;
             exchange(operations).map(drop)
         };
         // A callback's panic is no failure of the collective, which the other ranks go on with.
@@ -263,15 +257,13 @@ impl Communicator {
         self.check(&operations)?;
         let _exclusive = lock_for(&self.agreement, &self.stream)?;
         // SAFETY: the caller's promise.
-        unsafe { self.submit(&mut operations, Deadline::after(self.deadline), true) }
+        unsafe { self.submit(&mut operations, Instant::now(), true) }
     }
 
     /// Waits for the stream's work so far, until the deadline. An error means that the results of
     /// [`enqueue`](Self::enqueue) cannot be trusted.
     pub fn wait(&self) -> Result<()> {
-        Ok(self
-            .wait_until(Deadline::after(self.deadline))?
-            .synchronize()?)
+        Ok(self.wait_for_stream(Instant::now())?.synchronize()?)
     }
 
     pub(super) fn check_safe_call(&self, operations: &[Operation<'_>]) -> Result<()> {
@@ -291,12 +283,14 @@ impl Communicator {
             .try_for_each(|it| it.check(&self.stream, self.size))
     }
 
+    /// The deadline counts from `start`.
     /// Synchronizing the event that it gives takes no time, and reports a callback's panic.
-    fn wait_until(&self, deadline: Deadline) -> Result<Event> {
+    fn wait_for_stream(&self, start: Instant) -> Result<Event> {
         let end = self.stream.record()?;
         // An abort ends the kernels too, so the communicator is asked after the event.
         let is_done = || Ok(end.is_done()? & self.member.is_ready()?);
-        self.member.abort_on_error(deadline.wait(is_done))?;
+        self.member
+            .abort_on_error(poll(start, self.deadline, is_done))?;
         Ok(end)
     }
 
@@ -305,7 +299,7 @@ impl Communicator {
     unsafe fn submit(
         &self,
         operations: &mut [Operation<'_>],
-        deadline: Deadline,
+        start: Instant,
         outlives_call: bool,
     ) -> Result<()> {
         let (mut work, mut calls) = (self.stream.work("collective"), Vec::new());
@@ -331,7 +325,7 @@ impl Communicator {
             });
             // RCCL launches from a thread of its own, which must be done before the stream is let go.
             self.member.abort_on_error(
-                started.and_then(|_| deadline.wait(|| self.member.is_ready_in_work())),
+                started.and_then(|_| poll(start, self.deadline, || self.member.is_ready_in_work())),
             )
         })
     }

@@ -41,10 +41,10 @@
 
 mod agreement;
 mod communicator;
-mod deadline;
 mod family;
 mod id;
 mod operation;
+mod poll;
 mod rank;
 mod teardown;
 mod together;

@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_int};
 use std::mem::{self, offset_of};
 use std::panic::resume_unwind;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 use std::{env, ptr, thread};
 
 use hip_safe::Device;
@@ -11,8 +12,8 @@ use parking_lot::Mutex;
 use rccl_sys::*;
 
 use super::Id;
-use super::deadline::Deadline;
 use super::family::Family;
+use super::poll::poll;
 use super::teardown::Completion;
 use crate::{Error, ErrorKind, Result};
 
@@ -99,8 +100,9 @@ impl Rank {
         id: Id,
         number: c_int,
         size: c_int,
-        deadline: Deadline,
+        limit: Duration,
     ) -> Result<Arc<Self>> {
+        let since = Instant::now();
         refuse_blocking()?;
         let rank = Arc::new(Self {
             family: Family::of(id),
@@ -112,21 +114,28 @@ impl Rank {
         let own = rank.clone();
         let starting = thread::Builder::new()
             .name("hip-libs-join".into())
-            .spawn(move || own.abort_on_error(own.start(id, number, size, deadline)))
+            .spawn(move || own.abort_on_error(own.start(id, number, size, since, limit)))
             .map_err(|cause| {
                 Error::new(
                     ErrorKind::InvalidState,
                     format_args!("no thread starts: {cause}"),
                 )
             })?;
-        rank.abort_on_error(deadline.wait(|| Ok(starting.is_finished())))?;
+        rank.abort_on_error(poll(since, limit, || Ok(starting.is_finished())))?;
         starting
             .join()
             .unwrap_or_else(|panic| resume_unwind(panic))?;
         Ok(rank)
     }
 
-    fn start(&self, id: Id, number: c_int, size: c_int, deadline: Deadline) -> Result<()> {
+    fn start(
+        &self,
+        id: Id,
+        number: c_int,
+        size: c_int,
+        since: Instant,
+        limit: Duration,
+    ) -> Result<()> {
         // Only a communicator that does not block can be aborted. This is the configuration as of
         // RCCL 2.14, which has no other setting, so that later ones keep their defaults.
         let mut config = ncclConfig_t {
@@ -153,7 +162,7 @@ impl Rank {
         started?;
         // By now RCCL has copied its configuration files into the environment.
         refuse_blocking()?;
-        deadline.wait(|| self.is_ready())
+        poll(since, limit, || self.is_ready())
     }
 
     /// Waits until the ranks of this process that this one `needs` are making their calls too.
@@ -161,10 +170,13 @@ impl Rank {
         &self,
         number: usize,
         needs: impl Fn(usize) -> bool,
-        deadline: Deadline,
+        since: Instant,
+        limit: Duration,
     ) -> Result<()> {
         self.family.arrive(number, needs);
-        deadline.wait(|| self.is_ready().and_then(|_| self.family.has_met(number)))
+        poll(since, limit, || {
+            self.is_ready().and_then(|_| self.family.has_met(number))
+        })
     }
 
     /// Makes calls that do not block, unless the communicator has failed.

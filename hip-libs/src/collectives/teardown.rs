@@ -6,11 +6,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rccl_sys::{ncclCommAbort, ncclCommFinalize};
 
-use super::deadline::Deadline;
+use super::poll::poll;
 use super::rank::{Raw, progress};
 use crate::captures::between_captures;
 
@@ -34,7 +34,7 @@ impl Completion {
 
     pub fn await_all(all: &[Self]) {
         let is_over = |one: &Self| one.0.load(Ordering::Acquire);
-        let _ = Deadline::after(PATIENCE).wait(|| Ok(all.iter().all(is_over)));
+        let _ = poll(Instant::now(), PATIENCE, || Ok(all.iter().all(is_over)));
     }
 
     /// Finishes after `task`, which runs here if no thread starts.
@@ -96,7 +96,7 @@ unsafe fn end_all(ranks: &[Raw], flushes: bool) {
             // SAFETY: the caller's promise.
             let _ = rank.device.with_current(|| unsafe {
                 if flushes && progress("ncclCommFinalize", ncclCommFinalize(rank.comm())).is_ok() {
-                    let _ = Deadline::after(FLUSH_PATIENCE).wait(|| rank.is_ready());
+                    let _ = poll(Instant::now(), FLUSH_PATIENCE, || rank.is_ready());
                 }
                 ncclCommAbort(rank.comm())
             });
