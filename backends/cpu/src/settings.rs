@@ -65,23 +65,8 @@ fn read<T>(name: &str, expected: &str, parse: fn(&str) -> Option<T>) -> Result<O
 }
 
 fn parse_size(text: &str) -> Option<usize> {
-    let (number, unit) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit())
-            .unwrap_or(text.len()),
-    );
-    let shift = match unit.trim().to_ascii_lowercase().as_str() {
-        "" | "b" => 0,
-        "k" | "kib" => 10,
-        "m" | "mib" => 20,
-        "g" | "gib" => 30,
-        "t" | "tib" => 40,
-        _ => return None,
-    };
-    number
-        .parse::<usize>()
-        .ok()?
-        .checked_mul(1 << shift)
-        .filter(|&bytes| bytes > 0)
+    let bytes = parse_size::Config::new().with_binary().parse_size(text);
+    usize::try_from(bytes.ok()?).ok().filter(|&bytes| bytes > 0)
 }
 
 pub(crate) fn page_size() -> usize {
@@ -104,7 +89,10 @@ mod tests {
         assert_eq!(parse_size("1000"), Some(1000));
         assert_eq!(parse_size("512m"), Some(512 << 20));
         assert_eq!(parse_size("4 GiB"), Some(4 << 30));
-        for bad in ["0", "-1", "1.5G", "G", "4 parsecs", "99999999999T"] {
+        assert_eq!(parse_size("2K"), Some(2 << 10));
+        assert_eq!(parse_size("1T"), Some(1 << 40));
+        assert_eq!(parse_size("1.5G"), Some(3 << 29));
+        for bad in ["0", "-1", "G", "4 parsecs", "99999999999T"] {
             assert_eq!(parse_size(bad), None, "{bad}");
         }
     }
