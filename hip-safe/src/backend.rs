@@ -106,7 +106,7 @@ fn choose() -> Backend {
     let runtime = hip_sys::load();
     let failure = runtime.as_ref().err().map(hip_sys::LoadError::kind);
     // The runtime also reaches GPUs that Linux does not list, as under WSL and on Windows.
-    let sees_gpu = || runtime.is_ok_and(|it| it.device_count().is_ok_and(|n| n > 0));
+    let sees_gpu = || runtime.is_ok_and(|runtime| runtime.device_count().is_ok_and(|n| n > 0));
     if failure == Some(LoadErrorKind::BadPath) || has_amd_gpu(root) || sees_gpu() {
         return Backend::Amd;
     }

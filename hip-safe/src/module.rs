@@ -65,7 +65,7 @@ impl Part {
         if let Some(variables) = &self.build.variables
             && !variables
                 .iter()
-                .any(|it| it.as_bytes() == symbol.to_bytes())
+                .any(|name| name.as_bytes() == symbol.to_bytes())
         {
             let not_found = hip_sys::hipError_t::hipErrorNotFound;
             return Err(Error::from_status("hipModuleGetGlobal", not_found));

@@ -75,7 +75,8 @@ impl Wanted {
             {
                 let wheels = python.path().join("site-packages/nvidia");
                 folders.extend(
-                    [&format!("cu{major}"), &own_folder].map(|it| wheels.join(it).join("lib")),
+                    [&format!("cu{major}"), &own_folder]
+                        .map(|folder| wheels.join(folder).join("lib")),
                 );
             }
         }

@@ -165,7 +165,9 @@ impl Layout {
         let batch_stride = match self.count > 1 && !is_empty {
             true => self
                 .batch_stride
-                .map_or(given.max(length) as u128 * lines as u128, |it| it as u128),
+                .map_or(given.max(length) as u128 * lines as u128, |stride| {
+                    stride as u128
+                }),
             false => 0,
         };
         if !is_empty {

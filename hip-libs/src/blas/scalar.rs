@@ -48,11 +48,11 @@ macro_rules! gemv {
         None
     };
     ($function:ident) => {
-        Some(|it: Gemv| {
-            let ([m, n], alpha, beta) = (it.stored, it.alpha.cast(), it.beta.cast());
-            let ((a, lda), (x, incx), (y, incy)) = (it.a, it.x, it.y);
+        Some(|args: Gemv| {
+            let ([m, n], alpha, beta) = (args.stored, args.alpha.cast(), args.beta.cast());
+            let ((a, lda), (x, incx), (y, incy)) = (args.a, args.x, args.y);
             let (a, x, y, gemv) = (a.cast(), x.cast(), y.cast(), rocblas_sys::$function);
-            let (handle, op) = (it.handle, it.operation);
+            let (handle, op) = (args.handle, args.operation);
             // SAFETY: whoever calls the pointer keeps the C function's contract.
             unsafe { gemv(handle, op, m, n, alpha, a, lda, x, incx, beta, y, incy) }
         })

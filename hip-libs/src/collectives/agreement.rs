@@ -180,7 +180,7 @@ impl Agreement {
                 .read()?
                 .into_iter()
                 .enumerate()
-                .find(|(_, it)| *it != ours)
+                .find(|(_, theirs)| *theirs != ours)
         {
             let message = format_args!("this one calls {ours}, and rank {rank} calls {theirs}");
             return disagree(message, &ours, &theirs);

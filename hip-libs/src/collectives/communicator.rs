@@ -57,7 +57,10 @@ impl Communicator {
         }
         for (rank, stream) in streams.iter().enumerate() {
             let device = stream.device();
-            if let Some(other) = streams[..rank].iter().position(|it| it.device() == device) {
+            if let Some(other) = streams[..rank]
+                .iter()
+                .position(|other| other.device() == device)
+            {
                 return Err(Error::invalid_input(format_args!(
                     "streams {other} and {rank} are both on {device}, and each rank needs a device of its own"
                 )));
@@ -280,7 +283,7 @@ impl Communicator {
         self.member.with_raw(|_| Ok(()))?;
         operations
             .iter()
-            .try_for_each(|it| it.check(&self.stream, self.size))
+            .try_for_each(|operation| operation.check(&self.stream, self.size))
     }
 
     /// The deadline counts from `start`.

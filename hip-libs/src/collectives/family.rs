@@ -31,8 +31,8 @@ impl Family {
         families.retain(|(_, family)| family.strong_count() > 0);
         let known = families
             .iter()
-            .find(|it| it.0 == id)
-            .and_then(|it| it.1.upgrade());
+            .find(|(known, _)| *known == id)
+            .and_then(|(_, family)| family.upgrade());
         known.unwrap_or_else(|| {
             let family = Arc::default();
             families.push((id, Arc::downgrade(&family)));
@@ -91,7 +91,7 @@ impl Family {
             .lock()
             .keys()
             .copied()
-            .filter(|&it| needs(it))
+            .filter(|&rank| needs(rank))
             .collect();
         self.waiting.lock().arrive(number, partners);
     }
@@ -103,7 +103,10 @@ impl Family {
             return Ok(true);
         };
         let members = self.members.lock();
-        match partners.iter().find(|it| members[it].strong_count() == 0) {
+        match partners
+            .iter()
+            .find(|rank| members[rank].strong_count() == 0)
+        {
             Some(gone) => Err(Error::new(
                 ErrorKind::InvalidState,
                 format_args!("rank {gone} has left the communicator"),

@@ -69,7 +69,7 @@ impl FromStr for Id {
 
     fn from_str(text: &str) -> Result<Self> {
         let digits = text.trim_start_matches('\u{feff}').trim();
-        if digits.len() != 2 * BYTES || !digits.bytes().all(|it| it.is_ascii_hexdigit()) {
+        if digits.len() != 2 * BYTES || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
             return Err(Error::invalid_input(format_args!(
                 "a communicator's id is {} hexadecimal digits, and this text of {} characters is not",
                 2 * BYTES,

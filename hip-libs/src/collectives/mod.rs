@@ -10,7 +10,7 @@
 //! let buffers = ranks.iter().map(|rank| rank.stream().upload(&[1f32, 2.0]));
 //! let mut buffers = buffers.collect::<Result<Vec<_>, _>>()?;
 //!
-//! let sums = buffers.iter_mut().map(|it| Operation::all_reduce_in_place(it, Reduction::Sum));
+//! let sums = buffers.iter_mut().map(|buffer| Operation::all_reduce_in_place(buffer, Reduction::Sum));
 //! run_together(ranks.iter().zip(sums))?;
 //! assert_eq!(buffers[0].to_vec()?[1], 2.0 * ranks.len() as f32);
 //! # hip_libs::Result::<()>::Ok(())

@@ -87,10 +87,12 @@ impl fmt::Display for Description {
             detail,
             ..
         } = *self;
-        let element = ELEMENTS.iter().find(|(it, _)| it.0 as u64 == self.element);
+        let element = ELEMENTS
+            .iter()
+            .find(|(element, _)| element.0 as u64 == self.element);
         let element = element.map_or("unknown elements", |(_, name)| name);
         let reduction = REDUCTIONS.get(detail as usize).unwrap_or(&"unknown");
-        let is = |it: Kind| kind == it as u64;
+        let is = |other: Kind| kind == other as u64;
         if is(Kind::AllReduce) {
             write!(f, "all_reduce ({reduction}) of {count} {element}")
         } else if is(Kind::ReduceScatter) {
@@ -132,8 +134,8 @@ impl<'a> Operation<'a> {
             element: T::TYPE,
             element_bytes: size_of::<T>(),
             detail,
-            input: input.map(|it| it.cast().expect(ALWAYS)),
-            output: output.map(|it| it.cast_mut().expect(ALWAYS)),
+            input: input.map(|slice| slice.cast().expect(ALWAYS)),
+            output: output.map(|slice| slice.cast_mut().expect(ALWAYS)),
         }
     }
 
@@ -182,8 +184,14 @@ impl<'a> Operation<'a> {
 
     /// The lengths of the input and the output. One buffer stands for both.
     fn lengths(&self) -> (usize, usize) {
-        let input = self.input.as_ref().map(|it| it.len() / self.element_bytes);
-        let output = self.output.as_ref().map(|it| it.len() / self.element_bytes);
+        let input = self
+            .input
+            .as_ref()
+            .map(|slice| slice.len() / self.element_bytes);
+        let output = self
+            .output
+            .as_ref()
+            .map(|slice| slice.len() / self.element_bytes);
         (input.or(output).unwrap_or(0), output.or(input).unwrap_or(0))
     }
 
@@ -244,8 +252,8 @@ impl<'a> Operation<'a> {
                     (output_name, self.output.as_deref()),
                 ];
                 return (buffers.into_iter())
-                    .try_for_each(|(name, it)| {
-                        it.map_or(Ok(()), |it| check_place(name, it, stream, 1))
+                    .try_for_each(|(name, slice)| {
+                        slice.map_or(Ok(()), |slice| check_place(name, slice, stream, 1))
                     })
                     .map_err(|error| error.during(call));
             }
@@ -258,11 +266,11 @@ impl<'a> Operation<'a> {
         let to = self
             .output
             .as_mut()
-            .map_or(ptr::null_mut(), |it| it.as_mut_ptr().cast());
+            .map_or(ptr::null_mut(), |slice| slice.as_mut_ptr().cast());
         let from = self
             .input
             .as_ref()
-            .map_or(to, |it| it.as_ptr().cast_mut().cast());
+            .map_or(to, |slice| slice.as_ptr().cast_mut().cast());
         let (kind, element, detail, count) =
             (self.kind, self.element, self.detail as c_int, self.count());
         if let Some(input) = &self.input {

@@ -99,8 +99,8 @@ impl<T: Precision> Fft<T> {
         let from = input.map_or(to, |input| input.as_ptr().cast_mut());
         let work = input
             .into_iter()
-            .fold(self.plan.stream.work("FFT").write(output), |work, it| {
-                work.read(it)
+            .fold(self.plan.stream.work("FFT").write(output), |work, input| {
+                work.read(input)
             });
         // SAFETY: both are checked and declared, and a complex transform only reads its input.
         unsafe {

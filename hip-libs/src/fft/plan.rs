@@ -50,7 +50,7 @@ impl Shape {
             )));
         }
         let bytes = (lengths.iter().chain([&batch]))
-            .try_fold(element_bytes, |bytes, &it| bytes.checked_mul(it));
+            .try_fold(element_bytes, |bytes, &length| bytes.checked_mul(length));
         let device = stream.device();
         if bytes.is_none_or(|bytes| bytes > device.properties().total_memory) {
             return Err(Error::invalid_input(format_args!(

@@ -29,8 +29,11 @@ impl Stream {
         let no_launch = || Error::invalid_state("the stream has not just captured a launch");
         let _current = self.device().enter()?;
         let queue = self.locked();
-        let branch = queue.capture().filter(|it| it.is_on_this_thread());
-        let (capture, function) = (branch.and_then(|it| it.last_launch())).ok_or_else(no_launch)?;
+        let branch = queue
+            .capture()
+            .filter(|capture| capture.is_on_this_thread());
+        let (capture, function) =
+            (branch.and_then(|capture| capture.last_launch())).ok_or_else(no_launch)?;
 
         let mut status = hipStreamCaptureStatus::hipStreamCaptureStatusNone;
         let (mut id, mut graph, mut nodes, mut count) = (0, ptr::null_mut(), ptr::null(), 0);

@@ -41,7 +41,10 @@ impl Update {
     /// # Safety
     /// `instance` is live and was made from the node's graph, and the update is sound to replay.
     unsafe fn apply_to(&self, instance: hipGraphExec_t) -> Result<()> {
-        let pointers = self.values.iter().map(|it| it.as_ptr().cast_mut().cast());
+        let pointers = self
+            .values
+            .iter()
+            .map(|value| value.as_ptr().cast_mut().cast());
         let mut pointers: SmallVec<[_; 32]> = pointers.collect();
         let dim3 = |[x, y, z]: [u32; 3]| hip_sys::dim3 { x, y, z };
         let params = hipKernelNodeParams {
@@ -88,7 +91,10 @@ impl Graph {
             node,
             shape,
             values: values.map(words).collect(),
-            memory: (uses.iter().map(|it| (it.allocation.clone(), it.region))).collect(),
+            memory: (uses
+                .iter()
+                .map(|used| (used.allocation.clone(), used.region)))
+            .collect(),
         };
         // SAFETY: the node is of this graph, and the caller vouches for the rest.
         unsafe { update.apply_to(self.as_raw()) }?;
@@ -111,8 +117,8 @@ impl Graph {
         // SAFETY: the template is live.
         let mut unused = Handle::new(unsafe { instantiate(self.template.get()) }?);
         // SAFETY: the nodes are of the template, and each update is one that replays make already.
-        let applied =
-            (self.needs.updated.values()).try_for_each(|it| unsafe { it.apply_to(unused.get()) });
+        let applied = (self.needs.updated.values())
+            .try_for_each(|update| unsafe { update.apply_to(unused.get()) });
         if applied.is_ok() {
             mem::swap(&mut self.raw, &mut unused);
             self.spent_bytes = 0;

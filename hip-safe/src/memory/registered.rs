@@ -146,7 +146,8 @@ impl<T> PinnedBuffer<T> {
 impl Pages {
     /// Leaves these pages empty.
     fn take_registration<M: Any>(&mut self) -> Result<Registration> {
-        let found = (self.registration).take_if(|it| it.kind == TypeId::of::<M>());
+        let found =
+            (self.registration).take_if(|registration| registration.kind == TypeId::of::<M>());
         let registration = found.ok_or_else(|| {
             let name = std::any::type_name::<M>();
             Error::invalid_input(format!("the pinned memory did not come from a {name}"))

@@ -98,7 +98,7 @@ impl Stream {
     ) -> Result<Transfer<'a, T>, TransferError<T>> {
         let (to, from, len) = (destination.as_mut_ptr(), source.start(), destination.len());
         let range = within(range, source.len());
-        let first = range.and_then(|it| check_lengths(it.len(), len).map(|()| it.start));
+        let first = range.and_then(|range| check_lengths(range.len(), len).map(|()| range.start));
         // SAFETY: the range lies in the pinned buffer, and the transfer keeps both sides.
         self.start(destination.writing(), source, first, |raw, first| unsafe {
             copy::memcpy(raw, to, from.add(first), len)
@@ -116,7 +116,7 @@ impl Stream {
     ) -> Result<Transfer<'a, T>, TransferError<T>> {
         let (to, from, len) = (destination.start(), source.as_ptr(), source.len());
         let range = within(range, destination.len());
-        let first = range.and_then(|it| check_lengths(len, it.len()).map(|()| it.start));
+        let first = range.and_then(|range| check_lengths(len, range.len()).map(|()| range.start));
         // SAFETY: the range lies in the pinned buffer, and the transfer keeps both sides.
         self.start(source.reading(), destination, first, |raw, first| unsafe {
             copy::memcpy(raw, to.add(first), from, len)
@@ -233,7 +233,9 @@ impl<'a, T> IntoFuture for Transfer<'a, T> {
 
 impl<T> Drop for TransferFuture<'_, T> {
     fn drop(&mut self) {
-        let handed_over = self.transfer.take_if(|it| it.in_flight.sides.is_none());
+        let handed_over = self
+            .transfer
+            .take_if(|transfer| transfer.in_flight.sides.is_none());
         // Freeing pinned memory waits for the whole device.
         Inside::Postponing.run(|| drop(handed_over));
     }

@@ -108,7 +108,9 @@ fn merged<'a>(regions: impl Iterator<Item = &'a Region>) -> Vec<Range<usize>> {
 
 fn overlaps(sorted: &[Range<usize>], range: &Range<usize>) -> bool {
     let first = sorted.partition_point(|known| known.end <= range.start);
-    sorted.get(first).is_some_and(|it| it.start < range.end)
+    sorted
+        .get(first)
+        .is_some_and(|known| known.start < range.end)
 }
 
 #[cfg(test)]
@@ -129,7 +131,7 @@ mod tests {
         for _ in 0..5000 {
             let (left, right) = (regions(), regions());
             let footprint = Footprint::of(&left);
-            let conflicts = |region| left.iter().any(|it| it.conflicts_with(region));
+            let conflicts = |region| left.iter().any(|other| other.conflicts_with(region));
             for &region in &right {
                 assert_eq!(footprint.conflicts_with_region(region), conflicts(region));
             }

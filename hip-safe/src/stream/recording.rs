@@ -195,7 +195,8 @@ impl Branch {
         let recording = &mut *self.recording.lock();
         for &used in uses {
             let conflicts = recording.contents.conflicts(used);
-            let earlier: SmallVec<[_; 4]> = conflicts.map(|it| (it.member, it.step)).collect();
+            let earlier: SmallVec<[_; 4]> =
+                conflicts.map(|touch| (touch.member, touch.step)).collect();
             for (member, step) in earlier {
                 if step > *recording.members[self.index].steps_of(member) {
                     recording.link(member, self.index)?;

@@ -175,7 +175,7 @@ impl<'a> Comparison<'a> {
         ];
         let (types, bounds) = (
             [A::DATA_TYPE, B::DATA_TYPE],
-            reference.computed.map(|it| it.bounds),
+            reference.computed.map(|computed| computed.bounds),
         );
         let mut rule = Rule::new(
             self.tolerance,
@@ -187,8 +187,8 @@ impl<'a> Comparison<'a> {
         // A computed reference knows its own layout, and that of the result that it is for.
         let tensors = match (result.computed, reference.computed, self.tensors) {
             (Some(a), Some(b), _) => Some([a.own, b.own]),
-            (None, Some(b), given) => Some([given.map_or(b.result, |it| it[0]), b.own]),
-            (Some(a), None, given) => Some([a.own, given.map_or(a.result, |it| it[1])]),
+            (None, Some(b), given) => Some([given.map_or(b.result, |tensors| tensors[0]), b.own]),
+            (Some(a), None, given) => Some([a.own, given.map_or(a.result, |tensors| tensors[1])]),
             (None, None, given) => given,
         };
         let layout = match (tensors, lens) {

@@ -50,11 +50,13 @@ pub(super) fn compare<A: Element, B: Element>(
             let next = claim();
             if let Some(next) = &next {
                 a.request(next.clone())?;
-                (bounds.iter_mut().chain([&mut b])).try_for_each(|it| it.request(next.clone()))?;
+                (bounds.iter_mut().chain([&mut b]))
+                    .try_for_each(|reader| reader.request(next.clone()))?;
             }
             if let Some(batch) = std::mem::replace(&mut current, next) {
                 let (a, b) = (a.receive(batch.clone())?, b.receive(batch.clone())?);
-                let bounds = (bounds.as_mut()).map_or(Ok(b), |it| it.receive(batch.clone()))?;
+                let bounds =
+                    (bounds.as_mut()).map_or(Ok(b), |reader| reader.receive(batch.clone()))?;
                 scan(&mut findings, rule, a, [b, bounds], batch.start);
             }
             if current.is_none() {

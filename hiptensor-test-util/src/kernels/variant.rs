@@ -135,7 +135,9 @@ pub fn kernel_compilers(types: [DataType; 2], rank: usize) -> Vec<Compiler> {
     all.extend([Kind::Normal, Kind::FastNormal].map(fill));
     all.extend((result == DataType::Bool).then(|| fill(Kind::Mask)));
     all.extend((result.component().size() < 8).then(|| fill(Kind::FastUniform)));
-    all.extend([Measure::AbsoluteRelative, Measure::Ulps].map(|it| compare(it, types, order)));
+    all.extend(
+        [Measure::AbsoluteRelative, Measure::Ulps].map(|measure| compare(measure, types, order)),
+    );
     if rank > 0 {
         let cut = Cut::new(order, types, rank);
         all.push(Variant::Gather(result, Cut { pack: 1, ..cut }));

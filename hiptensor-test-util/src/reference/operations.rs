@@ -18,7 +18,7 @@ use crate::{ComputeType, Contractible, Floating, Result, TensorDescriptor};
 /// ```
 /// use hiptensor_test_util::{Contraction, TensorDescriptor, assert_close};
 ///
-/// let [a, b, d] = [[2, 3], [3, 1], [2, 1]].map(|it| TensorDescriptor::row_major(&it));
+/// let [a, b, d] = [[2, 3], [3, 1], [2, 1]].map(|lengths| TensorDescriptor::row_major(&lengths));
 /// let product = Contraction::new("mk,kn->mn", &a?, &b?, &d?)?.alpha(2.0);
 /// let expected = product.on_host(&[1f32, 2.0, 3.0, 4.0, 5.0, 6.0], &[1f32, 0.0, 1.0])?;
 /// assert_close!([8f32, 20.0], expected);
@@ -217,7 +217,11 @@ impl Permutation {
     /// fit the tensors, or if a tensor has over 12 modes.
     pub fn new(labels: &str, a: &TensorDescriptor, d: &TensorDescriptor) -> Result<Self> {
         let request = Request::new(Operation::Sum, labels, &[a], d)?;
-        match request.labels.iter().find(|it| it.result_mode.is_none()) {
+        match request
+            .labels
+            .iter()
+            .find(|label| label.result_mode.is_none())
+        {
             Some(lost) => {
                 let reason = format!("{:?} is in the input but not in the result", lost.name);
                 Err(labels::invalid(labels, reason))

@@ -101,8 +101,8 @@ impl Areas {
     ) -> usize {
         let holds = |address: &usize| (addresses.start..=addresses.end).contains(address);
         let is_open = self.raw_pointers.iter().any(holds);
-        let is_inside = |it: &&View| holds(&it.addresses.start) && holds(&it.addresses.end);
-        let views = self.views.iter().filter(|it| !is_open && is_inside(it));
+        let is_inside = |view: &&View| holds(&view.addresses.start) && holds(&view.addresses.end);
+        let views = self.views.iter().filter(|view| !is_open && is_inside(view));
         self.by_start.insert(addresses.start, self.all.len());
         self.all.push(Area {
             views: views.cloned().collect(),
@@ -118,7 +118,8 @@ impl Areas {
     #[inline]
     pub(super) fn holding(&mut self, address: usize, site: usize) -> Option<&mut Area> {
         let slot = site / 16 % self.recent.len();
-        if !(self.all.get(self.recent[slot])).is_some_and(|it| it.addresses.contains(&address)) {
+        if !(self.all.get(self.recent[slot])).is_some_and(|area| area.addresses.contains(&address))
+        {
             self.recent[slot] = self.look_up(address)?;
         }
         self.all.get_mut(self.recent[slot])
@@ -126,7 +127,9 @@ impl Areas {
 
     fn look_up(&mut self, address: usize) -> Option<usize> {
         let before = self.by_start.range(..=address).next_back();
-        if let Some((_, &index)) = before.filter(|&(_, &it)| address < self.all[it].addresses.end) {
+        if let Some((_, &index)) =
+            before.filter(|&(_, &index)| address < self.all[index].addresses.end)
+        {
             return Some(index);
         }
         let found = (self.allocation_at)(address).or_else(|| heap_block_at(address))?;
@@ -140,19 +143,19 @@ impl Areas {
 
     /// The shared array that a stray address was most likely meant for.
     pub(super) fn shared_near(&self, address: usize) -> Option<&Area> {
-        let distance = |it: &Area| super::distance(&it.addresses, address);
-        let shared = self.all.iter().filter(|it| it.space == Space::Shared);
+        let distance = |area: &Area| super::distance(&area.addresses, address);
+        let shared = self.all.iter().filter(|area| area.space == Space::Shared);
         shared
-            .min_by_key(|it| distance(it))
-            .filter(|it| distance(it) <= SHARED_GAP_BYTES)
+            .min_by_key(|area| distance(area))
+            .filter(|area| distance(area) <= SHARED_GAP_BYTES)
     }
 
     /// Notes that the kernel has read a word, which could be a pointer that no view limits.
     pub(super) fn note_pointer(&mut self, word: usize) {
         let viewed = self.all.iter_mut().take(self.views.len());
         viewed
-            .filter(|it| it.addresses.contains(&word))
-            .for_each(|it| it.views.clear());
+            .filter(|area| area.addresses.contains(&word))
+            .for_each(|area| area.views.clear());
     }
 
     pub(super) fn forget_shared(&self) {

@@ -28,13 +28,13 @@ impl Thread {
 }
 
 pub(super) fn index_of(number: usize, size: [u32; 3]) -> [u32; 3] {
-    let [width, height, _] = size.map(|it| it as usize);
+    let [width, height, _] = size.map(|length| length as usize);
     [
         number % width,
         number / width % height,
         number / width / height,
     ]
-    .map(|it| it as u32)
+    .map(|index| index as u32)
 }
 
 impl fmt::Display for Thread {

@@ -164,7 +164,7 @@ impl Checker {
             _ => {
                 return self
                     .follow_other(thread, event, mark)
-                    .map_err(|it| (thread, it.under(call())));
+                    .map_err(|finding| (thread, finding.under(call())));
             }
         };
         if reads && kind != Kind::Read {
@@ -230,7 +230,7 @@ impl Checker {
             // Poison too, as the compiler leaves a few writes unannounced.
             if reads
                 && !written.has_any(offsets.clone())
-                && contents().iter().all(|&it| it == POISON)
+                && contents().iter().all(|&byte| byte == POISON)
             {
                 let place = place_in(area, addresses.start);
                 let read = Touch {
@@ -303,9 +303,9 @@ impl Checker {
     fn settle(&mut self) -> Result<(), (usize, Finding)> {
         match self.suspect.take() {
             // SAFETY: the kernel has just written there, and has freed nothing since.
-            Some(it) if unsafe { contents(&it.touch.addresses) } != it.before => Err((
-                it.touch.thread,
-                self.race(&it.touch, it.other).under(it.call),
+            Some(write) if unsafe { contents(&write.touch.addresses) } != write.before => Err((
+                write.touch.thread,
+                self.race(&write.touch, write.other).under(write.call),
             )),
             _ => Ok(()),
         }
@@ -319,7 +319,7 @@ impl Checker {
         let mark = unsafe { Mark::at(near.wrapping_add_signed(distance as isize)) };
         let area = self.areas.holding(touch.addresses.start, near);
         let place = area
-            .map(|it| place_in(it, touch.addresses.start))
+            .map(|area| place_in(area, touch.addresses.start))
             .unwrap_or_default();
         let thread = self.thread_at(other.time, other.thread.into());
         Finding::failure(format!(

@@ -90,7 +90,9 @@ impl Order {
         self.block_starts.push(self.block_start);
         self.block_channels.clear();
         if !self.channels.is_empty() {
-            self.threads.iter_mut().for_each(|it| it.channels.clear());
+            self.threads
+                .iter_mut()
+                .for_each(|thread| thread.channels.clear());
         }
     }
 
@@ -106,7 +108,7 @@ impl Order {
         for fence in self
             .fences
             .iter_mut()
-            .filter(|it| it.time > it.barrier.max(self.block_start))
+            .filter(|fence| fence.time > fence.barrier.max(self.block_start))
         {
             fence.barrier = self.barrier;
         }
@@ -136,7 +138,12 @@ impl Order {
             let thread = &mut self.threads[first + lane];
             thread.joined = joined;
             thread.channels.clone_from(&channels);
-            for (fence, _) in thread.fences.iter_mut().zip(has_fenced).filter(|it| it.1) {
+            for (fence, _) in thread
+                .fences
+                .iter_mut()
+                .zip(has_fenced)
+                .filter(|(_, fenced)| *fenced)
+            {
                 *fence = Fence {
                     time: now,
                     barrier: self.barrier,
@@ -206,7 +213,8 @@ impl Order {
 
     /// Whether `access` is an atomic write after a fence, at an `address` that `thread` has read atomically.
     pub(super) fn has_read_release(&self, access: Access, address: usize, thread: usize) -> bool {
-        let has_released = |it: &Channel| it.blocks.contains_key(&self.block_at(access.time));
+        let has_released =
+            |channel: &Channel| channel.blocks.contains_key(&self.block_at(access.time));
         matches!(access.kind, Kind::AtomicWrite | Kind::Exchange)
             && (self.threads[thread].channels.contains(&address)
                 || self.block_channels.contains(&address))
@@ -216,12 +224,12 @@ impl Order {
     /// Whether `access` comes before what `thread` does now, through channels.
     pub(super) fn is_published(&mut self, access: Access, thread: usize) -> bool {
         let block = self.block_at(access.time);
-        let covers = |it: &Published| {
-            access.time < it.everyone
-                || it
+        let covers = |published: &Published| {
+            access.time < published.everyone
+                || published
                     .threads
                     .get(&access.thread)
-                    .is_some_and(|&it| access.time < it)
+                    .is_some_and(|&time| access.time < time)
         };
         let scope = if access.time >= self.block_start {
             Scope::Block
@@ -241,7 +249,9 @@ impl Order {
             let Some(channel) = self.channels.get(&address) else {
                 continue;
             };
-            if (channel.blocks.get(&block)).is_some_and(|it| covers(&it[scope as usize])) {
+            if (channel.blocks.get(&block))
+                .is_some_and(|by_scope| covers(&by_scope[scope as usize]))
+            {
                 // The next search from there on then takes one step.
                 if let Some(nearest) = self.channels.get_mut(&first).filter(|_| first != address) {
                     nearest.upstream.insert(address);
@@ -252,7 +262,7 @@ impl Order {
             let further = channel
                 .upstream
                 .iter()
-                .filter(|&&it| it != address && seen.insert(it));
+                .filter(|&&source| source != address && seen.insert(source));
             pending.extend(further.map(|&address| (address, Scope::Block, first)));
         }
         false

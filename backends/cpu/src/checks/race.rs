@@ -33,9 +33,9 @@ pub(super) fn record(
 ) -> Option<Access> {
     let thread = usize::from(access.thread);
     if access.kind == Kind::Exchange {
-        let is_own = |it: &&Access| it.thread == access.thread && it.time >= order.barrier;
+        let is_own = |other: &&Access| other.thread == access.thread && other.time >= order.barrier;
         guesses.extend(
-            (cell.others.iter().filter(is_own)).filter_map(|&it| possible_guess(it, access)),
+            (cell.others.iter().filter(is_own)).filter_map(|&other| possible_guess(other, access)),
         );
     }
     let mut rival = None;
@@ -48,7 +48,7 @@ pub(super) fn record(
             && !order.is_published(other, thread)
         {
             rival = rival
-                .filter(|&it| possible_guess(it, access).is_none())
+                .filter(|&other| possible_guess(other, access).is_none())
                 .or(Some(other));
         }
     }
@@ -65,14 +65,15 @@ pub(super) fn record(
         access.kind = Kind::AtomicRead;
     }
     let is_superseded =
-        |it: &Access| it.kind == access.kind && order.is_behind_barrier(*it, thread);
-    let is_settled =
-        |it: &Access| it.time < oldest || (order.block_start..order.barrier).contains(&it.time);
+        |other: &Access| other.kind == access.kind && order.is_behind_barrier(*other, thread);
+    let is_settled = |other: &Access| {
+        other.time < oldest || (order.block_start..order.barrier).contains(&other.time)
+    };
     // It races only with a plain write, as all others do too.
-    let is_mild = |it: &Access| it.kind == Kind::AtomicRead;
+    let is_mild = |other: &Access| other.kind == Kind::AtomicRead;
     let others = &mut cell.others;
     // Beside a read there is room for one atomic write, and the first is what later readers race with.
-    let kinds = others.map(|it| it.kind);
+    let kinds = others.map(|other| other.kind);
     let is_crowded = access.kind == Kind::AtomicWrite
         && kinds.contains(&Kind::Read)
         && kinds.contains(&Kind::AtomicWrite);
@@ -80,7 +81,7 @@ pub(super) fn record(
         .or_else(|| others.iter().position(is_settled))
         .or_else(|| others.iter().rposition(is_mild))
         .or_else(|| {
-            let alike = others.iter().rposition(|it| it.kind == access.kind);
+            let alike = others.iter().rposition(|other| other.kind == access.kind);
             (!is_mild(&access) && !is_crowded).then(|| alike.unwrap_or(1))
         });
     if let Some(slot) = slot {

@@ -46,15 +46,15 @@ pub(super) fn check_bounds(area: &Area, touch: &Touch) -> Result<(), Finding> {
     if writes && area.space == Space::Constant {
         return Err(Finding::illegal(format!("{touch} to a constant")));
     }
-    let mut around =
-        (area.views.iter()).filter(|it| it.addresses.start <= start && end <= it.addresses.end);
+    let mut around = (area.views.iter())
+        .filter(|view| view.addresses.start <= start && end <= view.addresses.end);
     if around.clone().any(|view| view.is_writable || !writes) {
         return Ok(());
     }
     let nearest = area
         .views
         .iter()
-        .min_by_key(|it| super::distance(&it.addresses, start));
+        .min_by_key(|view| super::distance(&view.addresses, start));
     let (view, what) = match (around.next(), nearest) {
         (_, None) => return Ok(()),
         (Some(view), _) => (view, "through an `In`"),

@@ -59,7 +59,7 @@ impl<'a> Scheduler<'a> {
         };
         outcome.map_err(|(cause, number)| Problem {
             cause,
-            thread: number.map(|it| Thread::new(span.first_block, it, span.block_size)),
+            thread: number.map(|number| Thread::new(span.first_block, number, span.block_size)),
         })
     }
 
@@ -170,7 +170,7 @@ impl<'a> Scheduler<'a> {
             let place = unsafe { place_of(&request, self.entry) };
             let place = place.map_or_else(
                 || format!("on line {}", request.line),
-                |it| format!("at {it}"),
+                |place| format!("at {place}"),
             );
             return Err((
                 Cause::Barrier {

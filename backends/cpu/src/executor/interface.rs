@@ -73,6 +73,6 @@ pub(super) unsafe extern "C" fn observe(span: *const Span, event: *const Event) 
         let (thread, stack_top) = (x + width * (y + height * z), span.add(1).addr());
         (*checker)
             .try_borrow_mut()
-            .is_ok_and(|mut it| it.observe(thread as usize, stack_top, &*event))
+            .is_ok_and(|mut checker| checker.observe(thread as usize, stack_top, &*event))
     }
 }

@@ -48,14 +48,20 @@ pub(super) unsafe fn earliest(lanes: &[State]) -> u64 {
 
 /// The same for code of format 1, where the lanes in the most regions go first.
 pub(super) fn deepest(lanes: &[State]) -> u64 {
-    let order = |it: &Request| (Reverse(it.frame as u32), it.kind == Meeting::Join, it.line);
-    let place = |it: &Request| (it.kind, it.line, it.frame >> 32);
+    let order = |request: &Request| {
+        (
+            Reverse(request.frame as u32),
+            request.kind == Meeting::Join,
+            request.line,
+        )
+    };
+    let place = |request: &Request| (request.kind, request.line, request.frame >> 32);
     let requests = || waiting(lanes).map(|(lane, pause)| (lane, &pause.request));
     let first = requests()
-        .map(|(_, it)| it)
-        .min_by_key(|it| order(it))
+        .map(|(_, request)| request)
+        .min_by_key(|request| order(request))
         .map(place);
-    let together = requests().filter(|(_, it)| Some(place(it)) == first);
+    let together = requests().filter(|(_, request)| Some(place(request)) == first);
     together.map(|(lane, _)| 1 << lane).sum()
 }
 

@@ -50,12 +50,12 @@ impl Library {
 
     /// The addresses of its literals and other constants.
     pub(super) fn constants(&self) -> impl Iterator<Item = Range<usize>> {
-        self.constants.iter().map(|&it| self.addresses(it))
+        self.constants.iter().map(|&place| self.addresses(place))
     }
 
     /// The addresses of the flags that tell whether a local static has been constructed.
     pub(super) fn guards(&self) -> impl Iterator<Item = Range<usize>> {
-        self.guards.iter().map(|&it| self.addresses(it))
+        self.guards.iter().map(|&place| self.addresses(place))
     }
 
     fn addresses(&self, place: Place) -> Range<usize> {

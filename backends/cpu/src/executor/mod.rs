@@ -85,8 +85,10 @@ impl Grid {
             let start = library.shared_memory().wrapping_offset(place.offset).addr();
             areas.add_private(start..start + place.bytes);
         }
-        library.guards().for_each(|it| areas.add_private(it));
-        library.constants().for_each(|it| areas.add_constants(it));
+        library.guards().for_each(|range| areas.add_private(range));
+        library
+            .constants()
+            .for_each(|range| areas.add_constants(range));
         let wavefront = self.settings.wavefront as usize;
         let checker = RefCell::new(Checker::new(areas, self.size, self.block, wavefront));
 
@@ -100,7 +102,7 @@ impl Grid {
             match checker
                 .try_borrow_mut()
                 .ok()
-                .and_then(|mut it| it.end_block())
+                .and_then(|mut checker| checker.end_block())
             {
                 Some((thread, finding)) => Err(Problem {
                     cause: Cause::Finding(finding),

@@ -101,7 +101,7 @@ impl fmt::Display for Problem {
             Cause::Abort { reason, place } => {
                 f.write_str("aborted")?;
                 let is_new =
-                    |place: &&String| !reason.as_ref().is_some_and(|it| it.starts_with(*place));
+                    |place: &&String| !reason.as_ref().is_some_and(|text| text.starts_with(*place));
                 if let Some(place) = place.as_ref().filter(is_new) {
                     write!(f, " at {place}")?;
                 }

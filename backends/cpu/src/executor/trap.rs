@@ -129,8 +129,8 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, contex
 /// `handler`'s coroutine is alive, and `context` is where this thread was interrupted.
 unsafe fn redirect(context: &mut libc::mcontext_t, handler: Handler, mut trap: Trap) {
     #[cfg(target_arch = "x86_64")]
-    let [stack_pointer, frame, instruction] =
-        [libc::REG_RSP, libc::REG_RBP, libc::REG_RIP].map(|it| context.gregs[it as usize]);
+    let [stack_pointer, frame, instruction] = [libc::REG_RSP, libc::REG_RBP, libc::REG_RIP]
+        .map(|register| context.gregs[register as usize]);
     #[cfg(target_arch = "aarch64")]
     let [stack_pointer, frame, instruction] = [context.sp, context.regs[29], context.pc];
     // Frames are probed a page at a time, so the guard page is met near the stack pointer.

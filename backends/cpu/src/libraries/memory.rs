@@ -30,7 +30,8 @@ impl Memory {
 
     /// As [`new`](Self::new), for memory that the call writes.
     pub fn writable<T>(start: *mut T, bytes: usize) -> Option<Self> {
-        Self::new(start, bytes).filter(|it| it.region.as_ref().is_none_or(|it| it.is_writable()))
+        Self::new(start, bytes)
+            .filter(|memory| memory.region.as_deref().is_none_or(Region::is_writable))
     }
 
     fn address<T>(&self, index: usize) -> *mut T {

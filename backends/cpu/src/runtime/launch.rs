@@ -44,7 +44,9 @@ impl Launch {
     }
 
     fn run_and_describe(&self) -> Result<(), (hipError_t, String)> {
-        let mut outcome = self.execute().map_err(|it| (it.code(), describe(&it)));
+        let mut outcome = self
+            .execute()
+            .map_err(|problem| (problem.code(), describe(&problem)));
         // Checking only what the arguments point to keeps one thread's overrun from failing
         // another's launch.
         for region in self.regions() {
@@ -83,7 +85,7 @@ impl Launch {
         if self.function.device.settings.is_checking {
             // Nothing sees what this kernel writes.
             self.regions()
-                .for_each(|it| it.note_written(it.start, it.bytes));
+                .for_each(|region| region.note_written(region.start, region.bytes));
         }
         // SAFETY: as above.
         unsafe { grid.run() }
@@ -91,7 +93,10 @@ impl Launch {
 
     /// Any word of the arguments may be a pointer, also inside a struct.
     fn words(&self) -> impl Iterator<Item = usize> {
-        let words = self.arguments.iter().flat_map(|it| it.0.as_chunks().0);
+        let words = self
+            .arguments
+            .iter()
+            .flat_map(|block| block.0.as_chunks().0);
         words
             .map(|&word| usize::from_ne_bytes(word))
             .filter(|&word| word != 0)

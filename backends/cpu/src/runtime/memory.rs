@@ -212,7 +212,9 @@ pub(crate) fn locate(address: usize) -> Option<String> {
         .next_back()
         .into_iter()
         .chain(regions.range(address..).next());
-    let distance = |it: &Region| crate::checks::distance(&(it.start..it.start + it.bytes), address);
+    let distance = |region: &Region| {
+        crate::checks::distance(&(region.start..region.start + region.bytes), address)
+    };
     let region = near
         .map(|(_, region)| region)
         .min_by_key(|region| distance(region))?;

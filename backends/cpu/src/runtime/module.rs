@@ -31,7 +31,7 @@ impl Function {
             .no_return_type();
         let readable = symbol
             .flatten()
-            .and_then(|it| it.demangle_with_options(&options).ok());
+            .and_then(|symbol| symbol.demangle_with_options(&options).ok());
         readable.unwrap_or_else(|| name.to_owned())
     }
 

@@ -101,7 +101,7 @@ impl Rows {
         if let Some(region) = self
             .region
             .as_ref()
-            .filter(|it| it.device.settings.is_checking)
+            .filter(|region| region.device.settings.is_checking)
         {
             (self.starts()).for_each(|row| region.note_written(row.addr(), self.width));
         }

@@ -175,7 +175,7 @@ fn the_libraries_declarations_match_the_headers() {
     let all = [super::cublas::claims(), super::cufft::claims(), shared];
     let folder = env::var("CUDA_LIBRARY_HEADERS").expect("CUDA_LIBRARY_HEADERS is not set");
     let headers = (folder.as_str(), "-w", ["cublas_v2.h", "cufft.h"]);
-    if let Err(messages) = judge(headers, &all.map(|it| it.conditions).concat()) {
+    if let Err(messages) = judge(headers, &all.map(|claims| claims.conditions).concat()) {
         panic!("cuBLAS or cuFFT disagrees:\n{messages}");
     }
 }

@@ -130,7 +130,7 @@ extern "C" fn rocblas_set_stream(handle: rocblas_handle, stream: hipStream_t) ->
     call(|| {
         HANDLES
             .get(handle)
-            .map(|it| it.lock().stream = stream.addr())
+            .map(|settings| settings.lock().stream = stream.addr())
     })
 }
 
@@ -142,7 +142,7 @@ extern "C" fn rocblas_set_pointer_mode(
     call(|| {
         HANDLES
             .get(handle)
-            .map(|it| it.lock().has_scalars_on_device = on_device)
+            .map(|settings| settings.lock().has_scalars_on_device = on_device)
     })
 }
 

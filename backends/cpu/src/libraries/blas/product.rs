@@ -94,8 +94,8 @@ macro_rules! compute {
 }
 
 compute! {
-    f32: |it: Complex64| it.re as f32, |it| f64::from(it).into(), sgemm(), 1.0, 0.0;
-    f64: |it: Complex64| it.re, Complex64::from, dgemm(), 1.0, 0.0;
+    f32: |value: Complex64| value.re as f32, |value| f64::from(value).into(), sgemm(), 1.0, 0.0;
+    f64: |value: Complex64| value.re, Complex64::from, dgemm(), 1.0, 0.0;
     Complex32: narrow, widen, cgemm(Standard, Standard), [1.0, 0.0], [0.0; 2];
     Complex64: Complex64::from, Complex64::from, zgemm(Standard, Standard), [1.0, 0.0], [0.0; 2];
 }

@@ -129,7 +129,7 @@ pub(super) fn element(kind: ncclDataType_t) -> Status<(usize, Reducer)> {
             })
         };
         (integer $type:ty) => {
-            of!(@ $type, i128, i128::wrapping_add, i128::wrapping_mul, |it| it as $type)
+            of!(@ $type, i128, i128::wrapping_add, i128::wrapping_mul, |value| value as $type)
         };
         (float $type:ty, $narrow:expr) => {
             of!(@ $type, f64, std::ops::Add::add, std::ops::Mul::mul, $narrow)
@@ -144,7 +144,7 @@ pub(super) fn element(kind: ncclDataType_t) -> Status<(usize, Reducer)> {
         ncclDataType_t::ncclUint64 => of!(integer u64),
         ncclDataType_t::ncclFloat16 => of!(float f16, f16::from_f64),
         ncclDataType_t::ncclBfloat16 => of!(float bf16, bf16::from_f64),
-        ncclDataType_t::ncclFloat32 => of!(float f32, |it| it as f32),
+        ncclDataType_t::ncclFloat32 => of!(float f32, |value| value as f32),
         ncclDataType_t::ncclFloat64 => of!(float f64, std::convert::identity),
         _ => return Err(ncclResult_t::ncclInvalidArgument),
     })

@@ -175,7 +175,7 @@ fn submit_unless_grouped() -> Status {
 fn number(rank: c_int, size: usize) -> Status<usize> {
     usize::try_from(rank)
         .ok()
-        .filter(|&it| it < size)
+        .filter(|&rank| rank < size)
         .ok_or(INVALID)
 }
 

@@ -107,7 +107,7 @@ unsafe extern "C" fn hipfftMakePlanMany64(
             return Err(hipfftResult::HIPFFT_NOT_IMPLEMENTED);
         }
         let positive = |&number: &i64| {
-            (usize::try_from(number).ok().filter(|&it| it > 0))
+            (usize::try_from(number).ok().filter(|&number| number > 0))
                 .ok_or(hipfftResult::HIPFFT_INVALID_SIZE)
         };
         // SAFETY: the caller passes a length for each axis.
@@ -120,7 +120,9 @@ unsafe extern "C" fn hipfftMakePlanMany64(
         // The host's allocator ends the process when it fails.
         (lengths
             .iter()
-            .try_fold(HOST_BYTES_PER_ELEMENT, |bytes, &it| bytes.checked_mul(it)))
+            .try_fold(HOST_BYTES_PER_ELEMENT, |bytes, &length| {
+                bytes.checked_mul(length)
+            }))
         .filter(|&bytes| {
             bytes < crate::settings::physical_memory() && bytes.checked_mul(batch).is_some()
         })
