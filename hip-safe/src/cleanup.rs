@@ -12,7 +12,7 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::background;
 use crate::current::Inside;
-use crate::stream::{Fence, poller};
+use crate::stream::{WeakStream, poller};
 use crate::{Device, ErrorKind, Result};
 
 /// How long `synchronize` stays for a destructor, which may be waiting for unrelated work.
@@ -82,9 +82,9 @@ fn run_jobs() {
 /// wait, so the cleanup thread first waits in a way that holds up no one.
 pub(crate) fn before_free(waits_for: impl Fn(Device) -> bool) {
     if IS_CLEANUP_THREAD.get() {
-        let fences = Fence::all().into_iter();
-        let ours = fences.filter(|fence| fence.is_owned() && waits_for(fence.device()));
-        ours.for_each(|fence| drop(fence.wait()));
+        let streams = WeakStream::all().into_iter();
+        let ours = streams.filter(|stream| stream.is_owned() && waits_for(stream.device()));
+        ours.for_each(|stream| drop(stream.wait()));
     }
 }
 

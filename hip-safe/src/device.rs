@@ -11,7 +11,7 @@ use crate::backend::CPU_ADVICE;
 use crate::capture_exclusion::{Hazard, outside_captures, unless_any_capture};
 use crate::error::hip;
 use crate::exit::{self, InRuntime};
-use crate::stream::{Fence, panics};
+use crate::stream::{WeakStream, panics};
 use crate::{Backend, Error, ErrorKind, Properties, Result, backend, cleanup, system};
 
 /// One GPU. It is a plain value that any thread may use.
@@ -132,21 +132,22 @@ impl Device {
     #[doc(alias = "hipDeviceSynchronize")]
     pub fn synchronize(self) -> Result<()> {
         let _current = self.enter()?;
-        let here = Fence::all()
+        let here = WeakStream::all()
             .into_iter()
-            .filter(|fence| fence.device() == self);
-        let mut ends: Vec<_> = here.map(|fence| (fence.uses(), fence)).collect();
+            .filter(|stream| stream.device() == self);
+        let mut ends: Vec<_> = here.map(|stream| (stream.uses(), stream)).collect();
         // SAFETY: the function takes no arguments.
         let whole_device = || unsafe { hip!(hipDeviceSynchronize()) };
         unless_any_capture(Hazard::AtStart, whole_device).unwrap_or_else(|| {
             // The owner of a borrowed stream may be capturing it.
-            ends.retain(|(_, fence)| fence.is_owned());
-            ends.iter().try_for_each(|(_, fence)| fence.wait())?;
+            ends.retain(|(_, stream)| stream.is_owned());
+            ends.iter().try_for_each(|(_, stream)| stream.wait())?;
             let mut byte = ptr::null_mut();
             // SAFETY: the pointer is to a local, and then to the allocation just made.
             unsafe { hip!(hipMalloc(&mut byte, 1)).and_then(|()| hip!(hipFree(byte))) }
         })?;
-        ends.iter().for_each(|(uses, fence)| fence.let_go(*uses));
+        ends.iter()
+            .for_each(|(uses, stream)| stream.release_until(*uses));
         cleanup::wait(cleanup::BRIEFLY);
         panics::take_any_on(self)
     }

@@ -7,15 +7,15 @@ use std::{fmt, mem};
 use hip_sys::hipEvent_t;
 
 use crate::error::hip;
-use crate::stream::Mark;
+use crate::stream::Marker;
 use crate::{Error, Finished, Result, Stream};
 
 /// A point in a stream, reached when all work before it has finished.
 #[doc(alias("hipEvent_t", "hipEventDestroy"))]
 pub struct Event {
-    mark: Arc<Mark>,
-    /// Earlier marks that futures were waiting for when the event was recorded again.
-    spare: Vec<Arc<Mark>>,
+    marker: Arc<Marker>,
+    /// Earlier markers that futures were waiting for when the event was recorded again.
+    spare: Vec<Arc<Marker>>,
     stream: Stream,
 }
 
@@ -24,7 +24,7 @@ impl Stream {
     #[doc(alias("hipEventRecord", "hipEventCreate", "hipEventCreateWithFlags"))]
     pub fn record(&self) -> Result<Event> {
         let mut event = Event {
-            mark: timed_mark(self)?,
+            marker: timed_marker(self)?,
             spare: Vec::new(),
             stream: self.clone(),
         };
@@ -33,44 +33,44 @@ impl Stream {
     }
 }
 
-fn timed_mark(stream: &Stream) -> Result<Arc<Mark>> {
-    Mark::new(stream.device(), hip_sys::hipEventDefault).map(Arc::new)
+fn timed_marker(stream: &Stream) -> Result<Arc<Marker>> {
+    Marker::new(stream.device(), hip_sys::hipEventDefault).map(Arc::new)
 }
 
 impl Event {
-    /// Moves the mark to the current end of its stream, which is cheaper than a new event.
+    /// Moves the marker to the current end of its stream, which is cheaper than a new event.
     #[doc(alias = "hipEventRecord")]
     pub fn record_again(&mut self) -> Result<()> {
         let (mut queue, _current) = self.stream.immediate_queue("recording an event")?;
-        queue.follow_all_visits()?;
+        queue.follow_all_foreign()?;
         loop {
-            if let Some(mark) = Arc::get_mut(&mut self.mark) {
-                return queue.record(mark);
+            if let Some(marker) = Arc::get_mut(&mut self.marker) {
+                return queue.record(marker);
             }
             // A future keeps waiting for the point at which it was made.
             let unused = match self
                 .spare
                 .iter()
-                .position(|mark| Arc::strong_count(mark) == 1)
+                .position(|marker| Arc::strong_count(marker) == 1)
             {
                 Some(index) => self.spare.swap_remove(index),
-                None => timed_mark(&self.stream)?,
+                None => timed_marker(&self.stream)?,
             };
-            self.spare.push(mem::replace(&mut self.mark, unused));
+            self.spare.push(mem::replace(&mut self.marker, unused));
         }
     }
 
     /// Whether the stream has reached this point.
     #[doc(alias = "hipEventQuery")]
     pub fn is_done(&self) -> Result<bool> {
-        self.mark.is_done()
+        self.marker.is_done()
     }
 
     /// Waits until the stream has reached this point.
     #[doc(alias = "hipEventSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
-        self.mark.wait()?;
-        self.stream.take_panic_before(&self.mark)
+        self.marker.wait()?;
+        self.stream.take_panic_before(&self.marker)
     }
 
     /// A future that completes when the stream has reached this point, whatever comes after it.
@@ -86,7 +86,7 @@ impl Event {
     /// # }
     /// ```
     pub fn finished(&self) -> Finished {
-        (self.stream.watch(&self.mark, ())).unwrap_or_else(Finished::failed)
+        (self.stream.watch(&self.marker, ())).unwrap_or_else(Finished::failed)
     }
 
     /// The device's time from `start` to this event, or zero if `start` came later. Waits for both.
@@ -115,11 +115,11 @@ impl Event {
 
     /// The handle, valid while this event lives. Recording again under a pending future changes it.
     pub fn as_raw(&self) -> hipEvent_t {
-        self.mark.raw()
+        self.marker.raw()
     }
 
-    pub(crate) fn mark(&self) -> &Mark {
-        &self.mark
+    pub(crate) fn marker(&self) -> &Marker {
+        &self.marker
     }
 
     /// Takes over an event that other code created, and destroys it when dropped.
@@ -129,7 +129,7 @@ impl Event {
     /// nothing else destroys it.
     pub unsafe fn from_raw(stream: &Stream, raw: hipEvent_t) -> Self {
         Self {
-            mark: Arc::new(Mark::adopt(stream.device(), raw)),
+            marker: Arc::new(Marker::adopt(stream.device(), raw)),
             spare: Vec::new(),
             stream: stream.clone(),
         }

@@ -9,7 +9,7 @@ use std::{mem, process, ptr, thread};
 
 use super::{DEPTH, EXITING, THREADS};
 use crate::current::Inside;
-use crate::stream::Fence;
+use crate::stream::WeakStream;
 
 /// How long calls and work in progress may delay an exit.
 const GRACE: Duration = Duration::from_secs(1);
@@ -166,14 +166,14 @@ fn holds_by(deadline: Instant, condition: impl Fn() -> bool) -> bool {
 }
 
 fn streams_end_by(deadline: Instant) -> bool {
-    let mut fences = Fence::all();
-    fences.retain(|fence| fence.is_owned());
-    if fences.is_empty() {
+    let mut streams = WeakStream::all();
+    streams.retain(|stream| stream.is_owned());
+    if streams.is_empty() {
         return true;
     }
     let wait = move || {
         DEPTH.set(1);
-        fences.iter().for_each(|fence| drop(fence.wait()));
+        streams.iter().for_each(|stream| drop(stream.wait()));
     };
     // Joining also waits for the runtime's thread-local destructors.
     (thread::Builder::new().spawn(wait))

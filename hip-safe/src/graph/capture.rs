@@ -8,7 +8,7 @@ use hip_sys::{hipError_t, hipGraph_t, hipStream_t, hipStreamCaptureMode, hipStre
 use super::Graph;
 use crate::capture_exclusion::OpenCapture;
 use crate::error::hip;
-use crate::stream::Branch;
+use crate::stream::CaptureHandle;
 use crate::{Error, Result, Stream};
 
 // In the other modes an unrelated allocation or free would spoil the capture.
@@ -57,8 +57,8 @@ impl Stream {
         Ok(graph?)
     }
 
-    fn begin_capture(&self) -> Result<Branch> {
-        let origin = Branch::origin(self);
+    fn begin_capture(&self) -> Result<CaptureHandle> {
+        let origin = CaptureHandle::origin(self);
         let (mut queue, _current) = self.immediate_queue("beginning a capture")?;
         // SAFETY: the handle is live.
         let begin = || unsafe { hip!(hipStreamBeginCapture(self.as_raw(), MODE)) };
@@ -66,7 +66,7 @@ impl Stream {
         Ok(origin)
     }
 
-    fn end_capture(&self, origin: &Branch) -> Result<Graph> {
+    fn end_capture(&self, origin: &CaptureHandle) -> Result<Graph> {
         let current = self.device().enter();
         let (joined, members, contents) = origin.finish();
         // SAFETY: the stream captures, and only this thread gives it work.

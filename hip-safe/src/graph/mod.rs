@@ -15,7 +15,7 @@ pub use node::KernelNode;
 
 use crate::current::Handle;
 use crate::error::hip;
-use crate::stream::{Claims, Contents, Foreign, Job, drop_if_finished};
+use crate::stream::{Contents, Footprints, Foreign, Job, drop_if_finished};
 use crate::{Result, Stream};
 use update::Update;
 
@@ -36,14 +36,14 @@ struct Needs {
     recorded: Contents,
     /// By the node's address.
     updated: HashMap<usize, Update>,
-    claims: OnceLock<Claims>,
+    footprints: OnceLock<Footprints>,
 }
 
 impl Needs {
-    fn claims(&self, stream: &Stream) -> &Claims {
-        self.claims.get_or_init(|| {
+    fn footprints(&self, stream: &Stream) -> &Footprints {
+        self.footprints.get_or_init(|| {
             let updated = self.updated.values().flat_map(Update::uses);
-            Claims::of(stream, self.recorded.uses().chain(updated))
+            Footprints::of(stream, self.recorded.uses().chain(updated))
         })
     }
 }
@@ -83,9 +83,9 @@ impl Graph {
             not_replayable: Some("launching a graph"),
             foreign: Foreign::Replayed,
         };
-        let claims = self.needs.claims(&self.stream);
+        let footprints = self.needs.footprints(&self.stream);
         // SAFETY: both handles are live, and so is everything that the recorded work refers to.
-        (self.stream).enqueue_claims(job, claims, &[], |queue| unsafe {
+        (self.stream).enqueue_across(job, footprints, &[], |queue| unsafe {
             hip!(hipGraphLaunch(self.as_raw(), queue.raw()))
         })
     }

@@ -6,6 +6,7 @@ use hip_sys::{hipGraphNode, hipStreamCaptureStatus, ihipModuleSymbol_t};
 
 use crate::current::Handle;
 use crate::error::hip;
+use crate::stream::CaptureHandle;
 use crate::{Error, Result, Stream};
 
 /// One launch in a graph. [`Stream::last_launch`] gives it, and
@@ -29,11 +30,12 @@ impl Stream {
         let no_launch = || Error::invalid_state("the stream has not just captured a launch");
         let _current = self.device().enter()?;
         let queue = self.locked();
-        let branch = queue
+        let own = queue
             .capture()
             .filter(|capture| capture.is_on_this_thread());
-        let (capture, function) =
-            (branch.and_then(|capture| capture.last_launch())).ok_or_else(no_launch)?;
+        let (capture, function) = own
+            .and_then(CaptureHandle::last_launch)
+            .ok_or_else(no_launch)?;
 
         let mut status = hipStreamCaptureStatus::hipStreamCaptureStatusNone;
         let (mut id, mut graph, mut nodes, mut count) = (0, ptr::null_mut(), ptr::null(), 0);

@@ -103,7 +103,7 @@ impl Graph {
 
         let (needs, key) = (&mut self.needs.0, node.raw.get().addr());
         if !(needs.updated.get(&key)).is_some_and(|before| before.places().eq(update.places())) {
-            needs.claims = OnceLock::new();
+            needs.footprints = OnceLock::new();
         }
         if let Some(earlier) = needs.updated.insert(key, update) {
             // Freeing waits for the replays that still use the memory.

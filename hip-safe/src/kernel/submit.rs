@@ -82,8 +82,8 @@ impl<P> Kernel<P> {
                 checks::with_views(uses, finding, || unsafe {
                     self.call_runtime(queue.raw(), shape, launch.is_cooperative, pointers)
                 })?;
-                if let Some(branch) = queue.capture() {
-                    branch.note_launch(self.as_raw());
+                if let Some(capture) = queue.capture() {
+                    capture.note_launch(self.as_raw());
                 }
                 Ok(())
             })

@@ -18,13 +18,13 @@ pub(crate) struct Allocation {
     address: Handle<c_void>,
     stream: Stream,
     owner: Owner,
-    /// A mark of the stream, by number, that comes after all its writes to the memory. It changes
+    /// A marker of the stream, by number, that comes after all its writes to the memory. It changes
     /// under the stream's lock.
     written_before: AtomicU64,
     written_by_graph: AtomicBool,
 }
 
-const NO_MARK: u64 = u64::MAX;
+const NO_MARKER: u64 = u64::MAX;
 
 pub(crate) enum Owner {
     Runtime,
@@ -55,16 +55,16 @@ impl<'a> Use<'a> {
     #[inline]
     pub(crate) fn note_on_owner(&self) {
         if self.region.writes {
-            (self.allocation.written_before).store(NO_MARK, Ordering::Relaxed);
+            (self.allocation.written_before).store(NO_MARKER, Ordering::Relaxed);
         }
     }
 
-    /// Notes that the owner, which is locked, has just recorded the mark with this number.
-    pub(crate) fn note_mark(&self, number: u64) {
+    /// Notes that the owner, which is locked, has just recorded the marker with this number.
+    pub(crate) fn note_marker(&self, number: u64) {
         (self.allocation.written_before).fetch_min(number, Ordering::Relaxed);
     }
 
-    /// Whether this use is in order with all the owner's work once it follows that mark.
+    /// Whether this use is in order with all the owner's work once it follows that marker.
     pub(crate) fn needs_no_more_than(&self, number: u64) -> bool {
         !self.region.writes
             && !self.allocation.written_by_graph.load(Ordering::Acquire)
@@ -95,7 +95,7 @@ impl Allocation {
             address: Handle::new(address),
             stream: stream.clone(),
             owner,
-            written_before: AtomicU64::new(NO_MARK),
+            written_before: AtomicU64::new(NO_MARKER),
             written_by_graph: AtomicBool::new(false),
         })
     }
@@ -150,7 +150,7 @@ impl Allocation {
     /// then covers all work on it.
     pub(super) fn disown(&mut self) -> bool {
         let can_free = matches!(self.owner, Owner::Runtime | Owner::Pool { .. })
-            && self.stream.follow_all_visits().is_ok();
+            && self.stream.follow_all_foreign().is_ok();
         if can_free {
             self.owner = Owner::Caller;
         }
@@ -167,7 +167,7 @@ impl Allocation {
 }
 
 /// Frees pool memory in turn on its stream, unless that captures.
-fn free_in_turn(stream: &Stream, address: *mut c_void, bytes: usize) -> Result<()> {
+fn free_in_stream_order(stream: &Stream, address: *mut c_void, bytes: usize) -> Result<()> {
     let region = Region::new(address.addr(), bytes, true);
     let used = Use {
         allocation: &Allocation::adopt(stream, address, Owner::Caller),
@@ -190,7 +190,7 @@ impl Drop for Allocation {
         let (address, stream) = (self.address, self.stream.clone());
         self.stream.device().release(move || {
             if let Owner::Pool { bytes } = owner {
-                match free_in_turn(&stream, address.get(), bytes) {
+                match free_in_stream_order(&stream, address.get(), bytes) {
                     Err(error) if error.call() != Some("hipFreeAsync") => {}
                     freed => return freed,
                 }

@@ -14,7 +14,7 @@ use super::copy::{HOST_COPY, memcpy_rows};
 use super::pinned::Pages;
 use crate::current::Handle;
 use crate::error::hip;
-use crate::stream::{Job, Mark};
+use crate::stream::{Job, Marker};
 use crate::{Device, Error, ErrorKind, Pod, Result};
 
 const STAGE_BYTES: usize = 4 << 20;
@@ -133,7 +133,7 @@ unsafe fn work_through<'a>(
     pieces: &Mutex<impl Iterator<Item = Piece<'a>>>,
 ) -> Result<()> {
     let _current = device.enter()?;
-    let end = Mark::untimed(device)?;
+    let end = Marker::untimed(device)?;
     for piece in iter::from_fn(|| pieces.lock().next()) {
         // SAFETY: the caller vouches for the stream, and the stage is read after the wait.
         unsafe {

@@ -13,7 +13,7 @@ use super::pinned::Pages;
 use super::{Allocation, DeviceSlice, PinnedBuffer, Use, check_lengths, copy, within};
 use crate::current::Inside;
 use crate::error::error_with_payload;
-use crate::stream::{Job, Mark, drop_if_finished};
+use crate::stream::{Job, Marker, drop_if_finished};
 use crate::{Error, Finished, Pod, Result, Stream};
 
 /// A copy in flight. It owns the pinned buffer and borrows the device memory, so neither can be
@@ -40,7 +40,7 @@ pub struct Transfer<'a, T> {
 
 /// Holds both sides of a copy until its end, whichever way the transfer goes away.
 struct InFlight {
-    end: Arc<Mark>,
+    end: Arc<Marker>,
     stream: Stream,
     sides: Option<(Arc<Allocation>, Arc<Pages>)>,
 }

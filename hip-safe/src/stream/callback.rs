@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use hip_sys::{hipError_t, hipStream_t};
 use parking_lot::Mutex;
 
-use super::{Fence, Stream, panics};
+use super::{Stream, WeakStream, panics};
 use crate::current::Inside;
 use crate::error::hip;
 use crate::{Result, background};
@@ -16,8 +16,8 @@ type Function = Box<dyn FnOnce() + Send>;
 
 struct Pending {
     function: Mutex<Option<Function>>,
-    fence: Arc<Fence>,
-    after_mark: OnceLock<u64>,
+    weak: Arc<WeakStream>,
+    after_marker: OnceLock<u64>,
 }
 
 impl Stream {
@@ -31,14 +31,14 @@ impl Stream {
     pub fn on_complete(&self, function: impl FnOnce() + Send + 'static) -> Result<()> {
         let pending = Arc::new(Pending {
             function: Mutex::new(Some(Box::new(function))),
-            fence: self.fence().clone(),
-            after_mark: OnceLock::new(),
+            weak: self.weak().clone(),
+            after_marker: OnceLock::new(),
         });
         let added =
             self.immediate_queue("adding a host callback")
                 .and_then(|(mut queue, _current)| {
-                    queue.follow_all_visits()?;
-                    pending.after_mark.get_or_init(|| queue.state.marks);
+                    queue.follow_all_foreign()?;
+                    pending.after_marker.get_or_init(|| queue.state.markers);
                     // After a fault HIP 7 can take the callback and still fail, so this share is its own.
                     let data = Arc::into_raw(pending.clone()).cast_mut().cast();
                     // SAFETY: the handle is live, and `run` takes the share back at most once.
@@ -67,8 +67,8 @@ unsafe extern "C" fn run(_: hipStream_t, status: hipError_t, data: *mut c_void) 
     };
     Inside::Callback.run(|| {
         if let Err(payload) = catch_unwind(AssertUnwindSafe(call)) {
-            let after_mark = pending.after_mark.get().copied().unwrap_or(0);
-            panics::add(&pending.fence, after_mark, &*payload);
+            let after_marker = pending.after_marker.get().copied().unwrap_or(0);
+            panics::add(&pending.weak, after_marker, &*payload);
             // Even dropping the payload can panic, and nothing may unwind into the runtime.
             background::survive(move || drop(payload));
         }

@@ -8,7 +8,7 @@ use std::task::{Context, Poll, Waker};
 
 use parking_lot::Mutex;
 
-use super::{Fence, Mark, Stream, drop_if_finished, panics, poller};
+use super::{Marker, Stream, WeakStream, drop_if_finished, panics, poller};
 use crate::current::Inside;
 use crate::{Error, Result};
 
@@ -23,10 +23,10 @@ pub struct Finished(Result<Pending>);
 
 struct Pending {
     signal: Arc<Mutex<Signal>>,
-    fence: Arc<Fence>,
-    /// The number of the awaited mark.
-    mark: u64,
-    /// Dropping a borrowed stream does not wait, and its marks count as reached after that.
+    weak: Arc<WeakStream>,
+    /// The number of the awaited marker.
+    marker: u64,
+    /// Dropping a borrowed stream does not wait, and its markers count as reached after that.
     _borrowed: Option<Stream>,
 }
 
@@ -61,7 +61,7 @@ impl Future for Finished {
         match outcome {
             None => Poll::Pending,
             Some(outcome) => {
-                Poll::Ready(outcome.and_then(|()| panics::take(&pending.fence, pending.mark)))
+                Poll::Ready(outcome.and_then(|()| panics::take(&pending.weak, pending.marker)))
             }
         }
     }
@@ -91,7 +91,7 @@ impl Stream {
     pub fn finished(&self) -> Finished {
         let watch_the_end = || {
             let (mut queue, _current) = self.immediate_queue("awaiting the stream")?;
-            queue.follow_all_visits()?;
+            queue.follow_all_foreign()?;
             let end = Arc::new(queue.mark()?);
             drop(queue);
             self.watch(&end, ())
@@ -99,13 +99,17 @@ impl Stream {
         watch_the_end().unwrap_or_else(Finished::failed)
     }
 
-    /// A future for one of this stream's marks, which holds `used` until the mark is reached. A fault
+    /// A future for one of this stream's markers, which holds `used` until the marker is reached. A fault
     /// leaks it.
-    pub(crate) fn watch(&self, mark: &Arc<Mark>, used: impl Send + 'static) -> Result<Finished> {
+    pub(crate) fn watch(
+        &self,
+        marker: &Arc<Marker>,
+        used: impl Send + 'static,
+    ) -> Result<Finished> {
         let _current = self.device().enter()?;
         let signal = Arc::new(Mutex::new(Signal::default()));
         let shared = signal.clone();
-        poller::watch(mark.clone(), move |outcome| {
+        poller::watch(marker.clone(), move |outcome| {
             Inside::Postponing.run(|| drop_if_finished(&outcome, used));
             let mut signal = shared.lock();
             signal.outcome = Some(outcome);
@@ -116,8 +120,8 @@ impl Stream {
         })?;
         Ok(Finished(Ok(Pending {
             signal,
-            fence: self.fence().clone(),
-            mark: mark.number(),
+            weak: self.weak().clone(),
+            marker: marker.number(),
             _borrowed: self.is_borrowed().then(|| self.clone()),
         })))
     }

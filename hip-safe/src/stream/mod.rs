@@ -1,17 +1,17 @@
 //! Streams: their making, waiting for them, and their end.
 
 mod callback;
-mod fence;
 mod footprint;
+mod foreign;
 mod future;
-mod kept;
-mod mark;
+mod keep_alive;
+mod marker;
 pub(crate) mod panics;
 pub(crate) mod poller;
 mod priority;
 mod queue;
 mod recording;
-mod visits;
+mod weak;
 mod work;
 
 use std::panic::RefUnwindSafe;
@@ -22,15 +22,15 @@ use std::{fmt, mem, ptr};
 use hip_sys::{hipStream_t, ihipStream_t};
 use parking_lot::Mutex;
 
-pub(crate) use fence::Fence;
 pub(crate) use footprint::{Footprint, Region};
+pub(crate) use foreign::Footprints;
 pub use future::Finished;
-pub(crate) use kept::Keepsake;
-pub(crate) use mark::Mark;
+pub(crate) use keep_alive::KeepAlive;
+pub(crate) use marker::Marker;
 pub use priority::Priority;
 pub(crate) use queue::{Foreign, Job, Queue};
-pub(crate) use recording::{Branch, Contents};
-pub(crate) use visits::Claims;
+pub(crate) use recording::{CaptureHandle, Contents};
+pub(crate) use weak::WeakStream;
 pub use work::Work;
 
 use crate::current::Handle;
@@ -50,7 +50,7 @@ struct Shared {
     device: Device,
     origin: Origin,
     state: Arc<Mutex<State>>,
-    fence: Arc<Fence>,
+    weak: Arc<WeakStream>,
 }
 
 // No panic leaves what is under its locks half changed.
@@ -100,7 +100,7 @@ impl Stream {
             raw: Handle::new(raw),
             device,
             origin,
-            fence: Fence::new(device, raw, origin != Origin::Borrowed, &state),
+            weak: WeakStream::new(device, raw, origin != Origin::Borrowed, &state),
             state,
         }))
     }
@@ -142,14 +142,14 @@ impl Stream {
     /// Whether work is being recorded by [`capture`](Self::capture) instead of run.
     #[doc(alias = "hipStreamIsCapturing")]
     pub fn is_capturing(&self) -> bool {
-        self.0.fence.is_capturing()
+        self.0.weak.is_capturing()
     }
 
     /// Whether all that [`synchronize`](Self::synchronize) would wait for has finished.
     #[doc(alias = "hipStreamQuery")]
     pub fn is_idle(&self) -> Result<bool> {
         let (mut queue, _current) = self.immediate_queue("querying the stream")?;
-        for end in queue.state.visits.ends() {
+        for end in queue.state.foreign.ends() {
             if !end.is_done()? {
                 return Ok(false);
             }
@@ -159,7 +159,7 @@ impl Stream {
             hip_sys::hipStreamQuery(queue.raw())
         })?;
         if is_idle {
-            queue.let_go(u64::MAX);
+            queue.release_until(u64::MAX);
         }
         Ok(is_idle)
     }
@@ -171,7 +171,7 @@ impl Stream {
     #[doc(alias = "hipStreamSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
         drop(self.immediate_queue("synchronizing")?);
-        let visited = self.wait_for_visits();
+        let foreign = self.wait_for_foreign();
         drop(self.finish_own_work()?);
         // The owner of a borrowed stream may end it next, and a postponed destructor may hold it.
         cleanup::wait(if self.is_borrowed() {
@@ -179,17 +179,17 @@ impl Stream {
         } else {
             cleanup::BRIEFLY
         });
-        visited.and_then(|()| self.take_panic())
+        foreign.and_then(|()| self.take_panic())
     }
 
     /// Reports a callback's panic to a caller who has waited.
     pub(crate) fn take_panic(&self) -> Result<()> {
-        panics::take(self.fence(), u64::MAX)
+        panics::take(self.weak(), u64::MAX)
     }
 
-    /// The same for a caller who has waited only for `mark`.
-    pub(crate) fn take_panic_before(&self, mark: &Mark) -> Result<()> {
-        panics::take(self.fence(), mark.number())
+    /// The same for a caller who has waited only for `marker`.
+    pub(crate) fn take_panic_before(&self, marker: &Marker) -> Result<()> {
+        panics::take(self.weak(), marker.number())
     }
 
     /// Runs `calls`, whose waits on this thread leave a callback's panic for a later wait to report.
@@ -203,7 +203,7 @@ impl Stream {
     /// During a capture the host waits instead, so that the event comes before every replay.
     #[doc(alias = "hipStreamWaitEvent")]
     pub fn wait(&self, event: &Event) -> Result<()> {
-        self.wait_for_marks([event.mark()])
+        self.wait_for_markers([event.marker()])
     }
 
     /// Makes later work here wait for all work so far on `other`, without blocking the host.
@@ -215,37 +215,39 @@ impl Stream {
         }
         let _current = self.device().enter()?;
         let mut theirs = other.locked();
-        let mut ends = theirs.state.visits.ends();
+        let mut ends = theirs.state.foreign.ends();
         match theirs.capture().cloned() {
-            Some(branch) if branch.is_on_this_thread() => {
+            Some(capture) if capture.is_on_this_thread() => {
                 drop(theirs);
-                return branch.lead(self);
+                return capture.fork_to(self);
             }
             Some(_is_idle) => {}
             None => ends.push(Arc::new(theirs.mark()?)),
         }
         drop(theirs);
         drop(self.immediate_queue("waiting for a stream outside the capture")?);
-        self.wait_for_marks(ends.iter().map(Arc::as_ref))
+        self.wait_for_markers(ends.iter().map(Arc::as_ref))
     }
 
-    fn wait_for_marks<'a>(&self, marks: impl IntoIterator<Item = &'a Mark>) -> Result<()> {
+    fn wait_for_markers<'a>(&self, markers: impl IntoIterator<Item = &'a Marker>) -> Result<()> {
         let _current = self.device().enter()?;
         let queue = self.locked();
         queue.admit(None)?;
         if queue.capture().is_some() {
             drop(queue);
-            return marks.into_iter().try_for_each(Mark::wait);
+            return markers.into_iter().try_for_each(Marker::wait);
         }
-        marks.into_iter().try_for_each(|mark| mark.hold_up(self))
+        markers
+            .into_iter()
+            .try_for_each(|marker| marker.enqueue_wait(self))
     }
 
     /// Makes a wait for this stream cover all work so far on its buffers.
-    pub(crate) fn follow_all_visits(&self) -> Result<()> {
+    pub(crate) fn follow_all_foreign(&self) -> Result<()> {
         let _current = self.device().enter()?;
         let mut queue = self.locked();
         if queue.capture().is_none() {
-            return queue.follow_all_visits();
+            return queue.follow_all_foreign();
         }
         drop(queue);
         self.drain()
@@ -253,15 +255,15 @@ impl Stream {
 
     /// Waits until no earlier work is running on this stream or on its buffers.
     pub(crate) fn drain(&self) -> Result<()> {
-        let visited = self.wait_for_visits();
-        self.drain_own_work().and(visited)
+        let foreign = self.wait_for_foreign();
+        self.drain_own_work().and(foreign)
     }
 
-    fn wait_for_visits(&self) -> Result<()> {
+    fn wait_for_foreign(&self) -> Result<()> {
         let _current = self.device().enter()?;
-        let ends = self.locked().state.visits.ends();
+        let ends = self.locked().state.foreign.ends();
         ends.iter().try_for_each(|end| end.wait())?;
-        self.locked().state.visits.forget(&ends);
+        self.locked().state.foreign.forget(&ends);
         Ok(())
     }
 
@@ -271,15 +273,15 @@ impl Stream {
     }
 
     /// Waits for this stream's earlier work, and hands over what only that work needed.
-    fn finish_own_work(&self) -> Result<Vec<Keepsake>> {
+    fn finish_own_work(&self) -> Result<Vec<KeepAlive>> {
         let _current = self.device().enter()?;
         let uses = self.locked().state.kept.uses();
-        self.0.fence.wait()?;
+        self.0.weak.wait()?;
         Ok(self.locked().state.kept.take_until(uses))
     }
 
-    pub(crate) fn fence(&self) -> &Arc<Fence> {
-        &self.0.fence
+    pub(crate) fn weak(&self) -> &Arc<WeakStream> {
+        &self.0.weak
     }
 
     pub(crate) fn is_pooled(&self) -> bool {
@@ -297,16 +299,16 @@ impl Stream {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        let (raw, origin, fence) = (self.raw, self.origin, self.fence.clone());
-        let (kept, has_visited) = {
+        let (raw, origin, weak) = (self.raw, self.origin, self.weak.clone());
+        let (kept, has_dependents) = {
             let mut state = self.state.lock();
-            (state.kept.take_until(u64::MAX), state.has_visited)
+            (state.kept.take_until(u64::MAX), state.has_dependents)
         };
         self.device.release(move || {
             // The owner of a borrowed stream need not wait for work that depends on nothing of ours.
-            let must_wait = origin != Origin::Borrowed || has_visited || !kept.is_empty();
-            let finished = if must_wait { fence.wait() } else { Ok(()) };
-            fence.retire(&finished);
+            let must_wait = origin != Origin::Borrowed || has_dependents || !kept.is_empty();
+            let finished = if must_wait { weak.wait() } else { Ok(()) };
+            weak.retire(&finished);
             drop_if_finished(&finished, kept);
             if origin != Origin::Borrowed {
                 // SAFETY: this was the last owner.

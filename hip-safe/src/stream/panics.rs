@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::Fence;
+use super::WeakStream;
 use crate::{Device, Error, ErrorKind, Result};
 
 struct Panic {
-    fence: Arc<Fence>,
-    /// The number of its stream's last mark before the callback.
-    after_mark: u64,
+    weak: Arc<WeakStream>,
+    /// The number of its stream's last marker before the callback.
+    after_marker: u64,
     error: Error,
 }
 
@@ -23,7 +23,7 @@ thread_local! {
     static IS_DEFERRING: Cell<bool> = const { Cell::new(false) };
 }
 
-pub(super) fn add(fence: &Arc<Fence>, after_mark: u64, payload: &(dyn Any + Send)) {
+pub(super) fn add(weak: &Arc<WeakStream>, after_marker: u64, payload: &(dyn Any + Send)) {
     let literal = payload.downcast_ref::<&str>().copied();
     let text = literal.or(payload.downcast_ref::<String>().map(String::as_str));
     let message = format!(
@@ -33,15 +33,15 @@ pub(super) fn add(fence: &Arc<Fence>, after_mark: u64, payload: &(dyn Any + Send
     let mut unreported = UNREPORTED.lock();
     if !unreported
         .iter()
-        .any(|panic| Arc::ptr_eq(&panic.fence, fence))
+        .any(|panic| Arc::ptr_eq(&panic.weak, weak))
     {
-        let (fence, error) = (
-            fence.clone(),
+        let (weak, error) = (
+            weak.clone(),
             Error::new(ErrorKind::CallbackPanicked, message),
         );
         unreported.push(Panic {
-            fence,
-            after_mark,
+            weak,
+            after_marker,
             error,
         });
     }
@@ -58,13 +58,13 @@ pub(super) fn deferring<R>(calls: impl FnOnce() -> R) -> R {
     calls()
 }
 
-/// Takes a panic that came before the stream's mark with this number.
-pub(super) fn take(fence: &Arc<Fence>, mark: u64) -> Result<()> {
-    take_first(|panic| Arc::ptr_eq(&panic.fence, fence) && panic.after_mark < mark)
+/// Takes a panic that came before the stream's marker with this number.
+pub(super) fn take(weak: &Arc<WeakStream>, marker: u64) -> Result<()> {
+    take_first(|panic| Arc::ptr_eq(&panic.weak, weak) && panic.after_marker < marker)
 }
 
 pub(crate) fn take_any_on(device: Device) -> Result<()> {
-    take_first(|panic| panic.fence.device() == device)
+    take_first(|panic| panic.weak.device() == device)
 }
 
 fn take_first(selects: impl Fn(&Panic) -> bool) -> Result<()> {

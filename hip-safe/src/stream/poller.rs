@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::Mark;
+use super::Marker;
 use crate::{Error, Result, background};
 
 /// For this long after any news the thread does not sleep, since short work ends sooner than a sleep.
@@ -21,13 +21,13 @@ const SLEEP_DIVISOR: u32 = 32;
 const LONGEST_SLEEP: Duration = Duration::from_millis(1);
 
 struct Watch {
-    mark: Arc<Mark>,
+    marker: Arc<Marker>,
     complete: Box<dyn FnOnce(Result<()>) + Send>,
 }
 
 enum Message {
     Watch(Watch),
-    /// It is dropped after the next look at every mark.
+    /// It is dropped after the next look at every marker.
     CatchUp(Sender<()>),
 }
 
@@ -46,9 +46,9 @@ pub(crate) fn catch_up() {
     }
 }
 
-/// Calls `complete` on the poller's thread, once the mark is reached or the device has failed.
+/// Calls `complete` on the poller's thread, once the marker is reached or the device has failed.
 pub(super) fn watch(
-    mark: Arc<Mark>,
+    marker: Arc<Marker>,
     complete: impl FnOnce(Result<()>) + Send + 'static,
 ) -> Result<()> {
     let no_thread = |cause: &dyn std::fmt::Display| {
@@ -64,11 +64,11 @@ pub(super) fn watch(
         }
     };
     let complete = Box::new(complete);
-    (sender.send(Message::Watch(Watch { mark, complete }))).map_err(|cause| no_thread(&cause))
+    (sender.send(Message::Watch(Watch { marker, complete }))).map_err(|cause| no_thread(&cause))
 }
 
 fn run(incoming: &Receiver<Message>) {
-    // A stream reaches its marks in order, so only the first of each is asked about.
+    // A stream reaches its markers in order, so only the first of each is asked about.
     let mut by_stream = HashMap::<usize, VecDeque<Watch>>::new();
     let mut last_news = Instant::now();
     loop {
@@ -90,17 +90,17 @@ fn run(incoming: &Receiver<Message>) {
                     continue;
                 }
             };
-            let (stream, number) = watch.mark.position();
+            let (stream, number) = watch.marker.position();
             let line = by_stream.entry(stream).or_default();
-            let index = line.partition_point(|earlier| earlier.mark.position().1 <= number);
+            let index = line.partition_point(|earlier| earlier.marker.position().1 <= number);
             line.insert(index, watch);
             last_news = Instant::now();
         }
         by_stream.retain(|_, line| {
-            while let Some(outcome) = line.front().and_then(|watch| watch.mark.outcome())
-                && let Some(Watch { mark, complete }) = line.pop_front()
+            while let Some(outcome) = line.front().and_then(|watch| watch.marker.outcome())
+                && let Some(Watch { marker, complete }) = line.pop_front()
             {
-                drop(mark);
+                drop(marker);
                 background::survive(|| complete(outcome));
                 last_news = Instant::now();
             }

@@ -7,33 +7,33 @@ use hip_sys::hipStream_t;
 use parking_lot::MutexGuard;
 use smallvec::SmallVec;
 
-use super::kept::{Keepsake, Kept};
-use super::mark::Place;
-use super::visits::{Claims, Visits};
-use super::{Branch, Footprint, Mark, Stream};
+use super::foreign::{Footprints, ForeignAccesses};
+use super::keep_alive::{KeepAlive, KeepAliveSet};
+use super::marker::Place;
+use super::{CaptureHandle, Footprint, Marker, Stream};
 use crate::current::Current;
 use crate::memory::Use;
 use crate::{Error, Result, cleanup};
 
 pub(super) struct State {
-    pub(super) capture: Option<Branch>,
-    pub(super) kept: Kept,
-    pub(super) visits: Visits,
-    /// Whether other streams rely on marks of this one.
-    pub(super) has_visited: bool,
-    pub(super) marks: u64,
+    pub(super) capture: Option<CaptureHandle>,
+    pub(super) kept: KeepAliveSet,
+    pub(super) foreign: ForeignAccesses,
+    /// Whether other streams rely on markers of this one.
+    pub(super) has_dependents: bool,
+    pub(super) markers: u64,
     /// Where the latest sweep of `kept` was.
-    swept: Option<Mark>,
+    swept: Option<Marker>,
 }
 
 impl State {
     pub(super) fn new() -> Self {
         Self {
             capture: None,
-            kept: Kept::new(),
-            visits: Visits::default(),
-            has_visited: false,
-            marks: 0,
+            kept: KeepAliveSet::new(),
+            foreign: ForeignAccesses::default(),
+            has_dependents: false,
+            markers: 0,
             swept: None,
         }
     }
@@ -87,7 +87,7 @@ impl Queue<'_> {
     }
 
     #[inline]
-    pub(crate) fn capture(&self) -> Option<&Branch> {
+    pub(crate) fn capture(&self) -> Option<&CaptureHandle> {
         self.state.capture.as_ref()
     }
 
@@ -98,30 +98,30 @@ impl Queue<'_> {
     }
 
     #[inline]
-    pub(super) fn keep_at(&mut self, address: usize, share: &dyn Fn() -> Keepsake) {
+    pub(super) fn keep_at(&mut self, address: usize, share: &dyn Fn() -> KeepAlive) {
         match &self.state.capture {
-            Some(branch) => branch.keep(address, share),
+            Some(capture) => capture.keep(address, share),
             None => self.state.kept.keep(address, share),
         }
     }
 
     /// Marks the current end of a stream that does not capture.
-    pub(crate) fn mark(&mut self) -> Result<Mark> {
-        let mut mark = Mark::untimed(self.stream.device())?;
-        self.record(&mut mark).map(|()| mark)
+    pub(crate) fn mark(&mut self) -> Result<Marker> {
+        let mut marker = Marker::untimed(self.stream.device())?;
+        self.record(&mut marker).map(|()| marker)
     }
 
-    pub(crate) fn record(&mut self, mark: &mut Mark) -> Result<()> {
-        self.state.marks += 1;
-        mark.record(Place {
-            fence: self.stream.fence().clone(),
-            number: self.state.marks,
+    pub(crate) fn record(&mut self, marker: &mut Marker) -> Result<()> {
+        self.state.markers += 1;
+        marker.record(Place {
+            weak: self.stream.weak().clone(),
+            number: self.state.markers,
             uses: self.state.kept.uses(),
         })
     }
 
     /// Lets go of what only the first `uses` needed, which have finished.
-    pub(super) fn let_go(&mut self, uses: u64) {
+    pub(super) fn release_until(&mut self, uses: u64) {
         cleanup::drop_shares(self.state.kept.take_until(uses));
     }
 
@@ -132,11 +132,11 @@ impl Queue<'_> {
             return Ok(());
         }
         let finished = match &self.state.swept {
-            Some(mark) => mark.is_done()?.then(|| mark.uses()),
+            Some(marker) => marker.is_done()?.then(|| marker.uses()),
             None => Some(0),
         };
         if let Some(uses) = finished {
-            self.let_go(uses);
+            self.release_until(uses);
             self.state.swept = Some(self.mark()?);
         }
         self.state.kept.put_off_sweep();
@@ -144,33 +144,33 @@ impl Queue<'_> {
     }
 
     /// Makes later work here wait for all that other streams are doing to this one's buffers.
-    pub(crate) fn follow_all_visits(&mut self) -> Result<()> {
-        self.follow_visits(|_| true)
+    pub(crate) fn follow_all_foreign(&mut self) -> Result<()> {
+        self.follow_foreign(|_| true)
     }
 
     #[inline]
-    pub(super) fn follow_visits(&mut self, matters: impl Fn(&Footprint) -> bool) -> Result<()> {
-        if self.state.visits.is_empty() {
+    pub(super) fn follow_foreign(&mut self, matters: impl Fn(&Footprint) -> bool) -> Result<()> {
+        if self.state.foreign.is_empty() {
             return Ok(());
         }
-        self.state.visits.settle(self.stream, matters)
+        self.state.foreign.settle(self.stream, matters)
     }
 
     /// Waits until the stream is idle, and lets `begin` make it record instead of run.
     pub(crate) fn begin_capture(
         &mut self,
-        branch: Branch,
+        capture: CaptureHandle,
         begin: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        self.follow_all_visits()?;
-        self.stream.fence().wait()?;
-        self.stream.fence().begin_capture(begin)?;
-        self.state.capture = Some(branch);
+        self.follow_all_foreign()?;
+        self.stream.weak().wait()?;
+        self.stream.weak().begin_capture(begin)?;
+        self.state.capture = Some(capture);
         Ok(())
     }
 
     pub(crate) fn end_capture(&mut self) {
-        self.stream.fence().end_capture();
+        self.stream.weak().end_capture();
         self.state.capture = None;
     }
 
@@ -178,7 +178,7 @@ impl Queue<'_> {
     #[inline]
     pub(super) fn admit(&self, not_replayable: Option<&str>) -> Result<()> {
         match (self.capture(), not_replayable) {
-            (Some(branch), _) if !branch.is_on_this_thread() => Err(Error::invalid_state(
+            (Some(capture), _) if !capture.is_on_this_thread() => Err(Error::invalid_state(
                 "another thread is capturing this stream",
             )),
             (Some(_), Some(action)) => Err(Error::invalid_state(format_args!(
@@ -230,7 +230,7 @@ impl Stream {
         let current = self.device().enter_quickly()?;
         let queue = self.locked();
         let state = &queue.state;
-        if state.capture.is_some() || !state.visits.is_empty() || state.kept.needs_sweep() {
+        if state.capture.is_some() || !state.foreign.is_empty() || state.kept.needs_sweep() {
             return None;
         }
         uses.for_each(|used| used.note_on_owner());
@@ -247,19 +247,24 @@ impl Stream {
     ) -> Result<R> {
         let _current = self.device().enter()?;
         let mut queue = self.locked();
-        if let Some(branch) = queue.capture() {
+        if let Some(capture) = queue.capture() {
             queue.admit(job.not_replayable)?;
-            branch.record(&uses.collect::<Vec<_>>())?;
+            capture.record(&uses.collect::<Vec<_>>())?;
             return add(&mut queue);
         }
         if uses.clone().any(|used| used.owner() != self) {
             drop(queue);
             let uses: SmallVec<[_; 8]> = uses.collect();
-            return self.enqueue_claims(job, &Claims::of(self, uses.iter().copied()), &uses, add);
+            return self.enqueue_across(
+                job,
+                &Footprints::of(self, uses.iter().copied()),
+                &uses,
+                add,
+            );
         }
         queue.sweep()?;
-        queue.follow_visits(|visit| {
-            (uses.clone()).any(|used| visit.conflicts_with_region(used.region))
+        queue.follow_foreign(|access| {
+            (uses.clone()).any(|used| access.conflicts_with_region(used.region))
         })?;
         uses.for_each(|used| used.note_on_owner());
         add(&mut queue)

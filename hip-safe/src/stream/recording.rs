@@ -13,7 +13,7 @@ use hip_sys::{hipFunction_t, ihipModuleSymbol_t};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::{Keepsake, Mark, Region};
+use super::{KeepAlive, Marker, Region};
 use crate::current::Handle;
 use crate::error::hip;
 use crate::memory::{Allocation, Use};
@@ -24,7 +24,7 @@ const ORIGIN: usize = 0;
 
 /// One stream's part in a capture.
 #[derive(Clone)]
-pub(crate) struct Branch {
+pub(crate) struct CaptureHandle {
     recording: Arc<Mutex<Recording>>,
     index: usize,
     thread: ThreadId,
@@ -33,7 +33,7 @@ pub(crate) struct Branch {
 struct Recording {
     members: Vec<Member>,
     /// The runtime may use these events until the capture has ended.
-    links: Vec<Mark>,
+    links: Vec<Marker>,
     contents: Contents,
 }
 
@@ -49,16 +49,16 @@ struct Member {
 pub(crate) struct Contents {
     pub(crate) id: u64,
     memory: HashMap<usize, Memory>,
-    kept: HashMap<usize, Keepsake>,
+    kept: HashMap<usize, KeepAlive>,
 }
 
 struct Memory {
     allocation: Arc<Allocation>,
-    touches: SmallVec<[Touch; 2]>,
+    accesses: SmallVec<[Access; 2]>,
 }
 
 /// The range that covers all of one member's reads, or all its writes, and the latest of those steps.
-struct Touch {
+struct Access {
     member: usize,
     region: Region,
     step: u64,
@@ -67,9 +67,9 @@ struct Touch {
 impl Contents {
     pub(crate) fn uses(&self) -> impl Iterator<Item = Use<'_>> {
         self.memory.values().flat_map(|memory| {
-            memory.touches.iter().map(|touch| Use {
+            memory.accesses.iter().map(|access| Use {
                 allocation: &memory.allocation,
-                region: touch.region,
+                region: access.region,
             })
         })
     }
@@ -78,18 +78,18 @@ impl Contents {
         let memory =
             (self.memory.entry(Arc::as_ptr(used.allocation).addr())).or_insert_with(|| Memory {
                 allocation: used.allocation.clone(),
-                touches: SmallVec::new(),
+                accesses: SmallVec::new(),
             });
         let region = used.region;
         let same =
-            |touch: &&mut Touch| (touch.member, touch.region.writes) == (member, region.writes);
-        match memory.touches.iter_mut().find(same) {
-            Some(touch) => {
-                touch.region.start = touch.region.start.min(region.start);
-                touch.region.end = touch.region.end.max(region.end);
-                touch.step = step;
+            |access: &&mut Access| (access.member, access.region.writes) == (member, region.writes);
+        match memory.accesses.iter_mut().find(same) {
+            Some(access) => {
+                access.region.start = access.region.start.min(region.start);
+                access.region.end = access.region.end.max(region.end);
+                access.step = step;
             }
-            None => memory.touches.push(Touch {
+            None => memory.accesses.push(Access {
                 member,
                 region,
                 step,
@@ -97,10 +97,10 @@ impl Contents {
         }
     }
 
-    fn conflicts(&self, used: Use<'_>) -> impl Iterator<Item = &Touch> {
+    fn conflicts(&self, used: Use<'_>) -> impl Iterator<Item = &Access> {
         let memory = self.memory.get(&Arc::as_ptr(used.allocation).addr());
-        (memory.into_iter().flat_map(|memory| &memory.touches))
-            .filter(move |touch| touch.region.conflicts_with(used.region))
+        (memory.into_iter().flat_map(|memory| &memory.accesses))
+            .filter(move |access| access.region.conflicts_with(used.region))
     }
 }
 
@@ -127,7 +127,7 @@ impl Recording {
             return (self.link(other, ORIGIN)).and_then(|()| self.link(ORIGIN, waiter));
         }
         // A fresh event, since HIP 6 keeps the nodes of an earlier recording.
-        let event = Mark::untimed(self.members[ORIGIN].stream.device())?;
+        let event = Marker::untimed(self.members[ORIGIN].stream.device())?;
         let (from, to) = (&self.members[other].stream, &self.members[waiter].stream);
         // SAFETY: the handles are live, and only this thread gives the streams work.
         let linked = unsafe {
@@ -147,8 +147,8 @@ impl Recording {
     }
 }
 
-impl Branch {
-    /// The first branch of a new capture.
+impl CaptureHandle {
+    /// The first stream's part in a new capture.
     pub(crate) fn origin(stream: &Stream) -> Self {
         static CAPTURES: AtomicU64 = AtomicU64::new(0);
         let recording = Recording {
@@ -184,19 +184,20 @@ impl Branch {
         self.thread == thread::current().id()
     }
 
-    pub(crate) fn keep(&self, address: usize, share: &dyn Fn() -> Keepsake) {
+    pub(crate) fn keep(&self, address: usize, share: &dyn Fn() -> KeepAlive) {
         let kept = &mut self.recording.lock().contents.kept;
         kept.entry(address).or_insert_with(share);
     }
 
-    /// Prepares for one step on this branch's stream.
+    /// Prepares for one step on this handle's stream.
     pub(crate) fn record(&self, uses: &[Use<'_>]) -> Result<()> {
         Use::enter_graph(uses)?;
         let recording = &mut *self.recording.lock();
         for &used in uses {
             let conflicts = recording.contents.conflicts(used);
-            let earlier: SmallVec<[_; 4]> =
-                conflicts.map(|touch| (touch.member, touch.step)).collect();
+            let earlier: SmallVec<[_; 4]> = conflicts
+                .map(|access| (access.member, access.step))
+                .collect();
             for (member, step) in earlier {
                 if step > *recording.members[self.index].steps_of(member) {
                     recording.link(member, self.index)?;
@@ -217,15 +218,15 @@ impl Branch {
         self.recording.lock().members[self.index].last_launch = Some(Handle::new(function));
     }
 
-    /// The capture's id and the kernel, if this branch's latest step is a launch.
+    /// The capture's id and the kernel, if this stream's latest step is a launch.
     pub(crate) fn last_launch(&self) -> Option<(u64, Handle<ihipModuleSymbol_t>)> {
         let recording = self.recording.lock();
         let function = recording.members[self.index].last_launch?;
         Some((recording.contents.id, function))
     }
 
-    /// Makes `waiter` wait for this branch so far, as a part of the capture from now on.
-    pub(super) fn lead(&self, waiter: &Stream) -> Result<()> {
+    /// Makes `waiter` wait for this stream so far, as a part of the capture from now on.
+    pub(super) fn fork_to(&self, waiter: &Stream) -> Result<()> {
         let mut queue = waiter.locked();
         let recording = &mut *self.recording.lock();
         match queue.capture() {
@@ -244,11 +245,11 @@ impl Branch {
             return Err(Error::invalid_state(message));
         }
         let index = recording.members.len();
-        let branch = Self {
+        let capture = Self {
             index,
             ..self.clone()
         };
-        queue.begin_capture(branch, || {
+        queue.begin_capture(capture, || {
             recording.members.push(Member::new(waiter));
             (recording.link(self.index, index)).inspect_err(|_| recording.members.truncate(index))
         })

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use hip_sys::hipStream_t;
 use smallvec::SmallVec;
 
-use super::{Job, Keepsake, Queue, Stream};
+use super::{Job, KeepAlive, Queue, Stream};
 use crate::current::Inside;
 use crate::memory::Use;
 use crate::{DeviceSlice, Error};
@@ -21,7 +21,7 @@ pub struct Work<'a> {
     name: &'a str,
     is_replayable: bool,
     uses: Uses<'a>,
-    kept: SmallVec<[Keepsake; 2]>,
+    kept: SmallVec<[KeepAlive; 2]>,
 }
 
 /// A `SmallVec` would fix the lifetime, and a function could not add its own locals to a caller's work.

@@ -3,12 +3,12 @@
 use std::any::Any;
 use std::sync::Arc;
 
-pub(crate) type Keepsake = Arc<dyn Any + Send + Sync>;
+pub(crate) type KeepAlive = Arc<dyn Any + Send + Sync>;
 
 /// After this many more values, a stream that no one waits for looks for finished ones.
 const SWEEP_INTERVAL: usize = 64;
 
-pub(super) struct Kept {
+pub(super) struct KeepAliveSet {
     /// Sorted by address.
     entries: Vec<Entry>,
     /// Where the last use was found, which is most often where the next one is.
@@ -20,10 +20,10 @@ pub(super) struct Kept {
 struct Entry {
     address: usize,
     latest_use: u64,
-    value: Keepsake,
+    value: KeepAlive,
 }
 
-impl Kept {
+impl KeepAliveSet {
     pub(super) fn new() -> Self {
         Self {
             // Room up front keeps launches free of allocation.
@@ -36,7 +36,7 @@ impl Kept {
 
     /// Notes a use of the value at `address`, which `share` gives if it is not held yet.
     #[inline]
-    pub(super) fn keep(&mut self, address: usize, share: &dyn Fn() -> Keepsake) {
+    pub(super) fn keep(&mut self, address: usize, share: &dyn Fn() -> KeepAlive) {
         self.uses += 1;
         match self.entries.get_mut(self.recent) {
             Some(entry) if entry.address == address => entry.latest_use = self.uses,
@@ -44,7 +44,7 @@ impl Kept {
         }
     }
 
-    fn keep_another(&mut self, address: usize, share: &dyn Fn() -> Keepsake) {
+    fn keep_another(&mut self, address: usize, share: &dyn Fn() -> KeepAlive) {
         let latest_use = self.uses;
         let found = (self.entries).binary_search_by_key(&address, |entry| entry.address);
         self.recent = found.unwrap_or_else(|index| {
@@ -76,7 +76,7 @@ impl Kept {
     }
 
     /// Hands over the values that no work has used since there were `uses`.
-    pub(super) fn take_until(&mut self, uses: u64) -> Vec<Keepsake> {
+    pub(super) fn take_until(&mut self, uses: u64) -> Vec<KeepAlive> {
         let finished = (self.entries).extract_if(.., |entry| entry.latest_use <= uses);
         let values = finished.map(|entry| entry.value).collect();
         self.sweep_at = self.sweep_at.min(self.entries.len() + SWEEP_INTERVAL);

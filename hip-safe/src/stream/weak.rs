@@ -7,13 +7,13 @@ use std::sync::{Arc, OnceLock, Weak};
 use hip_sys::{hipStream_t, ihipStream_t};
 use parking_lot::{Mutex, RwLock};
 
-use super::kept::Kept;
+use super::keep_alive::KeepAliveSet;
 use super::queue::State;
 use crate::current::Handle;
 use crate::error::{hip, is_ready};
 use crate::{Device, Result, cleanup};
 
-pub(crate) struct Fence {
+pub(crate) struct WeakStream {
     stream: Handle<ihipStream_t>,
     device: Device,
     is_owned: bool,
@@ -26,10 +26,10 @@ pub(crate) struct Fence {
     retired: OnceLock<Result<()>>,
 }
 
-/// The fences of the live streams, by their address.
-static LIVE: Mutex<BTreeMap<usize, Arc<Fence>>> = Mutex::new(BTreeMap::new());
+/// One for each live stream, by its address.
+static LIVE: Mutex<BTreeMap<usize, Arc<WeakStream>>> = Mutex::new(BTreeMap::new());
 
-impl Fence {
+impl WeakStream {
     pub(super) fn new(
         device: Device,
         stream: hipStream_t,
@@ -37,7 +37,7 @@ impl Fence {
         state: &Arc<Mutex<State>>,
     ) -> Arc<Self> {
         let (capturing, retired) = Default::default();
-        let fence = Arc::new(Self {
+        let weak = Arc::new(Self {
             stream: Handle::new(stream),
             device,
             is_owned,
@@ -46,9 +46,8 @@ impl Fence {
             capturing,
             retired,
         });
-        LIVE.lock()
-            .insert(Arc::as_ptr(&fence).addr(), fence.clone());
-        fence
+        LIVE.lock().insert(Arc::as_ptr(&weak).addr(), weak.clone());
+        weak
     }
 
     pub(crate) fn all() -> Vec<Arc<Self>> {
@@ -60,19 +59,19 @@ impl Fence {
         self.is_owned
     }
 
-    /// The stream's count of uses so far, for [`let_go`](Self::let_go) after a wait.
+    /// The stream's count of uses so far, for [`release_until`](Self::release_until) after a wait.
     pub(crate) fn uses(&self) -> u64 {
         self.with_kept(|kept| kept.uses()).unwrap_or(0)
     }
 
     /// Lets go of what only the first `uses` needed, which have finished. It never blocks.
-    pub(crate) fn let_go(self: &Arc<Self>, uses: u64) {
+    pub(crate) fn release_until(self: &Arc<Self>, uses: u64) {
         let finished = self
             .with_kept(|kept| kept.take_until(uses))
             .unwrap_or_default();
         if self.is_owned && finished.iter().any(|share| Arc::strong_count(share) == 1) {
-            let fence = self.clone();
-            cleanup::postpone(move || drop(fence.flush()));
+            let weak = self.clone();
+            cleanup::postpone(move || drop(weak.flush()));
         }
         cleanup::drop_shares(finished);
     }
@@ -81,7 +80,7 @@ impl Fence {
     fn flush(&self) -> Result<()> {
         let _current = self.device.enter()?;
         // SAFETY: the stream is live until it is retired, which the gate holds off.
-        let query = || unsafe { hip_sys::hipStreamQuery(self.stream()) };
+        let query = || unsafe { hip_sys::hipStreamQuery(self.raw()) };
         match self.ask(|| is_ready("hipStreamQuery", query()))? {
             Some(true) => self.wait(),
             _ => Ok(()),
@@ -89,13 +88,13 @@ impl Fence {
     }
 
     /// Gives `None` while the stream is locked, maybe by this very thread. A later wait makes up for it.
-    fn with_kept<R>(&self, action: impl FnOnce(&mut Kept) -> R) -> Option<R> {
+    fn with_kept<R>(&self, action: impl FnOnce(&mut KeepAliveSet) -> R) -> Option<R> {
         let state = self.state.upgrade()?;
         let mut state = state.try_lock()?;
         Some(action(&mut state.kept))
     }
 
-    pub(super) fn stream(&self) -> hipStream_t {
+    pub(super) fn raw(&self) -> hipStream_t {
         self.stream.get()
     }
 
@@ -131,7 +130,7 @@ impl Fence {
     pub(crate) fn wait(&self) -> Result<()> {
         let _current = self.device.enter()?;
         // SAFETY: the stream is live until it is retired, which the gate holds off.
-        self.ask(|| unsafe { hip!(hipStreamSynchronize(self.stream())) })
+        self.ask(|| unsafe { hip!(hipStreamSynchronize(self.raw())) })
             .map(drop)
     }
 
@@ -145,7 +144,7 @@ impl Fence {
         self.capturing.store(false, Ordering::Release);
     }
 
-    /// After this, the fence never touches the stream again.
+    /// After this, it never touches the stream again.
     pub(super) fn retire(self: &Arc<Self>, outcome: &Result<()>) {
         LIVE.lock().remove(&Arc::as_ptr(self).addr());
         let _exclusive = self.gate.write();

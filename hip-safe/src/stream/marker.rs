@@ -7,12 +7,12 @@ use std::sync::Arc;
 use hip_sys::{hipEvent_t, ihipEvent_t};
 use parking_lot::RwLock;
 
-use super::{Fence, Stream};
+use super::{Stream, WeakStream};
 use crate::current::Handle;
 use crate::error::{hip, is_ready};
 use crate::{Device, Result};
 
-pub(crate) struct Mark {
+pub(crate) struct Marker {
     raw: Handle<ihipEvent_t>,
     device: Device,
     /// Unknown for an event that other code recorded.
@@ -22,17 +22,17 @@ pub(crate) struct Mark {
 }
 
 // Its lock guards no data.
-impl RefUnwindSafe for Mark {}
+impl RefUnwindSafe for Marker {}
 
 pub(super) struct Place {
-    pub(super) fence: Arc<Fence>,
-    /// Counts the stream's marks.
+    pub(super) weak: Arc<WeakStream>,
+    /// Counts the stream's markers.
     pub(super) number: u64,
     /// The stream's count of uses of what it keeps.
     pub(super) uses: u64,
 }
 
-impl Mark {
+impl Marker {
     /// An event that is yet to be recorded.
     pub(crate) fn new(device: Device, flags: u32) -> Result<Self> {
         let _current = device.enter()?;
@@ -59,10 +59,10 @@ impl Mark {
         self.raw.get()
     }
 
-    /// An address that stands for the stream, and the mark's number there.
+    /// An address that stands for the stream, and the marker's number there.
     pub(super) fn position(&self) -> (usize, u64) {
         match &self.place {
-            Some(place) => (Arc::as_ptr(&place.fence).addr(), place.number),
+            Some(place) => (Arc::as_ptr(&place.weak).addr(), place.number),
             None => (self.raw().addr(), 0),
         }
     }
@@ -76,30 +76,30 @@ impl Mark {
         self.place.as_ref().map_or(0, |place| place.uses)
     }
 
-    pub(super) fn is_on(&self, fence: &Arc<Fence>) -> bool {
-        (self.place.as_ref()).is_some_and(|place| Arc::ptr_eq(&place.fence, fence))
+    pub(super) fn is_on(&self, weak: &Arc<WeakStream>) -> bool {
+        (self.place.as_ref()).is_some_and(|place| Arc::ptr_eq(&place.weak, weak))
     }
 
-    /// Moves the mark to the end of a stream that is locked and does not capture.
+    /// Moves the marker to the end of a stream that is locked and does not capture.
     pub(super) fn record(&mut self, place: Place) -> Result<()> {
-        let _current = place.fence.device().enter()?;
+        let _current = place.weak.device().enter()?;
         // SAFETY: both handles are live.
-        unsafe { hip!(hipEventRecord(self.raw(), place.fence.stream())) }?;
+        unsafe { hip!(hipEventRecord(self.raw(), place.weak.raw())) }?;
         self.place = Some(place);
         Ok(())
     }
 
-    fn let_go_of_earlier_work(&self) {
+    fn release_earlier(&self) {
         if let Some(place) = &self.place {
-            place.fence.let_go(place.uses);
+            place.weak.release_until(place.uses);
         }
     }
 
-    /// Gives `None` where the mark is known to be reached.
+    /// Gives `None` where the marker is known to be reached.
     fn ask<R>(&self, on: Device, question: impl FnOnce() -> Result<R>) -> Result<Option<R>> {
         let _current = on.enter()?;
         match &self.place {
-            Some(place) => place.fence.ask(question),
+            Some(place) => place.weak.ask(question),
             None => question().map(Some),
         }
     }
@@ -112,18 +112,18 @@ impl Mark {
         };
         let is_done = self.ask(self.device, query)?.unwrap_or(true);
         if is_done {
-            self.let_go_of_earlier_work();
+            self.release_earlier();
         }
         Ok(is_done)
     }
 
-    /// How the work before the mark has ended, or `None` if that is not known without waiting.
+    /// How the work before the marker has ended, or `None` if that is not known without waiting.
     pub(super) fn outcome(&self) -> Option<Result<()>> {
         let _no_waiters = self.waiters.try_write()?;
         match self.is_done() {
             Ok(false) => None,
             Ok(true) => {
-                Some((self.place.as_ref()).map_or(Ok(()), |place| place.fence.last_outcome()))
+                Some((self.place.as_ref()).map_or(Ok(()), |place| place.weak.last_outcome()))
             }
             Err(error) => Some(Err(error)),
         }
@@ -134,13 +134,13 @@ impl Mark {
         let wait = || unsafe { hip!(hipEventSynchronize(self.raw())) };
         let _waiting = self.waiters.read();
         self.ask(self.device, wait)?;
-        self.let_go_of_earlier_work();
+        self.release_earlier();
         Ok(())
     }
 
-    /// Makes later work on `waiter`, which is locked and does not capture, wait for the mark.
-    pub(super) fn hold_up(&self, waiter: &Stream) -> Result<()> {
-        if self.is_on(waiter.fence()) {
+    /// Makes later work on `waiter`, which is locked and does not capture, wait for the marker.
+    pub(super) fn enqueue_wait(&self, waiter: &Stream) -> Result<()> {
+        if self.is_on(waiter.weak()) {
             return Ok(());
         }
         // SAFETY: both handles are live.
@@ -149,7 +149,7 @@ impl Mark {
     }
 }
 
-impl Drop for Mark {
+impl Drop for Marker {
     fn drop(&mut self) {
         let raw = self.raw;
         // SAFETY: this is the only owner, and HIP allows destroying a pending event.
