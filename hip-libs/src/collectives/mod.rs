@@ -40,8 +40,8 @@
 //! waits 10 s for that, and then goes ahead.
 
 mod agreement;
+mod clique;
 mod communicator;
-mod family;
 mod id;
 mod operation;
 mod poll;

@@ -12,13 +12,13 @@ use parking_lot::Mutex;
 use rccl_sys::*;
 
 use super::Id;
-use super::family::Family;
+use super::clique::Clique;
 use super::poll::poll;
 use super::teardown::Completion;
 use crate::{Error, ErrorKind, Result};
 
 pub(super) struct Rank {
-    family: Arc<Family>,
+    clique: Arc<Clique>,
     device: Device,
     state: Mutex<State>,
 }
@@ -105,11 +105,11 @@ impl Rank {
         let since = Instant::now();
         refuse_blocking()?;
         let rank = Arc::new(Self {
-            family: Family::of(id),
+            clique: Clique::of(id),
             device,
             state: Mutex::new(State::Starting),
         });
-        rank.family.add(number as usize, &rank)?;
+        rank.clique.add(number as usize, &rank)?;
         // RCCL 2.27 waits for the other ranks, even when it is asked not to block.
         let own = rank.clone();
         let starting = thread::Builder::new()
@@ -173,9 +173,9 @@ impl Rank {
         since: Instant,
         limit: Duration,
     ) -> Result<()> {
-        self.family.arrive(number, needs);
+        self.clique.arrive(number, needs);
         poll(since, limit, || {
-            self.is_ready().and_then(|_| self.family.has_met(number))
+            self.is_ready().and_then(|_| self.clique.has_met(number))
         })
     }
 
@@ -208,7 +208,7 @@ impl Rank {
 
     /// Aborts all ranks of this communicator in the process, and waits until their kernels have ended.
     pub fn abort(&self, cause: &Error) {
-        self.family.abort(cause);
+        self.clique.abort(cause);
     }
 
     /// Refuses all later calls. It gives what `abort` has to end, and the abort to wait for.
@@ -231,7 +231,7 @@ impl Drop for Rank {
     fn drop(&mut self) {
         if let State::Live(raw) = *self.state.lock() {
             // SAFETY: nothing else has the rank any more.
-            unsafe { self.family.leave(raw) };
+            unsafe { self.clique.leave(raw) };
         }
     }
 }

@@ -76,7 +76,7 @@ impl Graph {
 
     /// Adds one run of the recorded work to the stream it was captured on.
     ///
-    /// The run takes its turn with all other work on its buffers, whichever stream owns them.
+    /// The run is ordered with all other work on its buffers, whichever stream owns them.
     #[doc(alias = "hipGraphLaunch")]
     pub fn launch(&self) -> Result<()> {
         let job = Job {

@@ -166,7 +166,7 @@ impl Allocation {
     }
 }
 
-/// Frees pool memory in turn on its stream, unless that captures.
+/// Frees pool memory in stream order, unless that captures.
 fn free_in_stream_order(stream: &Stream, address: *mut c_void, bytes: usize) -> Result<()> {
     let region = Region::new(address.addr(), bytes, true);
     let used = Use {

@@ -125,7 +125,7 @@ impl<T: Pod> DeviceSlice<T> {
 
     /// Overwrites the elements from device memory of the same length, without blocking the host.
     ///
-    /// The source may be on another stream or device; the copy then takes its turn on both streams.
+    /// The source may be on another stream or device; the copy is then ordered on both streams.
     #[doc(alias("hipMemcpyAsync", "hipMemcpyDtoD", "hipMemcpyPeerAsync"))]
     pub fn copy_from(&mut self, source: &DeviceSlice<T>) -> Result<()> {
         check_lengths(source.len(), self.len())?;

@@ -59,7 +59,7 @@ impl<T: Pod> ManagedBuffer<T> {
         Ok(unsafe { std::slice::from_raw_parts_mut(self.host_start()?, self.len()) })
     }
 
-    /// Starts moving the memory to `device`, in turn on the stream, so that kernels there need not
+    /// Starts moving the memory to `device`, in stream order, so that kernels there need not
     /// fetch it page by page. It changes no element. On HIP 6 the host waits for the stream.
     ///
     /// ```

@@ -108,7 +108,7 @@ impl Stream {
     /// Turns pinned memory into a buffer of this stream. It stays in the host's memory.
     ///
     /// That is how a graph copies from and to the host: a replay could come while the host holds a
-    /// slice, so the host uses the buffer's copies instead, which take their turn on the stream.
+    /// slice, so the host uses the buffer's copies instead, which are ordered on the stream.
     ///
     /// A copy from one such buffer to another, or from pinned memory, makes the host wait. A capture
     /// refuses to [`zero`](crate::DeviceSlice::zero) one.

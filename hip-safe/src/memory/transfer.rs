@@ -52,7 +52,7 @@ pub struct TransferError<T> {
 }
 
 impl<T: Pod> DeviceSlice<T> {
-    /// Starts copying `source` here, in turn on the stream.
+    /// Starts copying `source` here, in stream order.
     #[doc(alias("hipMemcpyAsync", "hipMemcpyHtoDAsync"))]
     pub fn start_upload(
         &mut self,
@@ -61,7 +61,7 @@ impl<T: Pod> DeviceSlice<T> {
         self.stream().clone().start_upload(self, source, ..)
     }
 
-    /// Starts copying these elements to `destination`, in turn on the stream.
+    /// Starts copying these elements to `destination`, in stream order.
     #[doc(alias("hipMemcpyAsync", "hipMemcpyDtoHAsync"))]
     pub fn start_download(
         &self,

@@ -50,7 +50,7 @@ impl Stream {
     /// Starts describing raw calls on this stream, such as a library's matrix product. Errors
     /// carry `name`.
     ///
-    /// The calls then count as this crate's own. They take their turn with all other work on the
+    /// The calls then count as this crate's own. They are ordered with all other work on the
     /// declared buffers, whichever stream of the device owns them; dropping a buffer waits for them;
     /// and a graph that records them keeps the buffers. So a function that declares all it uses can
     /// be safe:

@@ -19,7 +19,7 @@ struct Head {
     mismatches: u64,
     non_finite: [[u64; 2]; 2],
     /// The bits of the sum of magnitudes, but for the last: whether the block shows that a pass is not weak.
-    sum_and_telling: u64,
+    sum_and_significant: u64,
 }
 
 const HEAD_WORDS: usize = size_of::<Head>() / 8;
@@ -81,8 +81,12 @@ impl Format {
                 (tally.max_error, tally.worst.index) = (head.max_error, head.worst);
                 worst_block = Some(block);
             }
-            tally.add_counts(head.mismatches, head.non_finite, head.sum_and_telling & 1);
-            findings.magnitudes.quick += f64::from_bits(head.sum_and_telling & !1);
+            tally.add_counts(
+                head.mismatches,
+                head.non_finite,
+                head.sum_and_significant & 1,
+            );
+            findings.magnitudes.quick += f64::from_bits(head.sum_and_significant & !1);
         }
         if let Some(block) = worst_block {
             tally.worst = self.entry(entries, block, 0);

@@ -93,7 +93,7 @@ impl Report {
                 nan: nan as usize,
                 infinite: infinite as usize,
             }),
-            is_weak: tally.mismatches == 0 && tally.witnesses == 0,
+            is_weak: tally.mismatches == 0 && tally.significant == 0,
             spread: (tally.mismatches > 0).then(|| Box::new(spread.clone())),
         }
     }

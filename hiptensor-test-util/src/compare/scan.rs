@@ -43,10 +43,10 @@ pub(super) fn scan<A: Element, B: Element>(
                     Some(how) => magnitudes.add::<f32>(how, components(b)),
                     None => {}
                 }
-                let may_be_weak = tally.witnesses == 0 && tally.mismatches == 0;
+                let may_be_weak = tally.significant == 0 && tally.mismatches == 0;
                 if may_be_weak && !at_limit.clears(&zeros[..b.len()], b, bounds) {
                     let fails = |(&b, &bound)| rule.error(A::zeroed(), b, bound) > least_limit;
-                    tally.witnesses = b.iter().zip(bounds).any(fails).into();
+                    tally.significant = b.iter().zip(bounds).any(fails).into();
                 }
                 if !filter.clears(a, b, bounds) {
                     let words = a.chunks(WORD).zip(b.chunks(WORD)).zip(bounds.chunks(WORD));

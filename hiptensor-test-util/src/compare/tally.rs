@@ -32,7 +32,7 @@ pub(crate) struct Tally {
     pub non_finite: [[u64; 2]; 2],
     /// Above 0 if there is an element for which a result of zero would fail. It means nothing once
     /// there are mismatches.
-    pub witnesses: u64,
+    pub significant: u64,
     pub worst: Entry,
     /// The first mismatches, in order.
     pub first: [Entry; LISTED],
@@ -43,7 +43,7 @@ impl Tally {
         max_error: 0.0,
         mismatches: 0,
         non_finite: [[0; 2]; 2],
-        witnesses: 0,
+        significant: 0,
         worst: Entry::NONE,
         first: [Entry::NONE; LISTED],
     };
@@ -52,7 +52,7 @@ impl Tally {
         if self.is_beaten_by(other.max_error, other.worst.index) {
             (self.max_error, self.worst) = (other.max_error, other.worst);
         }
-        self.add_counts(other.mismatches, other.non_finite, other.witnesses);
+        self.add_counts(other.mismatches, other.non_finite, other.significant);
         self.merge_first(other.first.into_iter().take(other.mismatches as usize));
     }
 
@@ -62,13 +62,13 @@ impl Tally {
     }
 
     #[inline]
-    pub fn add_counts(&mut self, mismatches: u64, non_finite: [[u64; 2]; 2], witnesses: u64) {
+    pub fn add_counts(&mut self, mismatches: u64, non_finite: [[u64; 2]; 2], significant: u64) {
         let counts = self.non_finite.as_flattened_mut().iter_mut();
         for (count, more) in counts.zip(non_finite.as_flattened()) {
             *count += more;
         }
         self.mismatches += mismatches;
-        self.witnesses += witnesses;
+        self.significant += significant;
     }
 
     /// Merges another part's first mismatches, which come in order.

@@ -164,8 +164,8 @@ fn unit<F: Real>(bits: u64) -> F {
 fn standard_normal<F: Real>(key: u64, counter: u64) -> F {
     let share = F::of(random_bits(key, 2 * counter) | 1) / F::of(u64::MAX);
     let radius = square_root(F::of(-2).mul_add(logarithm(share), F::zero()));
-    let turn = unit::<F>(random_bits(key, 2 * counter + 1)) - F::of(0.5);
-    radius * sine(turn * F::of(PI))
+    let phase = unit::<F>(random_bits(key, 2 * counter + 1)) - F::of(0.5);
+    radius * sine(phase * F::of(PI))
 }
 
 /// The same with both of its results, which go to neighbouring components.
@@ -184,13 +184,13 @@ fn fast_standard_normal<F: Real>(key: u64, counter: u64) -> F {
         )
     };
     let radius = fast_square_root(F::of(-2).mul_add(logarithm(share), F::zero()));
-    let turn = unit::<F>(second) - F::of(0.5);
-    let turn = match (counter % 2, is_behind) {
-        (0, _) => turn,
-        (_, 0) => F::of(0.5) - turn.abs(),
-        _ => -(F::of(0.5) - turn.abs()),
+    let phase = unit::<F>(second) - F::of(0.5);
+    let phase = match (counter % 2, is_behind) {
+        (0, _) => phase,
+        (_, 0) => F::of(0.5) - phase.abs(),
+        _ => -(F::of(0.5) - phase.abs()),
     };
-    radius * sine(turn * F::of(PI))
+    radius * sine(phase * F::of(PI))
 }
 
 #[inline(always)]

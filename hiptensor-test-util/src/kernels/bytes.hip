@@ -66,7 +66,7 @@ template <int FRACTION, int BIAS, u32 TOP> struct PairedFilter<f8<FRACTION, BIAS
         return hides_non_finite(codes) | (FRACTION == 2 && TOP == 0x7f && hides_non_finite(reinterpret<Pack<f8e5m2>>(codes)));
     }
 
-    // The value of the byte that a bit of `doubtful` stands for.
+    // The value of the byte that a bit of `candidates` stands for.
     INLINE static f32 value_at(const Codes& codes, u32 bit) {
         u32 word = codes.words[0];
         if constexpr (Codes::WORDS == 4) {
@@ -79,7 +79,7 @@ template <int FRACTION, int BIAS, u32 TOP> struct PairedFilter<f8<FRACTION, BIAS
 
     // Whether some error of two packs may exceed `bound`, for which `weight` is made.
     INLINE static bool finds_rival(const Codes& a, const Codes& b, u32 weight, const Rule& rule, f64 bound) {
-        u32 even[Codes::WORDS], odd[Codes::WORDS], all = ~0u, doubtful = 0;
+        u32 even[Codes::WORDS], odd[Codes::WORDS], all = ~0u, candidates = 0;
 #pragma unroll
         for (u32 at = 0; at < Codes::WORDS; ++at) {
             u32 unlike = a.words[at] ^ b.words[at];
@@ -92,15 +92,15 @@ template <int FRACTION, int BIAS, u32 TOP> struct PairedFilter<f8<FRACTION, BIAS
         if (beyond | ((~all & SIGNS) == 0)) return beyond;
 #pragma unroll
         for (u32 at = 0; at < Codes::WORDS; ++at) {
-            doubtful |= (~((even[at] >> 8 & 0x00ff00ffu) | (odd[at] & 0xff00ff00u)) & 0x80808080u) >> at;
+            candidates |= (~((even[at] >> 8 & 0x00ff00ffu) | (odd[at] & 0xff00ff00u)) & 0x80808080u) >> at;
         }
         // Most of them tie with the worst error, which only exact arithmetic can show.
-        bool found = __popc(doubtful) > FEW_LANES;
-        while (!found && doubtful != 0) {
-            const u32 bit = highest_bit(doubtful);
+        bool found = __popc(candidates) > FEW_LANES;
+        while (!found && candidates != 0) {
+            const u32 bit = highest_bit(candidates);
             const Pair<f64> pair = pair_of<f64>(value_at(a, bit), value_at(b, bit), 0.0);
             found = Fraction::of(pair, rule.weights).exceeds(bound);
-            doubtful ^= 1u << bit;
+            candidates ^= 1u << bit;
         }
         return found;
     }

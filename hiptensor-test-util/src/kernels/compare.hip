@@ -24,8 +24,8 @@ struct Record {
         f64 max_error;
         u64 worst;
         u64 counts[COUNTERS];
-        // The bits of the sum of magnitudes, with `is_telling` for the last. A second line would cost more.
-        u64 sum_and_telling;
+        // The bits of the sum of magnitudes, with `is_significant` for the last. A second line would cost more.
+        u64 sum_and_significant;
     } head;
     // This is left unwritten if there are no mismatches.
     struct alignas(64) {
@@ -70,7 +70,7 @@ INLINE void merge_wavefront(const Thread& thread, Shared& shared) {
     if (threadIdx.x % warpSize == 0) {
         shared.errors[wave] = thread.worst.error;
         if (SUMS_MAGNITUDES) shared.magnitudes[wave] = magnitudes;
-        atomicOr((u32*)&shared.record.head.sum_and_telling, thread.is_telling);
+        atomicOr((u32*)&shared.record.head.sum_and_significant, thread.is_significant);
     }
     thread.list.finish(shared.lists + wave * LISTED);
     u32 any = 0;
@@ -100,7 +100,7 @@ INLINE void merge_block(const Thread& thread, Shared& shared) {
         f64 sum = 0;
 #pragma unroll
         for (u32 wave = 0; wave < MAX_WAVES; ++wave) sum += wave < waves ? shared.magnitudes[wave] : 0;
-        shared.record.head.sum_and_telling |= reinterpret<u64>(sum) & ~1ull;
+        shared.record.head.sum_and_significant |= reinterpret<u64>(sum) & ~1ull;
     }
     if (reinterpret<u64>(thread.worst.error) == top && thread.worst.index != NONE) atomicMin(contended(shared.chosen), thread.worst.index);
     if (me < waves * LISTED && shared.lists[me] != NONE) {
@@ -163,11 +163,11 @@ compare(const Result* result, const Reference* reference, const Reference* bound
     const Sides sides = {result, reference, bounds};
     const Values sampled = sample(sides, walk, modes);
     const f64 to_beat = non_finite_lanes(sampled) != 0 ? 0 : just_under(sampled.error(0, rule));
-    Thread thread = {{to_beat, NONE}, {}, {}, {}, 0, false, starts_with_witness(rule, sampled), 0};
+    Thread thread = {{to_beat, NONE}, {}, {}, {}, 0, false, starts_significant(rule, sampled), 0};
     shared.spreads[threadIdx.x] = {};
     share_worst(thread, rule);
     SizeScreen<Reference> screen;
-    if (!thread.is_telling) screen.fit(rule);
+    if (!thread.is_significant) screen.fit(rule);
 
     constexpr Count TILE = BLOCK * UNROLL;
     // A small array is done soonest with one pack for each thread. The host then gives enough blocks.
@@ -175,7 +175,7 @@ compare(const Result* result, const Reference* reference, const Reference* bound
     for (Count tile = blockIdx.x * (is_thin ? BLOCK : TILE); tile < Count(walk.packs); tile += gridDim.x * TILE) {
         Values values[UNROLL];
         const Packs packs = load_tile(sides, walk, modes, tile, is_thin, values);
-        if (!thread.is_telling) thread.is_telling = finds_witness(rule, screen, values);
+        if (!thread.is_significant) thread.is_significant = finds_significant(rule, screen, values);
         // The mismatches of all steps.
         u32 wrong = 0;
         u32 troubled = false;
@@ -189,7 +189,7 @@ compare(const Result* result, const Reference* reference, const Reference* bound
             troubled |= thread.troubled;
         }
         if (!troubled) continue;
-        thread.is_telling = true;
+        thread.is_significant = true;
         thread.counts[MISMATCHES] += __popc(wrong);
         shared.spreads[threadIdx.x].add(wrong, packs, grid, shared.axes, shared.record.trouble.spread);
         thread.list.add(wrong, packs, shared.lists + threadIdx.x / warpSize * LISTED);

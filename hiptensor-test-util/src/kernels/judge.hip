@@ -26,8 +26,8 @@ struct Thread {
     Filter filter;
     u32 paired_weight;
     u32 troubled;
-    // Whether the comparison is known not to be weak. Trouble shows that, as a witness does.
-    u32 is_telling;
+    // Whether the comparison is known not to be weak. Trouble shows that, as a significant element does.
+    u32 is_significant;
     f64 magnitudes;
 };
 
@@ -185,15 +185,15 @@ INLINE bool needs_inspection(const Thread& thread, const Rule& rule, const Value
     const bool hidden = hides_non_finite(values.a) | hides_non_finite(values.b);
     if (!OFTEN_TIED) return vote(hidden | !values.are_cleared(thread.filter)) != 0;
     const f64 to_beat = error_to_beat(thread, first), bound = to_beat < rule.limit ? to_beat : rule.limit;
-    u32 doubtful = 0;
+    u32 candidates = 0;
     if (BYTES) {
         const Pack<Result> b = reinterpret<Pack<Result>>(values.b);
         if (vote(hidden | (differences(values.a, b) != 0)) == 0) return false;
         if (HAS_PAIRED_FILTER) return vote(PairedFilter<Result>::finds_rival(values.a, b, thread.paired_weight, rule, bound)) != 0;
-        doubtful = unequal_bytes(values.a, b);
+        candidates = unequal_bytes(values.a, b);
     }
-    if (!BYTES || vote(__popc(doubtful) > FEW_LANES) != 0) doubtful = values.doubtful(thread.filter);
-    return vote(hidden || __popc(doubtful) > FEW_LANES || any_exceeds(values, doubtful, rule, bound)) != 0;
+    if (!BYTES || vote(__popc(candidates) > FEW_LANES) != 0) candidates = values.candidates(thread.filter);
+    return vote(hidden || __popc(candidates) > FEW_LANES || any_exceeds(values, candidates, rule, bound)) != 0;
 }
 
 // One element for each lane, spread over the tensor. A wavefront soon meets the start anyway, so its

@@ -174,7 +174,7 @@ struct Values {
     INLINE f64 bound(u32 lane) const { return MEASURE == BOUNDED ? f64(widen(bounds[lane])) : 0; }
 
     // A bit for each lane that the filter does not clear.
-    INLINE u32 doubtful(const Filter& filter) const {
+    INLINE u32 candidates(const Filter& filter) const {
         u32 lanes = 0;
 #pragma unroll
         for (u32 lane = 0; lane < LANES; ++lane) {

@@ -144,8 +144,8 @@ template <class T> INLINE T from_standard(const Parameters& parameters, Work sta
 template <class T> INLINE T normal_value(const Parameters& parameters, u64 counter) {
     const Work share = Work(random_bits(parameters.seed, 2 * counter) | 1) * Work(0x1p-64);
     const Work radius = square_root(fused(Work(-2), logarithm(share), Work(0)));
-    const Work turn = unit(random_bits(parameters.seed, 2 * counter + 1)) - Work(0.5);
-    return from_standard<T>(parameters, radius * sine(turn * HALF_TURN));
+    const Work phase = unit(random_bits(parameters.seed, 2 * counter + 1)) - Work(0.5);
+    return from_standard<T>(parameters, radius * sine(phase * HALF_TURN));
 }
 
 // The same with both of its results: the sine for member 0 of a pair, and the cosine for member 1.
@@ -154,9 +154,9 @@ template <class T> INLINE T fast_normal_value(const Parameters& parameters, u64 
     const u64 second = WIDE ? random_bits(parameters.seed, 2 * pair + 1) : first;
     const Work share = Work(WorkBits(first) | 1) * Work(WIDE ? 0x1p-64 : 0x1p-32);
     const Work radius = fast_square_root(fused(Work(-2), logarithm(share), Work(0)));
-    const Work turn = unit(second) - Work(0.5), rest = Work(0.5) - magnitude(turn);
+    const Work phase = unit(second) - Work(0.5), rest = Work(0.5) - magnitude(phase);
     const bool behind = second >> (WIDE ? 0 : 32) & 1;
-    return from_standard<T>(parameters, radius * sine((member == 0 ? turn : behind ? -rest : rest) * HALF_TURN));
+    return from_standard<T>(parameters, radius * sine((member == 0 ? phase : behind ? -rest : rest) * HALF_TURN));
 }
 
 // How many neighbouring components share their random bits.

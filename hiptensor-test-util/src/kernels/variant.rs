@@ -30,7 +30,7 @@ const COMPARE: &str = source!(
     "list",
     "load",
     "judge",
-    "witness",
+    "significant",
     "compare"
 );
 const GATHER: &str = source!("walk", "gather");

@@ -116,7 +116,7 @@ impl Contraction {
         self
     }
 
-    /// Queues the reference on the stream of `a`, in its turn on the other inputs' streams too.
+    /// Queues the reference on the stream of `a`, in order with the other inputs' streams too.
     pub fn on_device<A: Contractible, B: Contractible<Sum = A::Sum>>(
         &self,
         a: &DeviceSlice<A>,

@@ -1,15 +1,15 @@
 //! What `HIP_CPU_CHECK=1` looks for at each access of a kernel.
 //!
-//! Blocks run one after another and threads in turn, so a race is not seen happening. It is two
+//! Blocks and threads run one after another, so a race is not seen happening. It is two
 //! accesses to one byte that no barrier, fence or atomic puts in order.
 
 mod areas;
+mod bounds;
 mod event;
 mod finding;
 mod order;
 mod race;
 mod shadow;
-mod touch;
 mod types;
 mod written;
 
@@ -21,13 +21,13 @@ use crate::compiler::mark::Mark;
 use crate::{POISON, TRACED_STACK_BYTES};
 use areas::Space;
 pub(crate) use areas::{Allocation, Areas};
+use bounds::{PendingAccess, check_bounds, out_of_bounds};
 use event::Action;
 pub(crate) use event::Event;
 use finding::place_in;
 pub(crate) use finding::{Finding, Thread};
 use order::{Order, Scope};
 use shadow::{Access, Kind};
-use touch::{Touch, check_bounds, out_of_bounds};
 pub(crate) use types::other_type;
 pub(crate) use written::Written;
 
@@ -35,8 +35,8 @@ pub(crate) use written::Written;
 const OWN_STACK_BYTES: usize = 32 * 1024;
 
 /// A write that races, unless it leaves the bytes as they were.
-struct Suspect {
-    touch: Touch,
+struct RacyWrite {
+    pending: PendingAccess,
     call: Option<Mark>,
     other: Access,
     before: Vec<u8>,
@@ -47,11 +47,11 @@ pub(crate) struct Checker {
     areas: Areas,
     grid: [u32; 3],
     block: [u32; 3],
-    suspect: Option<Suspect>,
+    racy_write: Option<RacyWrite>,
     /// The sites whose reads have been first guesses for a compare-and-swap.
     guesses: BTreeSet<u32>,
-    /// By site, races that stand unless it turns out to be one of those before the block ends.
-    doubts: BTreeMap<u32, (Touch, Access)>,
+    /// By site, races that stand unless the site proves to be one of those before the block ends.
+    tentative_races: BTreeMap<u32, (PendingAccess, Access)>,
     /// The thread and address of the last event, if that was an atomic read.
     last_atomic_read: Option<(usize, usize)>,
     finding: Option<(usize, Finding)>,
@@ -64,9 +64,9 @@ impl Checker {
             areas,
             grid,
             block,
-            suspect: None,
+            racy_write: None,
             guesses: BTreeSet::new(),
-            doubts: BTreeMap::new(),
+            tentative_races: BTreeMap::new(),
             last_atomic_read: None,
             finding: None,
         }
@@ -81,9 +81,10 @@ impl Checker {
         let (thread, finding) = (self.finding.take())
             .or_else(|| self.settle().err())
             .or_else(|| {
-                let mut doubts = std::mem::take(&mut self.doubts).into_iter();
-                let (_, (touch, other)) = doubts.find(|(site, _)| !self.guesses.contains(site))?;
-                Some((touch.thread, self.race(&touch, other)))
+                let mut tentative_races = std::mem::take(&mut self.tentative_races).into_iter();
+                let (_, (pending, other)) =
+                    tentative_races.find(|(site, _)| !self.guesses.contains(site))?;
+                Some((pending.thread, self.race(&pending, other)))
             })?;
         Some((self.thread_at(self.order.now, thread), finding))
     }
@@ -146,7 +147,7 @@ impl Checker {
             ..
         } = *event;
         // A copy announces its write before its read, and is made after both.
-        if self.suspect.is_some() && action != Action::Read {
+        if self.racy_write.is_some() && action != Action::Read {
             self.settle()?;
         }
         // The prelude's atomics on floats are an atomic read and then an exchange.
@@ -174,13 +175,13 @@ impl Checker {
             return Ok(());
         }
         let addresses = address..address.saturating_add(bytes);
-        let touch = Touch {
+        let pending = PendingAccess {
             thread,
             kind,
             addresses,
             mark,
         };
-        self.touch(&touch, reads, call)
+        self.check_access(&pending, reads, call)
             .map_err(|finding| (thread, finding.under(call())))
     }
 
@@ -202,29 +203,29 @@ impl Checker {
     }
 
     #[inline]
-    fn touch(
+    fn check_access(
         &mut self,
-        touch: &Touch,
+        pending: &PendingAccess,
         reads: bool,
         call: &impl Fn() -> Option<Mark>,
     ) -> Result<(), Finding> {
-        let Touch {
+        let PendingAccess {
             thread,
             kind,
             ref addresses,
             mark,
-        } = *touch;
+        } = *pending;
         let Some(area) = self.areas.holding(addresses.start, mark.address()) else {
-            return Err(self.stray(touch));
+            return Err(self.stray(pending));
         };
-        check_bounds(area, touch)?;
+        check_bounds(area, pending)?;
         let reach = match area.space {
             Space::Private | Space::Constant => return Ok(()),
             Space::Shared => Scope::Block,
             Space::Global => Scope::Device,
         };
         let offsets = addresses.start - area.addresses.start..addresses.end - area.addresses.start;
-        // SAFETY: the bytes lie in an area, and the kernel is about to touch them itself.
+        // SAFETY: the bytes lie in an area, and the kernel is about to access them itself.
         let contents = || unsafe { contents(addresses) };
         if let Some(written) = &area.written {
             // Poison too, as the compiler leaves a few writes unannounced.
@@ -233,9 +234,9 @@ impl Checker {
                 && contents().iter().all(|&byte| byte == POISON)
             {
                 let place = place_in(area, addresses.start);
-                let read = Touch {
+                let read = PendingAccess {
                     kind: Kind::Read,
-                    ..touch.clone()
+                    ..pending.clone()
                 };
                 return Err(Finding::failure(format!(
                     "{read} that nothing has written, at {place}"
@@ -263,9 +264,9 @@ impl Checker {
         } else {
             1
         };
-        let mut rival = None;
+        let mut conflict = None;
         (area.shadow).visit(offsets, |cell| {
-            rival = rival.or(race::record(
+            conflict = conflict.or(race::record(
                 cell,
                 access,
                 addresses.start,
@@ -274,21 +275,23 @@ impl Checker {
                 &mut self.guesses,
             ))
         });
-        match rival {
+        match conflict {
             None => {}
             Some(other) if let Some(site) = race::possible_guess(other, access) => {
-                self.doubts.entry(site).or_insert((touch.clone(), other));
+                self.tentative_races
+                    .entry(site)
+                    .or_insert((pending.clone(), other));
             }
             Some(other) if kind == Kind::Write || kind == Kind::AtomicWrite => {
-                let (touch, before) = (touch.clone(), contents().to_vec());
-                self.suspect = Some(Suspect {
-                    touch,
+                let (pending, before) = (pending.clone(), contents().to_vec());
+                self.racy_write = Some(RacyWrite {
+                    pending,
                     call: call(),
                     other,
                     before,
                 });
             }
-            Some(other) => return Err(self.race(touch, other)),
+            Some(other) => return Err(self.race(pending, other)),
         }
         if kind.writes() && kind != Kind::Write {
             self.order.release(thread, addresses.start, reach);
@@ -299,46 +302,46 @@ impl Checker {
         Ok(())
     }
 
-    /// Judges the suspect write, which has been made by now.
+    /// Judges the racy write, which has been made by now.
     fn settle(&mut self) -> Result<(), (usize, Finding)> {
-        match self.suspect.take() {
+        match self.racy_write.take() {
             // SAFETY: the kernel has just written there, and has freed nothing since.
-            Some(write) if unsafe { contents(&write.touch.addresses) } != write.before => Err((
-                write.touch.thread,
-                self.race(&write.touch, write.other).under(write.call),
+            Some(write) if unsafe { contents(&write.pending.addresses) } != write.before => Err((
+                write.pending.thread,
+                self.race(&write.pending, write.other).under(write.call),
             )),
             _ => Ok(()),
         }
     }
 
     #[cold]
-    fn race(&mut self, touch: &Touch, other: Access) -> Finding {
-        let near = touch.mark.address();
+    fn race(&mut self, pending: &PendingAccess, other: Access) -> Finding {
+        let near = pending.mark.address();
         let distance = other.site.wrapping_sub(near as u32).cast_signed();
         // SAFETY: the site is that of a mark in the same library, which is smaller than 2 GiB.
         let mark = unsafe { Mark::at(near.wrapping_add_signed(distance as isize)) };
-        let area = self.areas.holding(touch.addresses.start, near);
+        let area = self.areas.holding(pending.addresses.start, near);
         let place = area
-            .map(|area| place_in(area, touch.addresses.start))
+            .map(|area| place_in(area, pending.addresses.start))
             .unwrap_or_default();
         let thread = self.thread_at(other.time, other.thread.into());
         Finding::failure(format!(
-            "{touch} in a data race with the {} at {mark} in {thread}, at {place}",
+            "{pending} in a data race with the {} at {mark} in {thread}, at {place}",
             finding::noun(other.kind)
         ))
     }
 
     #[cold]
-    fn stray(&self, touch: &Touch) -> Finding {
-        let address = touch.addresses.start;
+    fn stray(&self, pending: &PendingAccess) -> Finding {
+        let address = pending.addresses.start;
         if self.areas.was_freed(address) {
-            return Finding::illegal(format!("{touch} of a block that has been freed"));
+            return Finding::illegal(format!("{pending} of a block that has been freed"));
         }
         match self.areas.shared_near(address) {
-            Some(array) => out_of_bounds(array, touch),
+            Some(array) => out_of_bounds(array, pending),
             None => Finding {
                 stray_address: Some(address),
-                ..Finding::illegal(format!("{touch} out of bounds, at {address:#x}"))
+                ..Finding::illegal(format!("{pending} out of bounds, at {address:#x}"))
             },
         }
     }

@@ -1,4 +1,4 @@
-//! Which accesses come before which.
+//! The happens-before relation between accesses.
 //!
 //! One clock runs through a launch, and ticks at each block, barrier and fence. Between blocks, order
 //! passes through a channel: an address that one thread writes atomically after a fence, and that

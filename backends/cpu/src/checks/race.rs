@@ -38,7 +38,7 @@ pub(super) fn record(
             (cell.others.iter().filter(is_own)).filter_map(|&other| possible_guess(other, access)),
         );
     }
-    let mut rival = None;
+    let mut conflict = None;
     for other in [cell.write, cell.others[0], cell.others[1]] {
         if other.time >= oldest
             && access.kind.conflicts_with(other.kind)
@@ -47,7 +47,7 @@ pub(super) fn record(
             && !order.has_read_release(other, address, thread)
             && !order.is_published(other, thread)
         {
-            rival = rival
+            conflict = conflict
                 .filter(|&other| possible_guess(other, access).is_none())
                 .or(Some(other));
         }
@@ -55,10 +55,10 @@ pub(super) fn record(
     if access.kind == Kind::Write {
         cell.write = access;
         // One that races may turn out to change nothing, and must not hide the others from the next.
-        if rival.is_none() {
+        if conflict.is_none() {
             cell.others = Default::default();
         }
-        return rival;
+        return conflict;
     }
     // A guess must not push out a read that matters.
     if access.kind == Kind::Read && guesses.contains(&access.site) {
@@ -87,5 +87,5 @@ pub(super) fn record(
     if let Some(slot) = slot {
         others[slot] = access;
     }
-    rival
+    conflict
 }

@@ -1,11 +1,11 @@
-//! Runs the threads of one block in turn.
+//! Runs the threads of one block, one at a time.
 
 use std::cell::RefCell;
 use std::ffi::CStr;
 use std::{ptr, slice};
 
 use super::fiber::{Fiber, Stacks};
-use super::interface::{Meeting, Request, Span};
+use super::interface::{Request, Span, WaitKind};
 use super::lanes::{self, State};
 use super::library::Entry;
 use super::problem::{Cause, Problem};
@@ -13,8 +13,8 @@ use crate::checks::{Checker, Thread};
 use crate::compiler::image::Build;
 use crate::compiler::mark::Mark;
 
-/// After this many meetings a wavefront lets the next one run, which it may be waiting for.
-const MEETINGS_PER_TURN: usize = 1024;
+/// After this many cross-lane operations a wavefront lets the next one run, which it may be waiting for.
+const TIME_SLICE: usize = 1024;
 
 pub(super) struct Scheduler<'a> {
     entry: &'a Entry,
@@ -117,18 +117,18 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    /// Gives a wavefront its turn. True if each lane has ended or is at a barrier.
+    /// Gives a wavefront a time slice. True if each lane has ended or is at a barrier.
     fn run_wavefront(&mut self, first: usize, size: usize) -> Result<bool, Stop> {
         let threads = first..self.states.len().min(first + size);
         let (fibers, lanes) = (&mut self.fibers[threads.clone()], &mut self.states[threads]);
-        for _ in 0..MEETINGS_PER_TURN {
+        for _ in 0..TIME_SLICE {
             advance(fibers, lanes, self.entry)
                 .map_err(|(cause, lane)| (cause, Some(first + lane)))?;
             if lanes.iter().any(|lane| matches!(lane, State::Ready(_))) {
                 break;
             }
             let active = match self.entry.code.build {
-                Build::Optimised if lanes::any_meet(lanes) => {
+                Build::Optimised if lanes::any_at_cross_lane(lanes) => {
                     return Err((Cause::UnexpectedWait, None));
                 }
                 Build::Optimised => 0,
@@ -139,8 +139,8 @@ impl<'a> Scheduler<'a> {
             if active == 0 {
                 return Ok(true);
             }
-            if let (Meeting::WavefrontBarrier, Some(checker)) =
-                (lanes::answer(lanes, active), self.checker)
+            if let (WaitKind::WavefrontBarrier, Some(checker)) =
+                (lanes::execute(lanes, active), self.checker)
             {
                 checker
                     .borrow_mut()
@@ -155,11 +155,12 @@ impl<'a> Scheduler<'a> {
     fn release_barrier(&mut self) -> Result<bool, Stop> {
         let (mut first, mut arrived, mut votes) = (None, 0, 0);
         for (number, state) in self.states.iter().enumerate() {
-            if let State::Waiting(pause) = state
-                && first.get_or_insert((number, pause.request)).1.line == pause.request.line
+            if let State::Waiting(suspension) = state
+                && first.get_or_insert((number, suspension.request)).1.line
+                    == suspension.request.line
             {
                 arrived += 1;
-                votes += pause.request.value;
+                votes += suspension.request.value;
             }
         }
         let (Some((number, request)), threads) = (first, self.states.len()) else {
@@ -216,12 +217,12 @@ fn advance(
         if let State::Ready(reply) = *state {
             *state = match fiber.resume(reply).map_err(|trap| (trap.into(), index))? {
                 None => State::Ended,
-                Some(pause) if pause.request.kind == Meeting::Abort => {
+                Some(suspension) if suspension.request.kind == WaitKind::Abort => {
                     // SAFETY: the thread has just made the request.
-                    return Err((unsafe { abort(&pause.request, entry) }, index));
+                    return Err((unsafe { abort(&suspension.request, entry) }, index));
                 }
-                Some(pause) if pause.request.kind == Meeting::Spin => State::Ready(0),
-                Some(pause) => State::Waiting(pause),
+                Some(suspension) if suspension.request.kind == WaitKind::Spin => State::Ready(0),
+                Some(suspension) => State::Waiting(suspension),
             };
         }
     }

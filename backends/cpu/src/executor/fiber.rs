@@ -85,7 +85,7 @@ impl Stacks {
         };
         Ok(Fiber(Coroutine::with_stack(
             stack,
-            move |yielder: &Yielder<u64, Pause>, _| {
+            move |yielder: &Yielder<u64, Suspension>, _| {
                 span.wait = Some(if is_traced { wait_in_order } else { wait });
                 span.coroutine = ptr::from_ref(yielder).cast();
                 // SAFETY: the caller vouches for both.
@@ -114,14 +114,14 @@ impl Drop for Stacks {
 }
 
 /// It must be given to [`Stacks::reclaim`], as kernel frames cannot be unwound.
-pub(super) struct Fiber(Coroutine<u64, Pause, Option<Trap>, FiberStack>);
+pub(super) struct Fiber(Coroutine<u64, Suspension, Option<Trap>, FiberStack>);
 
 impl Fiber {
     /// Runs until the kernel waits (`Some`), ends (`None`) or traps.
     #[inline(always)]
-    pub fn resume(&mut self, reply: u64) -> Result<Option<Pause>, Trap> {
+    pub fn resume(&mut self, reply: u64) -> Result<Option<Suspension>, Trap> {
         match trap::catching(self.0.trap_handler(), || self.0.resume(reply)) {
-            CoroutineResult::Yield(pause) => Ok(Some(pause)),
+            CoroutineResult::Yield(suspension) => Ok(Some(suspension)),
             CoroutineResult::Return(trap) => trap.map_or(Ok(None), Err),
         }
     }
@@ -129,14 +129,14 @@ impl Fiber {
 
 /// A thread that waits.
 #[derive(Clone, Copy)]
-pub(super) struct Pause {
+pub(super) struct Suspension {
     pub request: Request,
     /// In traced code, each call that led here, from the innermost out, as its rank above its
     /// address. It lies on the fiber's stack.
     calls: *const [u64],
 }
 
-impl Pause {
+impl Suspension {
     /// # Safety
     /// Its fiber has not been resumed or reclaimed since.
     pub unsafe fn calls(&self) -> &[u64] {
@@ -167,5 +167,5 @@ unsafe extern "C" fn wait_in_order(yielder: *const c_void, request: *const Reque
 #[inline(always)]
 unsafe fn suspend(yielder: *const c_void, request: Request, calls: &[u64]) -> u64 {
     // SAFETY: as the caller promises.
-    unsafe { (*yielder.cast::<Yielder<u64, Pause>>()).suspend(Pause { request, calls }) }
+    unsafe { (*yielder.cast::<Yielder<u64, Suspension>>()).suspend(Suspension { request, calls }) }
 }

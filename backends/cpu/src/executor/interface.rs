@@ -9,9 +9,9 @@ use crate::checks::{Checker, Event};
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[allow(dead_code, reason = "kernels make these")]
-pub(super) enum Meeting {
+pub(super) enum WaitKind {
     Barrier,
-    /// The lanes of a wavefront only come together: to turn a loop, or for a volatile access.
+    /// The lanes of a wavefront only reconverge: before a loop's iteration, or at a volatile access.
     Join,
     Shuffle,
     Ballot,
@@ -19,14 +19,14 @@ pub(super) enum Meeting {
     WavefrontBarrier,
     /// It never goes on. The value is null or a C string with the reason.
     Abort,
-    /// It has long been at one atomic, and can go on once the others have had a turn.
+    /// It has long been at one atomic, and can go on once the others have run.
     Spin,
 }
 
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub(super) struct Request {
-    pub kind: Meeting,
+    pub kind: WaitKind,
     /// The line of a barrier. In format 1, the line of any call or the number of a region that ends.
     pub line: u32,
     /// The frame that waits. In format 1, a hash of the open regions, above their number.

@@ -1,30 +1,32 @@
-//! Decides which lanes of a wavefront meet next, and answers them.
+//! Reconvergence: picks the active lanes of a wavefront, and runs their cross-lane operation.
 
 use std::cmp::Reverse;
 
-use super::fiber::Pause;
-use super::interface::{Meeting, Request};
+use super::fiber::Suspension;
+use super::interface::{Request, WaitKind};
 
 #[derive(Clone, Copy)]
 pub(super) enum State {
     /// It can go on, with this reply.
     Ready(u64),
-    Waiting(Pause),
+    Waiting(Suspension),
     Ended,
 }
 
-fn at_meeting(state: &State) -> Option<&Pause> {
+fn at_cross_lane(state: &State) -> Option<&Suspension> {
     match state {
-        State::Waiting(pause) if pause.request.kind != Meeting::Barrier => Some(pause),
+        State::Waiting(suspension) if suspension.request.kind != WaitKind::Barrier => {
+            Some(suspension)
+        }
         _ => None,
     }
 }
 
-fn waiting(lanes: &[State]) -> impl Iterator<Item = (usize, &Pause)> {
-    (lanes.iter().enumerate()).filter_map(|(lane, state)| Some((lane, at_meeting(state)?)))
+fn waiting(lanes: &[State]) -> impl Iterator<Item = (usize, &Suspension)> {
+    (lanes.iter().enumerate()).filter_map(|(lane, state)| Some((lane, at_cross_lane(state)?)))
 }
 
-pub(super) fn any_meet(lanes: &[State]) -> bool {
+pub(super) fn any_at_cross_lane(lanes: &[State]) -> bool {
     waiting(lanes).next().is_some()
 }
 
@@ -34,9 +36,9 @@ pub(super) fn any_meet(lanes: &[State]) -> bool {
 /// No lane has been resumed since it gave its state.
 pub(super) unsafe fn earliest(lanes: &[State]) -> u64 {
     let (mut least, mut mask): (&[u64], _) = (&[], 0);
-    for (lane, pause) in waiting(lanes) {
+    for (lane, suspension) in waiting(lanes) {
         // SAFETY: as the caller promises.
-        let calls = unsafe { pause.calls() };
+        let calls = unsafe { suspension.calls() };
         if calls == least {
             mask |= 1 << lane;
         } else if mask == 0 || calls.iter().rev().lt(least.iter().rev()) {
@@ -51,12 +53,12 @@ pub(super) fn deepest(lanes: &[State]) -> u64 {
     let order = |request: &Request| {
         (
             Reverse(request.frame as u32),
-            request.kind == Meeting::Join,
+            request.kind == WaitKind::Join,
             request.line,
         )
     };
     let place = |request: &Request| (request.kind, request.line, request.frame >> 32);
-    let requests = || waiting(lanes).map(|(lane, pause)| (lane, &pause.request));
+    let requests = || waiting(lanes).map(|(lane, suspension)| (lane, &suspension.request));
     let first = requests()
         .map(|(_, request)| request)
         .min_by_key(|request| order(request))
@@ -65,22 +67,22 @@ pub(super) fn deepest(lanes: &[State]) -> u64 {
     together.map(|(lane, _)| 1 << lane).sum()
 }
 
-/// Makes the `active` lanes ready, and returns what they met for.
-pub(super) fn answer(lanes: &mut [State], active: u64) -> Meeting {
+/// Makes the `active` lanes ready, and returns what they waited for.
+pub(super) fn execute(lanes: &mut [State], active: u64) -> WaitKind {
     // An inactive lane reads as zero, as on AMD's GPUs.
     let mut values = [0; 64];
-    let (mut kind, mut votes) = (Meeting::Join, 0_u64);
+    let (mut kind, mut votes) = (WaitKind::Join, 0_u64);
     let is_active = |lane: usize| active >> lane & 1 != 0;
-    for (lane, Pause { request, .. }) in waiting(lanes).filter(|&(lane, _)| is_active(lane)) {
+    for (lane, Suspension { request, .. }) in waiting(lanes).filter(|&(lane, _)| is_active(lane)) {
         (kind, values[lane]) = (request.kind, request.value);
         votes |= (request.value & 1) << lane;
     }
     for (_, state) in (lanes.iter_mut().enumerate()).filter(|&(lane, _)| is_active(lane)) {
-        if let State::Waiting(Pause { request, .. }) = *state {
+        if let State::Waiting(Suspension { request, .. }) = *state {
             let is_equal = |lane: usize| u64::from(values[lane] == request.value) << lane;
             *state = State::Ready(match kind {
-                Meeting::Shuffle => values[request.source as usize % 64],
-                Meeting::Match => active & (0..64).map(is_equal).sum::<u64>(),
+                WaitKind::Shuffle => values[request.source as usize % 64],
+                WaitKind::Match => active & (0..64).map(is_equal).sum::<u64>(),
                 _ => votes,
             });
         }

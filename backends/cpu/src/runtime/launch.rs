@@ -52,14 +52,14 @@ impl Launch {
         for region in self.regions() {
             if region.take_overrun() && outcome.is_ok() {
                 let Region { bytes, start, .. } = *region;
-                let deed = format!(" wrote just outside the {bytes} bytes at {start:#x}");
-                outcome = Err((hipError_t::hipErrorIllegalAddress, deed));
+                let what = format!(" wrote just outside the {bytes} bytes at {start:#x}");
+                outcome = Err((hipError_t::hipErrorIllegalAddress, what));
             }
         }
-        outcome.map_err(|(code, deed)| {
+        outcome.map_err(|(code, what)| {
             (
                 code,
-                format!("kernel {}{deed}", self.function.readable_name()),
+                format!("kernel {}{what}", self.function.readable_name()),
             )
         })
     }

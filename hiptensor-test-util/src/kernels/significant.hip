@@ -1,4 +1,4 @@
-// Looks for a witness: an element for which a result of zero would fail.
+// Looks for a significant element: one for which a result of zero would fail.
 
 // That of EXCESS is not known yet. If the reference raises it, its largest element fails either.
 INLINE f64 least_limit(const Rule& rule) { return MEASURE == EXCESS ? rule.weights.base : rule.limit; }
@@ -34,7 +34,7 @@ template <class T> struct SizeScreen {
 };
 
 // The whole wavefront takes part.
-INLINE bool finds_witness(const Rule& rule, SizeScreen<Reference> screen, const Values (&tile)[UNROLL]) {
+INLINE bool finds_significant(const Rule& rule, SizeScreen<Reference> screen, const Values (&tile)[UNROLL]) {
     if (vote(!screen.clears(tile)) == 0) return false;
     // A loop, to keep this out of the way of the code that runs for every tile.
 #pragma unroll 1
@@ -44,13 +44,13 @@ INLINE bool finds_witness(const Rule& rule, SizeScreen<Reference> screen, const 
         for (int other = 0; other < UNROLL; ++other) {
             if (other == step) values.b = tile[other].b, values.bounds = tile[other].bounds;
         }
-        const u32 doubtful = values.doubtful(Filter::under(least_limit(rule), rule));
-        if (vote(hides_non_finite(values.b) || any_exceeds(values, doubtful, rule, least_limit(rule))) != 0) return true;
+        const u32 candidates = values.candidates(Filter::under(least_limit(rule), rule));
+        if (vote(hides_non_finite(values.b) || any_exceeds(values, candidates, rule, least_limit(rule))) != 0) return true;
     }
     return false;
 }
 
 // The same for one component of each lane, which nearly always is enough.
-INLINE bool starts_with_witness(const Rule& rule, const Values& values) {
+INLINE bool starts_significant(const Rule& rule, const Values& values) {
     return vote(any_exceeds({{}, values.b, values.bounds}, 1, rule, least_limit(rule))) != 0;
 }

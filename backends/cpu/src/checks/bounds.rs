@@ -10,14 +10,14 @@ use crate::compiler::mark::Mark;
 
 /// An access that is about to happen.
 #[derive(Clone)]
-pub(super) struct Touch {
+pub(super) struct PendingAccess {
     pub thread: usize,
     pub kind: Kind,
     pub addresses: Range<usize>,
     pub mark: Mark,
 }
 
-impl fmt::Display for Touch {
+impl fmt::Display for PendingAccess {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
@@ -30,21 +30,21 @@ impl fmt::Display for Touch {
 }
 
 #[cold]
-pub(super) fn out_of_bounds(area: &Area, touch: &Touch) -> Finding {
+pub(super) fn out_of_bounds(area: &Area, pending: &PendingAccess) -> Finding {
     Finding::illegal(format!(
-        "{touch} out of bounds, at {}",
-        place_in(area, touch.addresses.start)
+        "{pending} out of bounds, at {}",
+        place_in(area, pending.addresses.start)
     ))
 }
 
 #[inline]
-pub(super) fn check_bounds(area: &Area, touch: &Touch) -> Result<(), Finding> {
-    let (Range { start, end }, writes) = (touch.addresses.clone(), touch.kind.writes());
+pub(super) fn check_bounds(area: &Area, pending: &PendingAccess) -> Result<(), Finding> {
+    let (Range { start, end }, writes) = (pending.addresses.clone(), pending.kind.writes());
     if end > area.addresses.end {
-        return Err(out_of_bounds(area, touch));
+        return Err(out_of_bounds(area, pending));
     }
     if writes && area.space == Space::Constant {
-        return Err(Finding::illegal(format!("{touch} to a constant")));
+        return Err(Finding::illegal(format!("{pending} to a constant")));
     }
     let mut around = (area.views.iter())
         .filter(|view| view.addresses.start <= start && end <= view.addresses.end);
@@ -63,6 +63,6 @@ pub(super) fn check_bounds(area: &Area, touch: &Touch) -> Result<(), Finding> {
     let offset = start.wrapping_sub(view.addresses.start).cast_signed();
     let size = count(view.addresses.len());
     Err(Finding::illegal(format!(
-        "{touch} {what}, at offset {offset} of an argument of {size}"
+        "{pending} {what}, at offset {offset} of an argument of {size}"
     )))
 }

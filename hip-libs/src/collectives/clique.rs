@@ -15,28 +15,28 @@ use super::rank::{Rank, Raw};
 use super::teardown::{self, Completion};
 use crate::{Error, ErrorKind, Result};
 
-static FAMILIES: Mutex<Vec<(Id, Weak<Family>)>> = Mutex::new(Vec::new());
+static CLIQUES: Mutex<Vec<(Id, Weak<Clique>)>> = Mutex::new(Vec::new());
 
 #[derive(Default)]
-pub(super) struct Family {
+pub(super) struct Clique {
     members: Mutex<BTreeMap<usize, Weak<Rank>>>,
     waiting: Mutex<Waiting>,
-    /// Ranks that were dropped, and are live until the family ends.
+    /// Ranks that were dropped, and are live until the clique ends.
     departed: Mutex<Vec<Raw>>,
 }
 
-impl Family {
+impl Clique {
     pub fn of(id: Id) -> Arc<Self> {
-        let mut families = FAMILIES.lock();
-        families.retain(|(_, family)| family.strong_count() > 0);
-        let known = families
+        let mut cliques = CLIQUES.lock();
+        cliques.retain(|(_, clique)| clique.strong_count() > 0);
+        let known = cliques
             .iter()
             .find(|(known, _)| *known == id)
-            .and_then(|(_, family)| family.upgrade());
+            .and_then(|(_, clique)| clique.upgrade());
         known.unwrap_or_else(|| {
-            let family = Arc::default();
-            families.push((id, Arc::downgrade(&family)));
-            family
+            let clique = Arc::default();
+            cliques.push((id, Arc::downgrade(&clique)));
+            clique
         })
     }
 
@@ -116,7 +116,7 @@ impl Family {
     }
 }
 
-impl Drop for Family {
+impl Drop for Clique {
     fn drop(&mut self) {
         // SAFETY: the promise of `leave`.
         unsafe { teardown::close(mem::take(&mut *self.departed.lock())) };
