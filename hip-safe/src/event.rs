@@ -48,11 +48,8 @@ impl Event {
                 return queue.record(marker);
             }
             // A future keeps waiting for the point at which it was made.
-            let unused = match self
-                .spare
-                .iter()
-                .position(|marker| Arc::strong_count(marker) == 1)
-            {
+            let is_unused = |marker: &Arc<Marker>| Arc::strong_count(marker) == 1;
+            let unused = match self.spare.iter().position(is_unused) {
                 Some(index) => self.spare.swap_remove(index),
                 None => timed_marker(&self.stream)?,
             };

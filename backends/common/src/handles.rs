@@ -39,17 +39,12 @@ impl<T, E: Copy> Handles<T, E> {
     }
 
     pub fn get<H>(&self, handle: *mut H) -> Result<Arc<T>, E> {
-        self.objects
-            .lock()
-            .get(&handle.addr())
-            .cloned()
-            .ok_or(self.unknown)
+        let object = self.objects.lock().get(&handle.addr()).cloned();
+        object.ok_or(self.unknown)
     }
 
     pub fn remove<H>(&self, handle: *mut H) -> Result<Arc<T>, E> {
-        self.objects
-            .lock()
-            .remove(&handle.addr())
-            .ok_or(self.unknown)
+        let object = self.objects.lock().remove(&handle.addr());
+        object.ok_or(self.unknown)
     }
 }

@@ -21,9 +21,8 @@ struct Loaded {
 
 pub(crate) fn add_module(module: hipModule_t, kernels: Vec<Kernel>) {
     let functions = BTreeMap::new();
-    MODULES
-        .lock()
-        .insert(module.addr(), Loaded { kernels, functions });
+    let loaded = Loaded { kernels, functions };
+    MODULES.lock().insert(module.addr(), loaded);
 }
 
 /// Runs `unload`. The module is forgotten first, since another thread may be given its handle

@@ -153,11 +153,8 @@ impl Agreement {
                 &mut self.all.incoming,
             ));
         }
-        for (&peer, mailbox) in self
-            .peers
-            .iter_mut()
-            .filter(|(peer, _)| intent.transfers.contains_key(peer))
-        {
+        let peers = self.peers.iter_mut();
+        for (&peer, mailbox) in peers.filter(|(peer, _)| intent.transfers.contains_key(peer)) {
             operations.push(Operation::send(&mailbox.outgoing, peer));
             operations.push(Operation::receive(&mut mailbox.incoming, peer));
         }

@@ -29,10 +29,8 @@ impl Clique {
     pub fn of(id: Id) -> Arc<Self> {
         let mut cliques = CLIQUES.lock();
         cliques.retain(|(_, clique)| clique.strong_count() > 0);
-        let known = cliques
-            .iter()
-            .find(|(known, _)| *known == id)
-            .and_then(|(_, clique)| clique.upgrade());
+        let known = cliques.iter().find(|(known, _)| *known == id);
+        let known = known.and_then(|(_, clique)| clique.upgrade());
         known.unwrap_or_else(|| {
             let clique = Arc::default();
             cliques.push((id, Arc::downgrade(&clique)));
@@ -77,22 +75,14 @@ impl Clique {
     }
 
     fn members(&self) -> Vec<Arc<Rank>> {
-        self.members
-            .lock()
-            .values()
-            .filter_map(Weak::upgrade)
-            .collect()
+        let members = self.members.lock();
+        members.values().filter_map(Weak::upgrade).collect()
     }
 
     /// Rank `number` begins to wait for the members that it `needs`.
     pub fn arrive(&self, number: usize, needs: impl Fn(usize) -> bool) {
-        let partners = self
-            .members
-            .lock()
-            .keys()
-            .copied()
-            .filter(|&rank| needs(rank))
-            .collect();
+        let mut partners: BTreeSet<_> = self.members.lock().keys().copied().collect();
+        partners.retain(|&rank| needs(rank));
         self.waiting.lock().arrive(number, partners);
     }
 
@@ -103,10 +93,8 @@ impl Clique {
             return Ok(true);
         };
         let members = self.members.lock();
-        match partners
-            .iter()
-            .find(|rank| members[rank].strong_count() == 0)
-        {
+        let is_gone = |rank: &&usize| members[rank].strong_count() == 0;
+        match partners.iter().find(is_gone) {
             Some(gone) => Err(Error::new(
                 ErrorKind::InvalidState,
                 format_args!("rank {gone} has left the communicator"),
@@ -119,7 +107,7 @@ impl Clique {
 impl Drop for Clique {
     fn drop(&mut self) {
         // SAFETY: the promise of `leave`.
-        unsafe { teardown::close(mem::take(&mut *self.departed.lock())) };
+        unsafe { teardown::close(mem::take(self.departed.get_mut())) };
     }
 }
 
@@ -134,11 +122,8 @@ impl Waiting {
         let (mut linked, mut unchecked) = (BTreeSet::from([newcomer]), vec![newcomer]);
         while let Some(rank) = unchecked.pop() {
             for &partner in &self.0[&rank] {
-                if !self
-                    .0
-                    .get(&partner)
-                    .is_some_and(|theirs| theirs.contains(&rank))
-                {
+                let theirs = self.0.get(&partner);
+                if !theirs.is_some_and(|theirs| theirs.contains(&rank)) {
                     return;
                 }
                 if linked.insert(partner) {

@@ -57,10 +57,8 @@ impl Communicator {
         }
         for (rank, stream) in streams.iter().enumerate() {
             let device = stream.device();
-            if let Some(other) = streams[..rank]
-                .iter()
-                .position(|other| other.device() == device)
-            {
+            let mut earlier = streams[..rank].iter();
+            if let Some(other) = earlier.position(|other| other.device() == device) {
                 return Err(Error::invalid_input(format_args!(
                     "streams {other} and {rank} are both on {device}, and each rank needs a device of its own"
                 )));

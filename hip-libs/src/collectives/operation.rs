@@ -184,14 +184,9 @@ impl<'a> Operation<'a> {
 
     /// The lengths of the input and the output. One buffer stands for both.
     fn lengths(&self) -> (usize, usize) {
-        let input = self
-            .input
-            .as_ref()
-            .map(|slice| slice.len() / self.element_bytes);
-        let output = self
-            .output
-            .as_ref()
-            .map(|slice| slice.len() / self.element_bytes);
+        let len = |bytes: &DeviceSlice<u8>| bytes.len() / self.element_bytes;
+        let input = self.input.as_deref().map(len);
+        let output = self.output.as_deref().map(len);
         (input.or(output).unwrap_or(0), output.or(input).unwrap_or(0))
     }
 
@@ -263,14 +258,9 @@ impl<'a> Operation<'a> {
 
     /// Declares the buffers, and returns the call that uses them.
     pub(super) fn declare<'b>(&'b mut self, mut work: Work<'b>) -> (Work<'b>, Call) {
-        let to = self
-            .output
-            .as_mut()
-            .map_or(ptr::null_mut(), |slice| slice.as_mut_ptr().cast());
-        let from = self
-            .input
-            .as_ref()
-            .map_or(to, |slice| slice.as_ptr().cast_mut().cast());
+        let (input, output) = (self.input.as_ref(), self.output.as_mut());
+        let to = output.map_or(ptr::null_mut(), |slice| slice.as_mut_ptr().cast());
+        let from = input.map_or(to, |slice| slice.as_ptr().cast_mut().cast());
         let (kind, element, detail, count) =
             (self.kind, self.element, self.detail as c_int, self.count());
         if let Some(input) = &self.input {

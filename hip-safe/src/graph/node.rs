@@ -30,12 +30,8 @@ impl Stream {
         let no_launch = || Error::invalid_state("the stream has not just captured a launch");
         let _current = self.device().enter()?;
         let queue = self.locked();
-        let own = queue
-            .capture()
-            .filter(|capture| capture.is_on_this_thread());
-        let (capture, function) = own
-            .and_then(CaptureHandle::last_launch)
-            .ok_or_else(no_launch)?;
+        let launch = queue.capture().and_then(CaptureHandle::last_launch);
+        let (capture, function) = launch.ok_or_else(no_launch)?;
 
         let mut status = hipStreamCaptureStatus::hipStreamCaptureStatusNone;
         let (mut id, mut graph, mut nodes, mut count) = (0, ptr::null_mut(), ptr::null(), 0);

@@ -41,10 +41,8 @@ impl Update {
     /// # Safety
     /// `instance` is live and was made from the node's graph, and the update is sound to replay.
     unsafe fn apply_to(&self, instance: hipGraphExec_t) -> Result<()> {
-        let pointers = self
-            .values
-            .iter()
-            .map(|value| value.as_ptr().cast_mut().cast());
+        let values = self.values.iter();
+        let pointers = values.map(|value| value.as_ptr().cast_mut().cast());
         let mut pointers: SmallVec<[_; 32]> = pointers.collect();
         let dim3 = |[x, y, z]: [u32; 3]| hip_sys::dim3 { x, y, z };
         let params = hipKernelNodeParams {
@@ -87,14 +85,12 @@ impl Graph {
         if self.spent_bytes > MOST_SPENT_BYTES {
             self.renew()?;
         }
+        let held = |used: &Use<'_>| (used.allocation.clone(), used.region);
         let update = Update {
             node,
             shape,
             values: values.map(words).collect(),
-            memory: (uses
-                .iter()
-                .map(|used| (used.allocation.clone(), used.region)))
-            .collect(),
+            memory: uses.iter().map(held).collect(),
         };
         // SAFETY: the node is of this graph, and the caller vouches for the rest.
         unsafe { update.apply_to(self.as_raw()) }?;

@@ -31,18 +31,12 @@ pub(super) fn add(weak: &Arc<WeakStream>, after_marker: u64, payload: &(dyn Any 
         text.unwrap_or("(no message)")
     );
     let mut unreported = UNREPORTED.lock();
-    if !unreported
-        .iter()
-        .any(|panic| Arc::ptr_eq(&panic.weak, weak))
-    {
-        let (weak, error) = (
-            weak.clone(),
-            Error::new(ErrorKind::CallbackPanicked, message),
-        );
+    let is_same = |panic: &Panic| Arc::ptr_eq(&panic.weak, weak);
+    if !unreported.iter().any(is_same) {
         unreported.push(Panic {
-            weak,
+            weak: weak.clone(),
             after_marker,
-            error,
+            error: Error::new(ErrorKind::CallbackPanicked, message),
         });
     }
 }

@@ -36,11 +36,8 @@ static POLLER: Mutex<Option<Sender<Message>>> = Mutex::new(None);
 /// Returns once the futures whose work has ended have let go of what they held.
 pub(crate) fn catch_up() {
     let (sender, receiver) = mpsc::channel();
-    if POLLER
-        .lock()
-        .as_ref()
-        .is_some_and(|poller| poller.send(Message::CatchUp(sender)).is_ok())
-    {
+    let poller = POLLER.lock().clone();
+    if poller.is_some_and(|poller| poller.send(Message::CatchUp(sender)).is_ok()) {
         // A user's waker may be holding the thread up.
         let _ = receiver.recv_timeout(Duration::from_secs(1));
     }

@@ -195,10 +195,8 @@ impl CaptureHandle {
         let recording = &mut *self.recording.lock();
         for &used in uses {
             let conflicts = recording.contents.conflicts(used);
-            let earlier: SmallVec<[_; 4]> = conflicts
-                .map(|access| (access.member, access.step))
-                .collect();
-            for (member, step) in earlier {
+            let earlier = conflicts.map(|access| (access.member, access.step));
+            for (member, step) in earlier.collect::<SmallVec<[_; 4]>>() {
                 if step > *recording.members[self.index].steps_of(member) {
                     recording.link(member, self.index)?;
                 }
@@ -218,11 +216,11 @@ impl CaptureHandle {
         self.recording.lock().members[self.index].last_launch = Some(Handle::new(function));
     }
 
-    /// The capture's id and the kernel, if this stream's latest step is a launch.
+    /// The capture's id and the kernel, if this thread has just recorded a launch on the stream.
     pub(crate) fn last_launch(&self) -> Option<(u64, Handle<ihipModuleSymbol_t>)> {
         let recording = self.recording.lock();
         let function = recording.members[self.index].last_launch?;
-        Some((recording.contents.id, function))
+        (self.is_on_this_thread()).then_some((recording.contents.id, function))
     }
 
     /// Makes `waiter` wait for this stream so far, as a part of the capture from now on.

@@ -97,10 +97,8 @@ impl Format {
         let troubles = troubles.chunks_exact(self.part_words[0]);
         let failed =
             (heads.iter().zip(troubles).enumerate()).filter(|(_, (head, _))| head.mismatches > 0);
-        spread.merge_records(
-            failed.clone().map(|(_, (_, trouble))| &trouble[1..]),
-            self.max_rank,
-        );
+        let records = failed.clone().map(|(_, (_, trouble))| &trouble[1..]);
+        spread.merge_records(records, self.max_rank);
         for (block, (head, trouble)) in failed {
             if trouble[0] < tally.first[LISTED - 1].index {
                 let listed = 1..=head.mismatches.min(LISTED as u64) as usize;

@@ -110,13 +110,9 @@ impl Test {
     }
 
     fn into_trial(self, arguments: &Arguments, known: Option<Known>) -> Trial {
-        let skipped = known
-            .as_ref()
-            .filter(|known| !known.runs)
-            .map(Known::to_string);
-        let reason = (self.conditions.iter())
-            .find_map(|condition| condition())
-            .or(skipped);
+        let skipped = known.as_ref().filter(|known| !known.runs);
+        let unmet = self.conditions.iter().find_map(|condition| condition());
+        let reason = unmet.or(skipped.map(Known::to_string));
         let forced = arguments.ignored || arguments.include_ignored;
         match (reason, known) {
             // nextest learns what is ignored from the listing. In a run, libtest-mimic prints the

@@ -217,11 +217,8 @@ impl Permutation {
     /// fit the tensors, or if a tensor has over 12 modes.
     pub fn new(labels: &str, a: &TensorDescriptor, d: &TensorDescriptor) -> Result<Self> {
         let request = Request::new(Operation::Sum, labels, &[a], d)?;
-        match request
-            .labels
-            .iter()
-            .find(|label| label.result_mode.is_none())
-        {
+        let mut all = request.labels.iter();
+        match all.find(|label| label.result_mode.is_none()) {
             Some(lost) => {
                 let reason = format!("{:?} is in the input but not in the result", lost.name);
                 Err(labels::invalid(labels, reason))

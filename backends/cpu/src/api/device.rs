@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int, c_uint};
 
-use hip_backend_common::arguments::{require, store};
+use hip_backend_common::arguments::{require, require_or, store};
 use hip_backend_common::call::call;
 use hip_backend_common::checks;
 use hip_backend_common::launch::MAX_GRID;
@@ -82,12 +82,8 @@ pub(super) unsafe extern "C" fn hipDeviceEnablePeerAccess(
         if Device::get(peer)?.ordinal == device.ordinal {
             return Err(hipError_t::hipErrorInvalidDevice);
         }
-        device
-            .peers
-            .lock()
-            .insert(peer)
-            .then_some(())
-            .ok_or(hipError_t::hipErrorPeerAccessAlreadyEnabled)
+        let is_new = device.peers.lock().insert(peer);
+        require_or(is_new, hipError_t::hipErrorPeerAccessAlreadyEnabled)
     })
 }
 

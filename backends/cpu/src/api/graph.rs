@@ -14,7 +14,7 @@ use hip_sys::{
 };
 
 use super::{module, stream};
-use crate::runtime::capture::{Capture, Mode};
+use crate::runtime::capture::Capture;
 use crate::runtime::capture_rules;
 use crate::runtime::graph::{Executable, Graph, Node};
 use crate::runtime::queue::Role;
@@ -23,24 +23,8 @@ static GRAPHS: Handles<Graph, hipError_t> = Handles::new(hipError_t::hipErrorInv
 static EXECUTABLES: Handles<Executable, hipError_t> =
     Handles::new(hipError_t::hipErrorInvalidValue);
 
-const MODES: [(hipStreamCaptureMode, Mode); 3] = [
-    (
-        hipStreamCaptureMode::hipStreamCaptureModeGlobal,
-        Mode::Global,
-    ),
-    (
-        hipStreamCaptureMode::hipStreamCaptureModeThreadLocal,
-        Mode::ThreadLocal,
-    ),
-    (
-        hipStreamCaptureMode::hipStreamCaptureModeRelaxed,
-        Mode::Relaxed,
-    ),
-];
-
-fn capture_mode(raw: hipStreamCaptureMode) -> crate::Result<Mode> {
-    let known = MODES.iter().find(|(known, _)| *known == raw);
-    Ok(known.ok_or(hipError_t::hipErrorInvalidValue)?.1)
+fn capture_mode(mode: hipStreamCaptureMode) -> crate::Result<hipStreamCaptureMode> {
+    require(mode.0 <= hipStreamCaptureMode::hipStreamCaptureModeRelaxed.0).map(|()| mode)
 }
 
 pub(super) unsafe extern "C" fn hipThreadExchangeStreamCaptureMode(
@@ -49,8 +33,7 @@ pub(super) unsafe extern "C" fn hipThreadExchangeStreamCaptureMode(
     call(|| {
         // SAFETY: the caller passes null or a mode.
         let mode = unsafe { mode.as_mut() }.ok_or(hipError_t::hipErrorInvalidValue)?;
-        let earlier = capture_rules::THREAD_MODE.replace(capture_mode(*mode)?);
-        *mode = MODES[earlier as usize].0;
+        *mode = capture_rules::THREAD_MODE.replace(capture_mode(*mode)?);
         Ok(())
     })
 }
@@ -60,11 +43,9 @@ pub(super) unsafe extern "C" fn hipStreamBeginCapture(
     mode: hipStreamCaptureMode,
 ) -> hipError_t {
     call(|| {
-        let mode = capture_mode(mode)?;
+        let (mode, stream) = (capture_mode(mode)?, stream::resolve(stream)?);
         // The id is also the handle that the graph will have.
-        stream::resolve(stream)?
-            .capture
-            .begin(handles::reserve(), mode)
+        stream.capture.begin(handles::reserve(), mode)
     })
 }
 
@@ -179,10 +160,8 @@ pub(super) unsafe extern "C" fn hipGraphUpload(
     stream: hipStream_t,
 ) -> hipError_t {
     call(|| {
-        EXECUTABLES
-            .get(executable)
-            .and(stream::resolve(stream))
-            .map(drop)
+        EXECUTABLES.get(executable)?;
+        stream::resolve(stream).map(drop)
     })
 }
 
@@ -229,9 +208,7 @@ pub(super) unsafe extern "C" fn hipGraphExecDestroy(executable: hipGraphExec_t) 
 pub(super) unsafe extern "C" fn hipGraphDestroy(graph: hipGraph_t) -> hipError_t {
     call(|| {
         require(!graph.is_null())?;
-        GRAPHS
-            .remove(graph)
-            .map(drop)
-            .or(Err(hipError_t::hipErrorIllegalState))
+        let removed = GRAPHS.remove(graph).map(drop);
+        removed.or(Err(hipError_t::hipErrorIllegalState))
     })
 }

@@ -34,11 +34,8 @@ struct Loaded {
 
 pub(super) fn is_stateless(module: hipModule_t) -> bool {
     MODULES.get(module).is_ok_and(|loaded| {
-        !loaded
-            .module
-            .variables
-            .values()
-            .any(|variable| variable.is_writable())
+        let mut variables = loaded.module.variables.values();
+        !variables.any(|variable| variable.is_writable())
     })
 }
 
@@ -54,10 +51,8 @@ pub(super) unsafe extern "C" fn hipModuleLoadData(
             Module::load(Device::current()?, &envelope)?
         };
         let handle = |function: &Arc<Function>| {
-            (
-                function.kernel.name().to_owned(),
-                FUNCTIONS.insert::<()>(Arc::clone(function)).addr(),
-            )
+            let handle = FUNCTIONS.insert::<()>(Arc::clone(function));
+            (function.kernel.name().to_owned(), handle.addr())
         };
         let functions = module.functions.iter().map(handle).collect();
         // SAFETY: the caller passes a place for the result.
@@ -73,17 +68,14 @@ pub(super) unsafe extern "C" fn hipModuleUnload(module: hipModule_t) -> hipError
     call(|| {
         checks::handle(module)?;
         capture_rules::refuse_if_strict()?;
-        let remove = |&handle| {
-            FUNCTIONS
-                .remove(ptr::without_provenance_mut::<()>(handle))
-                .map(drop)
-        };
-        MODULES
+        let loaded = MODULES
             .remove(module)
-            .or(Err(hipError_t::hipErrorNotFound))?
+            .or(Err(hipError_t::hipErrorNotFound))?;
+        let remove = |&handle| FUNCTIONS.remove::<()>(ptr::without_provenance_mut(handle));
+        loaded
             .functions
             .values()
-            .try_for_each(remove)
+            .try_for_each(|handle| remove(handle).map(drop))
     })
 }
 
@@ -94,16 +86,10 @@ pub(super) unsafe extern "C" fn hipModuleGetFunction(
 ) -> hipError_t {
     // SAFETY: the caller passes a C string and a place for the result.
     call(|| unsafe {
-        let handle = MODULES
-            .get(module)?
-            .functions
-            .get(&*checks::symbol_name(name)?.to_string_lossy())
-            .copied();
-        store(output, || {
-            handle
-                .map(ptr::without_provenance_mut)
-                .ok_or(hipError_t::hipErrorNotFound)
-        })
+        let (loaded, name) = (MODULES.get(module)?, checks::symbol_name(name)?);
+        let handle = loaded.functions.get(&*name.to_string_lossy());
+        let handle = handle.ok_or(hipError_t::hipErrorNotFound);
+        store(output, || Ok(ptr::without_provenance_mut(*handle?)))
     })
 }
 
@@ -115,12 +101,8 @@ pub(super) unsafe extern "C" fn hipModuleGetGlobal(
 ) -> hipError_t {
     // SAFETY: the caller passes a C string, and null or a place for each result.
     call(|| unsafe {
-        let variable = MODULES
-            .get(module)?
-            .module
-            .variables
-            .get(&*checks::symbol_name(name)?.to_string_lossy())
-            .cloned();
+        let (loaded, name) = (MODULES.get(module)?, checks::symbol_name(name)?);
+        let variable = loaded.module.variables.get(&*name.to_string_lossy());
         let variable = variable.ok_or(hipError_t::hipErrorNotFound)?;
         // Either result may be left out.
         let stored: Result<()> = store(address, || Ok(variable.start as _));
@@ -194,22 +176,16 @@ pub(super) unsafe fn prepare(
 /// `values` is null, or holds for each of `args` null or a pointer to that many bytes.
 unsafe fn pack(args: &[Arg], values: *const *mut c_void) -> Result<Vec<ArgumentBlock>> {
     require(args.is_empty() || !values.is_null())?;
-    let bytes = args
-        .iter()
-        .map(|arg| arg.offset() as usize + arg.size() as usize)
-        .max()
-        .unwrap_or(0);
+    let end = |arg: &Arg| arg.offset() as usize + arg.size() as usize;
+    let bytes = args.iter().map(end).max().unwrap_or(0);
     let mut blocks = vec![ArgumentBlock([0; _]); bytes.div_ceil(size_of::<ArgumentBlock>())];
     for (number, arg) in args.iter().enumerate() {
         // SAFETY: as the caller promises, and the blocks cover every argument.
         unsafe {
             let value = *values.add(number);
             require(!value.is_null())?;
-            blocks
-                .as_mut_ptr()
-                .cast::<u8>()
-                .add(arg.offset() as usize)
-                .copy_from(value.cast(), arg.size() as usize);
+            let place = blocks.as_mut_ptr().cast::<u8>().add(arg.offset() as usize);
+            place.copy_from(value.cast(), arg.size() as usize);
         }
     }
     Ok(blocks)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hip_backend_common::arguments::{offer, require, store};
 use hip_backend_common::call::call;
 use hip_backend_common::handles::Handles;
-use hip_sys::{hipError_t, hipStream_t, hipStreamCallback_t};
+use hip_sys::{hipError_t, hipStream_t, hipStreamCallback_t, hipStreamPerThread};
 
 use crate::Result;
 use crate::runtime::device::Device;
@@ -26,9 +26,7 @@ pub(crate) fn resolve(handle: hipStream_t) -> Result<Arc<Stream>> {
     match handle.addr() {
         // Null and `hipStreamLegacy`, which older headers lack.
         0 | 1 => Device::current().map(default_streams::null),
-        _ if handle == hip_sys::hipStreamPerThread => {
-            Device::current().map(default_streams::per_thread)
-        }
+        _ if handle == hipStreamPerThread => Device::current().map(default_streams::per_thread),
         _ => STREAMS.get(handle),
     }
 }

@@ -118,8 +118,8 @@ impl Areas {
     #[inline]
     pub(super) fn holding(&mut self, address: usize, site: usize) -> Option<&mut Area> {
         let slot = site / 16 % self.recent.len();
-        if !(self.all.get(self.recent[slot])).is_some_and(|area| area.addresses.contains(&address))
-        {
+        let recent = self.all.get(self.recent[slot]);
+        if !recent.is_some_and(|area| area.addresses.contains(&address)) {
             self.recent[slot] = self.look_up(address)?;
         }
         self.all.get_mut(self.recent[slot])
@@ -127,8 +127,8 @@ impl Areas {
 
     fn look_up(&mut self, address: usize) -> Option<usize> {
         let before = self.by_start.range(..=address).next_back();
-        if let Some((_, &index)) =
-            before.filter(|&(_, &index)| address < self.all[index].addresses.end)
+        if let Some((_, &index)) = before
+            && address < self.all[index].addresses.end
         {
             return Some(index);
         }

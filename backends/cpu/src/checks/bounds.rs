@@ -51,10 +51,8 @@ pub(super) fn check_bounds(area: &Area, pending: &PendingAccess) -> Result<(), F
     if around.clone().any(|view| view.is_writable || !writes) {
         return Ok(());
     }
-    let nearest = area
-        .views
-        .iter()
-        .min_by_key(|view| super::distance(&view.addresses, start));
+    let views = area.views.iter();
+    let nearest = views.min_by_key(|view| super::distance(&view.addresses, start));
     let (view, what) = match (around.next(), nearest) {
         (_, None) => return Ok(()),
         (Some(view), _) => (view, "through an `In`"),

@@ -81,9 +81,8 @@ impl Checker {
         let (thread, finding) = (self.finding.take())
             .or_else(|| self.settle().err())
             .or_else(|| {
-                let mut tentative_races = std::mem::take(&mut self.tentative_races).into_iter();
-                let (_, (pending, other)) =
-                    tentative_races.find(|(site, _)| !self.guesses.contains(site))?;
+                let mut races = std::mem::take(&mut self.tentative_races).into_iter();
+                let (_, (pending, other)) = races.find(|(site, _)| !self.guesses.contains(site))?;
                 Some((pending.thread, self.race(&pending, other)))
             })?;
         Some((self.thread_at(self.order.now, thread), finding))
@@ -278,9 +277,8 @@ impl Checker {
         match conflict {
             None => {}
             Some(other) if let Some(site) = race::possible_guess(other, access) => {
-                self.tentative_races
-                    .entry(site)
-                    .or_insert((pending.clone(), other));
+                let race = (pending.clone(), other);
+                self.tentative_races.entry(site).or_insert(race);
             }
             Some(other) if kind == Kind::Write || kind == Kind::AtomicWrite => {
                 let (pending, before) = (pending.clone(), contents().to_vec());

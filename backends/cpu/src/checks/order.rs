@@ -90,9 +90,9 @@ impl Order {
         self.block_starts.push(self.block_start);
         self.block_channels.clear();
         if !self.channels.is_empty() {
-            self.threads
-                .iter_mut()
-                .for_each(|thread| thread.channels.clear());
+            for thread in &mut self.threads {
+                thread.channels.clear();
+            }
         }
     }
 
@@ -105,11 +105,8 @@ impl Order {
 
     pub fn pass_barrier(&mut self) {
         self.barrier = self.tick();
-        for fence in self
-            .fences
-            .iter_mut()
-            .filter(|fence| fence.time > fence.barrier.max(self.block_start))
-        {
+        let is_new = |fence: &&mut Fence| fence.time > fence.barrier.max(self.block_start);
+        for fence in self.fences.iter_mut().filter(is_new) {
             fence.barrier = self.barrier;
         }
         if !self.channels.is_empty() {
@@ -138,12 +135,8 @@ impl Order {
             let thread = &mut self.threads[first + lane];
             thread.joined = joined;
             thread.channels.clone_from(&channels);
-            for (fence, _) in thread
-                .fences
-                .iter_mut()
-                .zip(has_fenced)
-                .filter(|(_, fenced)| *fenced)
-            {
+            let fences = thread.fences.iter_mut().zip(has_fenced);
+            for (fence, _) in fences.filter(|(_, fenced)| *fenced) {
                 *fence = Fence {
                     time: now,
                     barrier: self.barrier,
@@ -225,21 +218,16 @@ impl Order {
     pub(super) fn is_published(&mut self, access: Access, thread: usize) -> bool {
         let block = self.block_at(access.time);
         let covers = |published: &Published| {
-            access.time < published.everyone
-                || published
-                    .threads
-                    .get(&access.thread)
-                    .is_some_and(|&time| access.time < time)
+            let own = published.threads.get(&access.thread);
+            access.time < published.everyone || own.is_some_and(|&time| access.time < time)
         };
         let scope = if access.time >= self.block_start {
             Scope::Block
         } else {
             Scope::Device
         };
-        let read = self.threads[thread]
-            .channels
-            .iter()
-            .chain(&self.block_channels);
+        let own = self.threads[thread].channels.iter();
+        let read = own.chain(&self.block_channels);
         let mut pending: Vec<_> = read.map(|&address| (address, scope, address)).collect();
         let mut seen = BTreeSet::new();
         let mut next = 0;
@@ -249,9 +237,8 @@ impl Order {
             let Some(channel) = self.channels.get(&address) else {
                 continue;
             };
-            if (channel.blocks.get(&block))
-                .is_some_and(|by_scope| covers(&by_scope[scope as usize]))
-            {
+            let published = channel.blocks.get(&block);
+            if published.is_some_and(|by_scope| covers(&by_scope[scope as usize])) {
                 // The next search from there on then takes one step.
                 if let Some(nearest) = self.channels.get_mut(&first).filter(|_| first != address) {
                     nearest.upstream.insert(address);
@@ -259,10 +246,8 @@ impl Order {
                 return true;
             }
             // Who read it may have been of the access's own block.
-            let further = channel
-                .upstream
-                .iter()
-                .filter(|&&source| source != address && seen.insert(source));
+            let upstream = channel.upstream.iter();
+            let further = upstream.filter(|&&source| source != address && seen.insert(source));
             pending.extend(further.map(|&address| (address, Scope::Block, first)));
         }
         false

@@ -48,7 +48,7 @@ pub(super) fn record(
             && !order.is_published(other, thread)
         {
             conflict = conflict
-                .filter(|&other| possible_guess(other, access).is_none())
+                .filter(|&found| possible_guess(found, access).is_none())
                 .or(Some(other));
         }
     }

@@ -155,12 +155,11 @@ impl<'a> Scheduler<'a> {
     fn release_barrier(&mut self) -> Result<bool, Stop> {
         let (mut first, mut arrived, mut votes) = (None, 0, 0);
         for (number, state) in self.states.iter().enumerate() {
-            if let State::Waiting(suspension) = state
-                && first.get_or_insert((number, suspension.request)).1.line
-                    == suspension.request.line
+            if let State::Waiting(wait) = state
+                && first.get_or_insert((number, wait.request)).1.line == wait.request.line
             {
                 arrived += 1;
-                votes += suspension.request.value;
+                votes += wait.request.value;
             }
         }
         let (Some((number, request)), threads) = (first, self.states.len()) else {
@@ -217,12 +216,12 @@ fn advance(
         if let State::Ready(reply) = *state {
             *state = match fiber.resume(reply).map_err(|trap| (trap.into(), index))? {
                 None => State::Ended,
-                Some(suspension) if suspension.request.kind == WaitKind::Abort => {
+                Some(wait) if wait.request.kind == WaitKind::Abort => {
                     // SAFETY: the thread has just made the request.
-                    return Err((unsafe { abort(&suspension.request, entry) }, index));
+                    return Err((unsafe { abort(&wait.request, entry) }, index));
                 }
-                Some(suspension) if suspension.request.kind == WaitKind::Spin => State::Ready(0),
-                Some(suspension) => State::Waiting(suspension),
+                Some(wait) if wait.request.kind == WaitKind::Spin => State::Ready(0),
+                Some(wait) => State::Waiting(wait),
             };
         }
     }

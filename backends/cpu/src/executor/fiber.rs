@@ -6,7 +6,6 @@ use std::{io, ptr};
 use corosensei::stack::{DefaultStack, Stack, StackPointer};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use parking_lot::Mutex;
-
 use smallvec::SmallVec;
 
 use super::interface::{Request, Runner, Span};
@@ -106,9 +105,8 @@ impl Stacks {
 impl Drop for Stacks {
     fn drop(&mut self) {
         if self.keeps_them {
-            SPARE[usize::from(self.is_traced)]
-                .lock()
-                .append(&mut self.idle);
+            let mut spare = SPARE[usize::from(self.is_traced)].lock();
+            spare.append(&mut self.idle);
         }
     }
 }

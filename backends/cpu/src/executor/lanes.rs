@@ -13,17 +13,12 @@ pub(super) enum State {
     Ended,
 }
 
-fn at_cross_lane(state: &State) -> Option<&Suspension> {
-    match state {
-        State::Waiting(suspension) if suspension.request.kind != WaitKind::Barrier => {
-            Some(suspension)
-        }
-        _ => None,
-    }
-}
-
+/// The lanes that wait at a cross-lane operation.
 fn waiting(lanes: &[State]) -> impl Iterator<Item = (usize, &Suspension)> {
-    (lanes.iter().enumerate()).filter_map(|(lane, state)| Some((lane, at_cross_lane(state)?)))
+    (lanes.iter().enumerate()).filter_map(|(lane, state)| match state {
+        State::Waiting(wait) if wait.request.kind != WaitKind::Barrier => Some((lane, wait)),
+        _ => None,
+    })
 }
 
 pub(super) fn any_at_cross_lane(lanes: &[State]) -> bool {
@@ -50,19 +45,14 @@ pub(super) unsafe fn earliest(lanes: &[State]) -> u64 {
 
 /// The same for code of format 1, where the lanes in the most regions go first.
 pub(super) fn deepest(lanes: &[State]) -> u64 {
-    let order = |request: &Request| {
-        (
-            Reverse(request.frame as u32),
-            request.kind == WaitKind::Join,
-            request.line,
-        )
+    let order = |&(_, request): &(usize, &Request)| {
+        let is_join = request.kind == WaitKind::Join;
+        (Reverse(request.frame as u32), is_join, request.line)
     };
     let place = |request: &Request| (request.kind, request.line, request.frame >> 32);
     let requests = || waiting(lanes).map(|(lane, suspension)| (lane, &suspension.request));
-    let first = requests()
-        .map(|(_, request)| request)
-        .min_by_key(|request| order(request))
-        .map(place);
+    let first = requests().min_by_key(order);
+    let first = first.map(|(_, request)| place(request));
     let together = requests().filter(|(_, request)| Some(place(request)) == first);
     together.map(|(lane, _)| 1 << lane).sum()
 }

@@ -99,11 +99,8 @@ impl Grid {
             let outcome =
                 unsafe { self.run_blocks(&mut scheduler, Some(&checker), block..block + 1) };
             // A signal inside the checks leaves them borrowed, and is then the cause itself.
-            match checker
-                .try_borrow_mut()
-                .ok()
-                .and_then(|mut checker| checker.end_block())
-            {
+            let idle = checker.try_borrow_mut().ok();
+            match idle.and_then(|mut checker| checker.end_block()) {
                 Some((thread, finding)) => Err(Problem {
                     cause: Cause::Finding(finding),
                     thread: Some(thread),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use hip_sys::hipError_t;
+use hip_sys::{hipError_t, hipStreamCaptureMode as Mode};
 use parking_lot::Mutex;
 
 use super::fault::Caller;
@@ -20,16 +20,9 @@ pub(crate) struct Slot {
     capture: Mutex<Option<Arc<Capture>>>,
 }
 
-/// Which threads a capture forbids to allocate, free or wait.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Mode {
-    Global,
-    ThreadLocal,
-    Relaxed,
-}
-
 pub(crate) struct Capture {
     pub id: usize,
+    /// Which threads it forbids to allocate, free or wait.
     pub(super) mode: Mode,
     /// The thread that began it.
     pub(super) owner: Caller,
@@ -205,7 +198,7 @@ impl Slot {
         if !capture.began_on(self) {
             return Err(hipError_t::hipErrorStreamCaptureUnmatched);
         }
-        if capture.mode != Mode::Relaxed && capture.owner != Caller::current() {
+        if capture.mode != Mode::hipStreamCaptureModeRelaxed && capture.owner != Caller::current() {
             return Err(hipError_t::hipErrorStreamCaptureWrongThread);
         }
         let mut state = capture.close();

@@ -2,15 +2,18 @@
 
 use std::cell::Cell;
 
-use hip_sys::hipError_t;
+use hip_sys::{hipError_t, hipStreamCaptureMode as Mode};
 
-use super::capture::{Capture, Mode};
+use super::capture::Capture;
 use super::fault::Caller;
 use crate::Result;
 
+const GLOBAL: Mode = Mode::hipStreamCaptureModeGlobal;
+const RELAXED: Mode = Mode::hipStreamCaptureModeRelaxed;
+
 thread_local! {
     /// Which captures may forbid calls to this thread.
-    pub(crate) static THREAD_MODE: Cell<Mode> = const { Cell::new(Mode::Global) };
+    pub(crate) static THREAD_MODE: Cell<Mode> = const { Cell::new(GLOBAL) };
 }
 
 /// Spoils the captures that `select` picks, and fails if there are any.
@@ -32,15 +35,14 @@ pub(crate) fn refuse_if_any(status: hipError_t) -> Result<()> {
 pub(crate) fn refuse_if_strict() -> Result<()> {
     let status = hipError_t::hipErrorStreamCaptureUnsupported;
     refuse(status, |capture| match (THREAD_MODE.get(), capture.mode) {
-        (Mode::Relaxed, _) | (_, Mode::Relaxed) => false,
-        (Mode::Global, Mode::Global) => true,
+        (RELAXED, _) | (_, RELAXED) => false,
+        (GLOBAL, GLOBAL) => true,
         _ => capture.owner == Caller::current(),
     })
 }
 
 /// Whether a stream that the null stream would wait for is capturing.
 pub(crate) fn null_stream_is_blocked() -> bool {
-    Capture::all_open()
-        .iter()
-        .any(|capture| capture.blocks_null_stream())
+    let open = Capture::all_open();
+    open.iter().any(|capture| capture.blocks_null_stream())
 }

@@ -4,8 +4,9 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::ffi::{c_int, c_uint};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use hip_backend_common::arguments::require_or;
 use hip_sys::hipError_t;
 use parking_lot::Mutex;
 
@@ -46,9 +47,8 @@ impl Device {
     }
 
     pub fn get(ordinal: c_int) -> Result<&'static Self> {
-        Self::all()?
-            .get(ordinal as usize)
-            .ok_or(hipError_t::hipErrorInvalidDevice)
+        let device = Self::all()?.get(ordinal as usize);
+        device.ok_or(hipError_t::hipErrorInvalidDevice)
     }
 
     pub fn current() -> Result<&'static Self> {
@@ -60,23 +60,17 @@ impl Device {
     }
 
     pub fn free_bytes(&self) -> usize {
-        self.settings.memory - self.used_bytes.load(Ordering::Relaxed)
+        self.settings.memory - self.used_bytes.load(Relaxed)
     }
 
     pub(super) fn charge(&self, bytes: usize) -> Result<()> {
-        let charged = |used: usize| {
-            used.checked_add(bytes)
-                .filter(|&used| used <= self.settings.memory)
-        };
-        let update = self
-            .used_bytes
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, charged);
-        update
-            .map(drop)
-            .map_err(|_| hipError_t::hipErrorOutOfMemory)
+        let fits = |used: &usize| *used <= self.settings.memory;
+        let charged = |used: usize| used.checked_add(bytes).filter(fits);
+        let update = self.used_bytes.fetch_update(Relaxed, Relaxed, charged);
+        require_or(update.is_ok(), hipError_t::hipErrorOutOfMemory)
     }
 
     pub(super) fn refund(&self, bytes: usize) {
-        self.used_bytes.fetch_sub(bytes, Ordering::Relaxed);
+        self.used_bytes.fetch_sub(bytes, Relaxed);
     }
 }

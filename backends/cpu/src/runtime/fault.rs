@@ -24,10 +24,8 @@ pub(crate) fn announce(code: hipError_t, text: &str) -> hipError_t {
     static TEXTS: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
     explain(text);
     let mut texts = TEXTS.lock();
-    let text = texts
-        .get(text)
-        .copied()
-        .unwrap_or_else(|| text.to_owned().leak());
+    let known = texts.get(text).copied();
+    let text = known.unwrap_or_else(|| text.to_owned().leak());
     texts.insert(text);
     LATEST.set(Some((code, text)));
     code
@@ -35,10 +33,8 @@ pub(crate) fn announce(code: hipError_t, text: &str) -> hipError_t {
 
 /// What lay behind the last `code` that the calling thread got.
 pub(crate) fn text_of(code: hipError_t) -> Option<&'static str> {
-    LATEST
-        .get()
-        .filter(|latest| latest.0 == code)
-        .map(|latest| latest.1)
+    let (latest, text) = LATEST.get()?;
+    (latest == code).then_some(text)
 }
 
 /// A host thread. Unlike `thread::current`, it works while the thread's locals are being dropped.
@@ -95,11 +91,8 @@ impl Unreported {
     }
 
     pub(super) fn first_of(&self, launcher: Caller) -> Option<Fault> {
-        self.0
-            .lock()
-            .iter()
-            .find(|fault| fault.launcher == launcher)
-            .copied()
+        let is_own = |fault: &Fault| fault.launcher == launcher;
+        self.0.lock().iter().copied().find(is_own)
     }
 
     /// Returns the first fault of the calling thread's launches, and forgets them all.

@@ -44,9 +44,7 @@ impl Launch {
     }
 
     fn run_and_describe(&self) -> Result<(), (hipError_t, String)> {
-        let mut outcome = self
-            .execute()
-            .map_err(|problem| (problem.code(), describe(&problem)));
+        let mut outcome = self.execute().map_err(describe);
         // Checking only what the arguments point to keeps one thread's overrun from failing
         // another's launch.
         for region in self.regions() {
@@ -56,12 +54,8 @@ impl Launch {
                 outcome = Err((hipError_t::hipErrorIllegalAddress, what));
             }
         }
-        outcome.map_err(|(code, what)| {
-            (
-                code,
-                format!("kernel {}{what}", self.function.readable_name()),
-            )
-        })
+        let name = || self.function.readable_name();
+        outcome.map_err(|(code, what)| (code, format!("kernel {}{what}", name())))
     }
 
     fn execute(&self) -> Result<(), Problem> {
@@ -93,13 +87,9 @@ impl Launch {
 
     /// Any word of the arguments may be a pointer, also inside a struct.
     fn words(&self) -> impl Iterator<Item = usize> {
-        let words = self
-            .arguments
-            .iter()
-            .flat_map(|block| block.0.as_chunks().0);
-        words
-            .map(|&word| usize::from_ne_bytes(word))
-            .filter(|&word| word != 0)
+        let blocks = self.arguments.iter();
+        let words = blocks.flat_map(|block| block.0.as_chunks().0).copied();
+        words.map(usize::from_ne_bytes).filter(|&word| word != 0)
     }
 
     fn regions(&self) -> impl Iterator<Item = Arc<Region>> {
@@ -107,10 +97,11 @@ impl Launch {
     }
 }
 
-fn describe(problem: &Problem) -> String {
-    match problem.stray_address().map(memory::locate) {
+fn describe(problem: Problem) -> (hipError_t, String) {
+    let text = match problem.stray_address().map(memory::locate) {
         None => problem.to_string(),
         Some(Some(place)) => format!("{problem}, which would be {place}"),
         Some(None) => format!("{problem}, which is near no allocation"),
-    }
+    };
+    (problem.code(), text)
 }

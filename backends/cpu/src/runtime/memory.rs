@@ -1,6 +1,7 @@
 //! The table of all memory that the device knows.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -11,7 +12,7 @@ use super::device::Device;
 use super::fault;
 use super::mapping::{ALIGNMENT, Mapping};
 use crate::Result;
-use crate::checks::{Allocation, Written};
+use crate::checks::{self, Allocation, Written};
 use crate::executor::Library;
 
 static REGIONS: Mutex<BTreeMap<usize, Arc<Region>>> = Mutex::new(BTreeMap::new());
@@ -49,6 +50,31 @@ enum Backing {
 }
 
 impl Region {
+    fn new(
+        device: &'static Device,
+        kind: Kind,
+        start: usize,
+        bytes: usize,
+        flags: u32,
+        backing: Backing,
+    ) -> Arc<Self> {
+        let tracks_writes = kind == Kind::Device && device.settings.is_checking;
+        Arc::new(Self {
+            start,
+            bytes,
+            kind,
+            device,
+            flags,
+            backing,
+            is_claimed: false.into(),
+            written: tracks_writes.then(|| Arc::new(Written::new(bytes))),
+        })
+    }
+
+    fn addresses(&self) -> Range<usize> {
+        self.start..self.start + self.bytes
+    }
+
     /// Whether something wrote just outside the region since the last call.
     pub fn take_overrun(&self) -> bool {
         matches!(&self.backing, Backing::Mapping(mapping) if mapping.take_overrun())
@@ -80,12 +106,10 @@ impl Region {
 
 /// What counts against the device's memory.
 fn cost(kind: Kind, bytes: usize) -> usize {
-    if matches!(kind, Kind::Device | Kind::Managed) {
-        bytes
-            .checked_next_multiple_of(ALIGNMENT)
-            .unwrap_or(usize::MAX)
-    } else {
-        0
+    let padded = bytes.checked_next_multiple_of(ALIGNMENT);
+    match kind {
+        Kind::Device | Kind::Managed => padded.unwrap_or(usize::MAX),
+        _ => 0,
     }
 }
 
@@ -109,17 +133,7 @@ pub(crate) fn allocate(
         return Err(hipError_t::hipErrorOutOfMemory);
     };
     let (start, backing) = (mapping.start, Backing::Mapping(mapping));
-    insert(Region {
-        start,
-        bytes,
-        kind,
-        device,
-        flags,
-        backing,
-        is_claimed: false.into(),
-        written: (kind == Kind::Device && device.settings.is_checking)
-            .then(|| Arc::new(Written::new(bytes))),
-    });
+    insert(Region::new(device, kind, start, bytes, flags, backing));
     Ok(start)
 }
 
@@ -130,20 +144,9 @@ pub(super) fn add_variable(
     bytes: usize,
     is_writable: bool,
 ) -> Arc<Region> {
-    let (kind, backing) = (
-        Kind::Variable { is_writable },
-        Backing::Library(Arc::clone(library)),
-    );
-    insert(Region {
-        start,
-        bytes,
-        kind,
-        device,
-        flags: 0,
-        backing,
-        is_claimed: false.into(),
-        written: None,
-    })
+    let kind = Kind::Variable { is_writable };
+    let backing = Backing::Library(Arc::clone(library));
+    insert(Region::new(device, kind, start, bytes, 0, backing))
 }
 
 pub(crate) fn register(
@@ -160,22 +163,12 @@ pub(crate) fn register(
     if last.is_some_and(|(_, region)| region.start + region.bytes > start) {
         return Err(hipError_t::hipErrorHostMemoryAlreadyRegistered);
     }
-    let region = Region {
-        start,
-        bytes,
-        kind: Kind::Registered,
-        device,
-        flags,
-        backing: Backing::Host,
-        is_claimed: false.into(),
-        written: None,
-    };
-    regions.insert(start, Arc::new(region));
+    let region = Region::new(device, Kind::Registered, start, bytes, flags, Backing::Host);
+    regions.insert(start, region);
     Ok(())
 }
 
-fn insert(region: Region) -> Arc<Region> {
-    let region = Arc::new(region);
+fn insert(region: Arc<Region>) -> Arc<Region> {
     REGIONS.lock().insert(region.start, Arc::clone(&region));
     region
 }
@@ -197,7 +190,7 @@ pub(crate) fn holding(address: usize) -> Option<Arc<Region>> {
 /// What the checks need to know of the region that holds `address`.
 pub(super) fn allocation_at(address: usize) -> Option<Allocation> {
     holding(address).map(|region| Allocation {
-        addresses: region.start..region.start + region.bytes,
+        addresses: region.addresses(),
         is_writable: region.is_writable(),
         written: region.written.clone(),
     })
@@ -207,24 +200,14 @@ pub(super) fn allocation_at(address: usize) -> Option<Allocation> {
 pub(crate) fn locate(address: usize) -> Option<String> {
     const NEAR_BYTES: usize = 1 << 20;
     let regions = REGIONS.lock();
-    let near = regions
-        .range(..address)
-        .next_back()
-        .into_iter()
-        .chain(regions.range(address..).next());
-    let distance = |region: &Region| {
-        crate::checks::distance(&(region.start..region.start + region.bytes), address)
-    };
-    let region = near
-        .map(|(_, region)| region)
-        .min_by_key(|region| distance(region))?;
+    let below = regions.range(..address).next_back();
+    let near = [below, regions.range(address..).next()].into_iter();
+    let distance = |region: &Region| checks::distance(&region.addresses(), address);
+    let (_, region) = near.flatten().min_by_key(|(_, region)| distance(region))?;
     let offset = address.wrapping_sub(region.start) as isize;
-    (distance(region) < NEAR_BYTES).then(|| {
-        format!(
-            "offset {offset} of the {} bytes at {:#x}",
-            region.bytes, region.start
-        )
-    })
+    let Region { bytes, start, .. } = **region;
+    (distance(region) < NEAR_BYTES)
+        .then(|| format!("offset {offset} of the {bytes} bytes at {start:#x}"))
 }
 
 /// The allocation that starts at `address`, for the one caller that gets to free it.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use amdgpu_abi::{Envelope, Kernel};
+use cpp_demangle::{DemangleOptions, Symbol};
 use hip_sys::hipError_t;
 
 use super::device::Device;
@@ -23,22 +24,15 @@ impl Function {
     /// Its name as the source has it.
     pub fn readable_name(&self) -> String {
         let name = self.kernel.name();
-        let symbol = name
-            .starts_with("_Z")
-            .then(|| cpp_demangle::Symbol::new(name).ok());
-        let options = cpp_demangle::DemangleOptions::new()
-            .no_params()
-            .no_return_type();
-        let readable = symbol
-            .flatten()
-            .and_then(|symbol| symbol.demangle_with_options(&options).ok());
+        let options = DemangleOptions::new().no_params().no_return_type();
+        let demangle = || Symbol::new(name).ok()?.demangle_with_options(&options).ok();
+        let readable = name.starts_with("_Z").then(demangle).flatten();
         readable.unwrap_or_else(|| name.to_owned())
     }
 
     pub fn max_threads(&self) -> u32 {
-        self.kernel
-            .max_block_size()
-            .map_or(MAX_BLOCK_THREADS, |bound| bound.min(MAX_BLOCK_THREADS))
+        let bound = self.kernel.max_block_size();
+        bound.unwrap_or(u32::MAX).min(MAX_BLOCK_THREADS)
     }
 
     pub fn max_dynamic_shared_bytes(&self) -> usize {

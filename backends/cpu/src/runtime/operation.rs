@@ -98,10 +98,8 @@ impl Rows {
     }
 
     fn note_written(&self) {
-        if let Some(region) = self
-            .region
-            .as_ref()
-            .filter(|region| region.device.settings.is_checking)
+        if let Some(region) = &self.region
+            && region.device.settings.is_checking
         {
             (self.starts()).for_each(|row| region.note_written(row.addr(), self.width));
         }
