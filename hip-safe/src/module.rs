@@ -1,13 +1,15 @@
 //! Code that is loaded on a device.
 
 use std::ffi::{CStr, c_void};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::panic::RefUnwindSafe;
+use std::sync::{Arc, OnceLock};
 use std::{fmt, ptr};
 
 use hip_sys::{hipModule_t, ihipModule_t};
+use parking_lot::Mutex;
 
 use crate::code::Build;
-use crate::current::{Handle, lock};
+use crate::current::Handle;
 use crate::error::{c_string, hip};
 use crate::kernel::checks;
 use crate::memory::{Allocation, Owner};
@@ -31,6 +33,9 @@ struct Loaded {
     claimed: Mutex<Vec<usize>>,
     with_checks: OnceLock<Result<Option<Module>>>,
 }
+
+// No panic leaves what is under its lock half changed.
+impl RefUnwindSafe for Loaded {}
 
 /// One module of the runtime.
 struct Part {
@@ -60,7 +65,7 @@ impl Part {
         if let Some(variables) = &self.build.variables
             && !variables
                 .iter()
-                .any(|it| it.as_bytes() == symbol.to_bytes())
+                .any(|name| name.as_bytes() == symbol.to_bytes())
         {
             let not_found = hip_sys::hipError_t::hipErrorNotFound;
             return Err(Error::from_status("hipModuleGetGlobal", not_found));
@@ -80,14 +85,14 @@ impl Part {
 }
 
 /// The sole right to one variable. Two buffers on two streams could race.
-pub(crate) struct Variable {
+struct Variable {
     module: Module,
     address: usize,
 }
 
 impl Variable {
     fn claim(module: &Module, address: usize) -> Option<Self> {
-        let mut claimed = lock(&module.0.claimed);
+        let mut claimed = module.0.claimed.lock();
         (!claimed.contains(&address)).then(|| {
             claimed.push(address);
             Self {
@@ -100,7 +105,11 @@ impl Variable {
 
 impl Drop for Variable {
     fn drop(&mut self) {
-        lock(&self.module.0.claimed).retain(|&claimed| claimed != self.address);
+        self.module
+            .0
+            .claimed
+            .lock()
+            .retain(|&claimed| claimed != self.address);
     }
 }
 
@@ -168,7 +177,7 @@ impl Module {
                 Error::invalid_state(format!("the variable {name} already has a buffer"))
             })
         })?;
-        let allocation = Allocation::adopt(stream, address, Owner::Module(variable));
+        let allocation = Allocation::adopt(stream, address, Owner::Module(Box::new(variable)));
         Ok(Buffer::new(allocation, bytes / size_of::<T>()))
     }
 

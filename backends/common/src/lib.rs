@@ -11,11 +11,3 @@ pub mod launch;
 pub mod rtc;
 pub mod texts;
 pub mod version;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// Locks state that a caught panic leaves usable.
-#[inline]
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

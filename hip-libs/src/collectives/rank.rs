@@ -3,21 +3,22 @@
 use std::ffi::{CStr, c_int};
 use std::mem::{self, offset_of};
 use std::panic::resume_unwind;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 use std::{env, ptr, thread};
 
 use hip_safe::Device;
+use parking_lot::Mutex;
 use rccl_sys::*;
 
 use super::Id;
-use super::deadline::Deadline;
-use super::family::Family;
+use super::clique::Clique;
+use super::poll::poll;
 use super::teardown::Completion;
-use crate::turn::lock;
 use crate::{Error, ErrorKind, Result};
 
 pub(super) struct Rank {
-    family: Arc<Family>,
+    clique: Arc<Clique>,
     device: Device,
     state: Mutex<State>,
 }
@@ -99,34 +100,42 @@ impl Rank {
         id: Id,
         number: c_int,
         size: c_int,
-        deadline: Deadline,
+        limit: Duration,
     ) -> Result<Arc<Self>> {
+        let since = Instant::now();
         refuse_blocking()?;
         let rank = Arc::new(Self {
-            family: Family::of(id),
+            clique: Clique::of(id),
             device,
             state: Mutex::new(State::Starting),
         });
-        rank.family.add(number as usize, &rank)?;
+        rank.clique.add(number as usize, &rank)?;
         // RCCL 2.27 waits for the other ranks, even when it is asked not to block.
         let own = rank.clone();
         let starting = thread::Builder::new()
             .name("hip-libs-join".into())
-            .spawn(move || own.abort_on_error(own.start(id, number, size, deadline)))
+            .spawn(move || own.abort_on_error(own.start(id, number, size, since, limit)))
             .map_err(|cause| {
                 Error::new(
                     ErrorKind::InvalidState,
                     format_args!("no thread starts: {cause}"),
                 )
             })?;
-        rank.abort_on_error(deadline.wait(|| Ok(starting.is_finished())))?;
+        rank.abort_on_error(poll(since, limit, || Ok(starting.is_finished())))?;
         starting
             .join()
             .unwrap_or_else(|panic| resume_unwind(panic))?;
         Ok(rank)
     }
 
-    fn start(&self, id: Id, number: c_int, size: c_int, deadline: Deadline) -> Result<()> {
+    fn start(
+        &self,
+        id: Id,
+        number: c_int,
+        size: c_int,
+        since: Instant,
+        limit: Duration,
+    ) -> Result<()> {
         // Only a communicator that does not block can be aborted. This is the configuration as of
         // RCCL 2.14, which has no other setting, so that later ones keep their defaults.
         let mut config = ncclConfig_t {
@@ -146,14 +155,14 @@ impl Rank {
         // If it was given up meanwhile, the error makes the caller abort what has started after all.
         if !comm.is_null()
             && let State::Failed { cause, .. } =
-                mem::replace(&mut *lock(&self.state), State::Live(Raw { comm, device }))
+                mem::replace(&mut *self.state.lock(), State::Live(Raw { comm, device }))
         {
             return Err(cause);
         }
         started?;
         // By now RCCL has copied its configuration files into the environment.
         refuse_blocking()?;
-        deadline.wait(|| self.is_ready())
+        poll(since, limit, || self.is_ready())
     }
 
     /// Waits until the ranks of this process that this one `needs` are making their calls too.
@@ -161,15 +170,18 @@ impl Rank {
         &self,
         number: usize,
         needs: impl Fn(usize) -> bool,
-        deadline: Deadline,
+        since: Instant,
+        limit: Duration,
     ) -> Result<()> {
-        self.family.arrive(number, needs);
-        deadline.wait(|| self.is_ready().and_then(|_| self.family.has_met(number)))
+        self.clique.arrive(number, needs);
+        poll(since, limit, || {
+            self.is_ready().and_then(|_| self.clique.has_met(number))
+        })
     }
 
     /// Makes calls that do not block, unless the communicator has failed.
     pub fn with_raw<R>(&self, calls: impl FnOnce(Raw) -> Result<R>) -> Result<R> {
-        match &*lock(&self.state) {
+        match &*self.state.lock() {
             State::Starting => Err(Error::new(ErrorKind::InvalidState, "it has not started")),
             State::Live(raw) => calls(*raw),
             State::Failed { cause, .. } => Err(Error::new(
@@ -196,12 +208,12 @@ impl Rank {
 
     /// Aborts all ranks of this communicator in the process, and waits until their kernels have ended.
     pub fn abort(&self, cause: &Error) {
-        self.family.abort(cause);
+        self.clique.abort(cause);
     }
 
     /// Refuses all later calls. It gives what `abort` has to end, and the abort to wait for.
     pub fn fail(&self, cause: &Error, abort: &Completion) -> (Option<Raw>, Completion) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let raw = match &*state {
             State::Starting => None,
             State::Live(raw) => Some(*raw),
@@ -217,9 +229,9 @@ impl Rank {
 
 impl Drop for Rank {
     fn drop(&mut self) {
-        if let State::Live(raw) = *lock(&self.state) {
+        if let State::Live(raw) = *self.state.lock() {
             // SAFETY: nothing else has the rank any more.
-            unsafe { self.family.leave(raw) };
+            unsafe { self.clique.leave(raw) };
         }
     }
 }

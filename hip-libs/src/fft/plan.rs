@@ -1,17 +1,19 @@
 //! A hipFFT plan with its scratch memory, and the checks of what it is given.
 
 use std::ffi::{c_int, c_void};
-use std::sync::{Arc, Mutex};
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
 use std::{fmt, ptr};
 
 use hip_safe::hip_sys::hipStream_t;
 use hip_safe::{Buffer, DeviceSlice, Stream, Work};
 use hipfft_sys::*;
+use parking_lot::Mutex;
 
 use crate::captures::between_captures;
 use crate::error::{check_place, checked, require_library};
 use crate::handle::Handle;
-use crate::turn::take_turn;
+use crate::locking::lock_for;
 use crate::{Error, Result};
 
 /// The lengths of a signal, and the number of signals. Their product fits in the device's memory.
@@ -48,7 +50,7 @@ impl Shape {
             )));
         }
         let bytes = (lengths.iter().chain([&batch]))
-            .try_fold(element_bytes, |bytes, &it| bytes.checked_mul(it));
+            .try_fold(element_bytes, |bytes, &length| bytes.checked_mul(length));
         let device = stream.device();
         if bytes.is_none_or(|bytes| bytes > device.properties().total_memory) {
             return Err(Error::invalid_input(format_args!(
@@ -104,6 +106,9 @@ pub(super) struct Plan {
     /// It is ours, so that streams and graphs know of it. Its lock is the plan's too.
     work_area: Mutex<Buffer<u8>>,
 }
+
+// Its lock guards scratch memory, which each call fills anew.
+impl RefUnwindSafe for Plan {}
 
 impl Plan {
     pub fn new(stream: &Stream, shape: &Shape, kind: hipfftType) -> Result<Self> {
@@ -175,7 +180,7 @@ impl Plan {
         to: *mut c_void,
         sign: c_int,
     ) -> Result<()> {
-        let mut work_area = take_turn(&self.work_area, &self.stream)?;
+        let mut work_area = lock_for(&self.work_area, &self.stream)?;
         let plan = self.handle.raw();
         // SAFETY: the caller's promise.
         work.write(&mut work_area)

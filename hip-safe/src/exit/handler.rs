@@ -3,13 +3,13 @@
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering;
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{mem, process, ptr, thread};
 
 use super::{DEPTH, EXITING, THREADS};
-use crate::current::{Inside, lock};
-use crate::stream::Fence;
+use crate::current::Inside;
+use crate::stream::WeakStream;
 
 /// How long calls and work in progress may delay an exit.
 const GRACE: Duration = Duration::from_secs(1);
@@ -68,6 +68,12 @@ static ON_LOAD: extern "C" fn() = {
     }
     watch_main_thread
 };
+
+/// These locks are std's. parking_lot's first wait on a thread registers a destructor, which takes the
+/// dynamic loader's lock, and the handler must keep moving while a library loads.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 fn register(owner: *const c_void) {
     // SAFETY: the handler stays loaded, and ignores its argument.
@@ -160,14 +166,14 @@ fn holds_by(deadline: Instant, condition: impl Fn() -> bool) -> bool {
 }
 
 fn streams_end_by(deadline: Instant) -> bool {
-    let mut fences = Fence::all();
-    fences.retain(|fence| fence.is_owned());
-    if fences.is_empty() {
+    let mut streams = WeakStream::all();
+    streams.retain(|stream| stream.is_owned());
+    if streams.is_empty() {
         return true;
     }
     let wait = move || {
         DEPTH.set(1);
-        fences.iter().for_each(|fence| drop(fence.wait()));
+        streams.iter().for_each(|stream| drop(stream.wait()));
     };
     // Joining also waits for the runtime's thread-local destructors.
     (thread::Builder::new().spawn(wait))

@@ -1,9 +1,7 @@
 //! Capturing streams' work once and replaying it cheaply.
 
 mod capture;
-mod exclusion;
 mod node;
-mod recording;
 mod update;
 
 use std::collections::HashMap;
@@ -13,15 +11,12 @@ use std::{fmt, mem, ptr};
 
 use hip_sys::{hipGraph_t, hipGraphExec, hipGraphExec_t, ihipGraph};
 
-pub(crate) use exclusion::{Hazard, outside_captures, unless_any_capture};
 pub use node::KernelNode;
-pub(crate) use recording::Branch;
 
 use crate::current::Handle;
 use crate::error::hip;
-use crate::stream::{Claims, Foreign, Job, drop_if_finished};
+use crate::stream::{Contents, Footprints, Foreign, Job, drop_if_finished};
 use crate::{Result, Stream};
-use recording::Contents;
 use update::Update;
 
 /// Recorded work, ready to run again. It keeps its buffers and modules alive.
@@ -41,14 +36,14 @@ struct Needs {
     recorded: Contents,
     /// By the node's address.
     updated: HashMap<usize, Update>,
-    claims: OnceLock<Claims>,
+    footprints: OnceLock<Footprints>,
 }
 
 impl Needs {
-    fn claims(&self, stream: &Stream) -> &Claims {
-        self.claims.get_or_init(|| {
+    fn footprints(&self, stream: &Stream) -> &Footprints {
+        self.footprints.get_or_init(|| {
             let updated = self.updated.values().flat_map(Update::uses);
-            Claims::of(stream, self.recorded.uses().chain(updated))
+            Footprints::of(stream, self.recorded.uses().chain(updated))
         })
     }
 }
@@ -81,16 +76,16 @@ impl Graph {
 
     /// Adds one run of the recorded work to the stream it was captured on.
     ///
-    /// The run takes its turn with all other work on its buffers, whichever stream owns them.
+    /// The run is ordered with all other work on its buffers, whichever stream owns them.
     #[doc(alias = "hipGraphLaunch")]
     pub fn launch(&self) -> Result<()> {
         let job = Job {
             not_replayable: Some("launching a graph"),
             foreign: Foreign::Replayed,
         };
-        let claims = self.needs.claims(&self.stream);
+        let footprints = self.needs.footprints(&self.stream);
         // SAFETY: both handles are live, and so is everything that the recorded work refers to.
-        (self.stream).enqueue_claims(job, claims, &[], |queue| unsafe {
+        (self.stream).enqueue_across(job, footprints, &[], |queue| unsafe {
             hip!(hipGraphLaunch(self.as_raw(), queue.raw()))
         })
     }

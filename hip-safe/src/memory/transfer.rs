@@ -13,7 +13,7 @@ use super::pinned::Pages;
 use super::{Allocation, DeviceSlice, PinnedBuffer, Use, check_lengths, copy, within};
 use crate::current::Inside;
 use crate::error::error_with_payload;
-use crate::stream::{Job, Mark, drop_if_finished};
+use crate::stream::{Job, Marker, drop_if_finished};
 use crate::{Error, Finished, Pod, Result, Stream};
 
 /// A copy in flight. It owns the pinned buffer and borrows the device memory, so neither can be
@@ -40,7 +40,7 @@ pub struct Transfer<'a, T> {
 
 /// Holds both sides of a copy until its end, whichever way the transfer goes away.
 struct InFlight {
-    end: Arc<Mark>,
+    end: Arc<Marker>,
     stream: Stream,
     sides: Option<(Arc<Allocation>, Arc<Pages>)>,
 }
@@ -52,7 +52,7 @@ pub struct TransferError<T> {
 }
 
 impl<T: Pod> DeviceSlice<T> {
-    /// Starts copying `source` here, in turn on the stream.
+    /// Starts copying `source` here, in stream order.
     #[doc(alias("hipMemcpyAsync", "hipMemcpyHtoDAsync"))]
     pub fn start_upload(
         &mut self,
@@ -61,7 +61,7 @@ impl<T: Pod> DeviceSlice<T> {
         self.stream().clone().start_upload(self, source, ..)
     }
 
-    /// Starts copying these elements to `destination`, in turn on the stream.
+    /// Starts copying these elements to `destination`, in stream order.
     #[doc(alias("hipMemcpyAsync", "hipMemcpyDtoHAsync"))]
     pub fn start_download(
         &self,
@@ -98,7 +98,7 @@ impl Stream {
     ) -> Result<Transfer<'a, T>, TransferError<T>> {
         let (to, from, len) = (destination.as_mut_ptr(), source.start(), destination.len());
         let range = within(range, source.len());
-        let first = range.and_then(|it| check_lengths(it.len(), len).map(|()| it.start));
+        let first = range.and_then(|range| check_lengths(range.len(), len).map(|()| range.start));
         // SAFETY: the range lies in the pinned buffer, and the transfer keeps both sides.
         self.start(destination.writing(), source, first, |raw, first| unsafe {
             copy::memcpy(raw, to, from.add(first), len)
@@ -116,7 +116,7 @@ impl Stream {
     ) -> Result<Transfer<'a, T>, TransferError<T>> {
         let (to, from, len) = (destination.start(), source.as_ptr(), source.len());
         let range = within(range, destination.len());
-        let first = range.and_then(|it| check_lengths(len, it.len()).map(|()| it.start));
+        let first = range.and_then(|range| check_lengths(len, range.len()).map(|()| range.start));
         // SAFETY: the range lies in the pinned buffer, and the transfer keeps both sides.
         self.start(source.reading(), destination, first, |raw, first| unsafe {
             copy::memcpy(raw, to.add(first), from, len)
@@ -233,7 +233,9 @@ impl<'a, T> IntoFuture for Transfer<'a, T> {
 
 impl<T> Drop for TransferFuture<'_, T> {
     fn drop(&mut self) {
-        let handed_over = self.transfer.take_if(|it| it.in_flight.sides.is_none());
+        let handed_over = self
+            .transfer
+            .take_if(|transfer| transfer.in_flight.sides.is_none());
         // Freeing pinned memory waits for the whole device.
         Inside::Postponing.run(|| drop(handed_over));
     }

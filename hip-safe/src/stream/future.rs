@@ -1,12 +1,15 @@
 //! Awaiting a stream or a point in it.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::pin::Pin;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-use super::{Fence, Mark, Stream, drop_if_finished, panics, poller};
-use crate::current::{Inside, lock};
+use parking_lot::Mutex;
+
+use super::{Marker, Stream, WeakStream, drop_if_finished, panics, poller};
+use crate::current::Inside;
 use crate::{Error, Result};
 
 /// Completes when the device reaches the point at which this future was made. See
@@ -20,12 +23,16 @@ pub struct Finished(Result<Pending>);
 
 struct Pending {
     signal: Arc<Mutex<Signal>>,
-    fence: Arc<Fence>,
-    /// The number of the awaited mark.
-    mark: u64,
-    /// Dropping a borrowed stream does not wait, and its marks count as reached after that.
+    weak: Arc<WeakStream>,
+    /// The number of the awaited marker.
+    marker: u64,
+    /// Dropping a borrowed stream does not wait, and its markers count as reached after that.
     _borrowed: Option<Stream>,
 }
+
+// No panic leaves what is under its locks half changed.
+impl UnwindSafe for Pending {}
+impl RefUnwindSafe for Pending {}
 
 #[derive(Default)]
 struct Signal {
@@ -47,14 +54,14 @@ impl Future for Finished {
         // A waker is a user's code, which is cloned and dropped outside the lock.
         let mut waker = Some(context.waker().clone());
         let outcome = {
-            let mut signal = lock(&pending.signal);
+            let mut signal = pending.signal.lock();
             std::mem::swap(&mut signal.waker, &mut waker);
             signal.outcome.clone()
         };
         match outcome {
             None => Poll::Pending,
             Some(outcome) => {
-                Poll::Ready(outcome.and_then(|()| panics::take(&pending.fence, pending.mark)))
+                Poll::Ready(outcome.and_then(|()| panics::take(&pending.weak, pending.marker)))
             }
         }
     }
@@ -84,7 +91,7 @@ impl Stream {
     pub fn finished(&self) -> Finished {
         let watch_the_end = || {
             let (mut queue, _current) = self.immediate_queue("awaiting the stream")?;
-            queue.follow_all_visits()?;
+            queue.follow_all_foreign()?;
             let end = Arc::new(queue.mark()?);
             drop(queue);
             self.watch(&end, ())
@@ -92,15 +99,19 @@ impl Stream {
         watch_the_end().unwrap_or_else(Finished::failed)
     }
 
-    /// A future for one of this stream's marks, which holds `used` until the mark is reached. A fault
+    /// A future for one of this stream's markers, which holds `used` until the marker is reached. A fault
     /// leaks it.
-    pub(crate) fn watch(&self, mark: &Arc<Mark>, used: impl Send + 'static) -> Result<Finished> {
+    pub(crate) fn watch(
+        &self,
+        marker: &Arc<Marker>,
+        used: impl Send + 'static,
+    ) -> Result<Finished> {
         let _current = self.device().enter()?;
         let signal = Arc::new(Mutex::new(Signal::default()));
         let shared = signal.clone();
-        poller::watch(mark.clone(), move |outcome| {
+        poller::watch(marker.clone(), move |outcome| {
             Inside::Postponing.run(|| drop_if_finished(&outcome, used));
-            let mut signal = lock(&shared);
+            let mut signal = shared.lock();
             signal.outcome = Some(outcome);
             let waker = signal.waker.take();
             drop(signal);
@@ -109,8 +120,8 @@ impl Stream {
         })?;
         Ok(Finished(Ok(Pending {
             signal,
-            fence: self.fence().clone(),
-            mark: mark.number(),
+            weak: self.weak().clone(),
+            marker: marker.number(),
             _borrowed: self.is_borrowed().then(|| self.clone()),
         })))
     }

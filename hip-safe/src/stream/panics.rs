@@ -2,16 +2,17 @@
 
 use std::any::Any;
 use std::cell::Cell;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use super::Fence;
-use crate::current::lock;
+use parking_lot::Mutex;
+
+use super::WeakStream;
 use crate::{Device, Error, ErrorKind, Result};
 
 struct Panic {
-    fence: Arc<Fence>,
-    /// The number of its stream's last mark before the callback.
-    after_mark: u64,
+    weak: Arc<WeakStream>,
+    /// The number of its stream's last marker before the callback.
+    after_marker: u64,
     error: Error,
 }
 
@@ -22,26 +23,20 @@ thread_local! {
     static IS_DEFERRING: Cell<bool> = const { Cell::new(false) };
 }
 
-pub(super) fn add(fence: &Arc<Fence>, after_mark: u64, payload: &(dyn Any + Send)) {
+pub(super) fn add(weak: &Arc<WeakStream>, after_marker: u64, payload: &(dyn Any + Send)) {
     let literal = payload.downcast_ref::<&str>().copied();
     let text = literal.or(payload.downcast_ref::<String>().map(String::as_str));
     let message = format!(
         "a host callback panicked: {}",
         text.unwrap_or("(no message)")
     );
-    let mut unreported = lock(&UNREPORTED);
-    if !unreported
-        .iter()
-        .any(|panic| Arc::ptr_eq(&panic.fence, fence))
-    {
-        let (fence, error) = (
-            fence.clone(),
-            Error::new(ErrorKind::CallbackPanicked, message),
-        );
+    let mut unreported = UNREPORTED.lock();
+    let is_same = |panic: &Panic| Arc::ptr_eq(&panic.weak, weak);
+    if !unreported.iter().any(is_same) {
         unreported.push(Panic {
-            fence,
-            after_mark,
-            error,
+            weak: weak.clone(),
+            after_marker,
+            error: Error::new(ErrorKind::CallbackPanicked, message),
         });
     }
 }
@@ -57,17 +52,17 @@ pub(super) fn deferring<R>(calls: impl FnOnce() -> R) -> R {
     calls()
 }
 
-/// Takes a panic that came before the stream's mark with this number.
-pub(super) fn take(fence: &Arc<Fence>, mark: u64) -> Result<()> {
-    take_first(|panic| Arc::ptr_eq(&panic.fence, fence) && panic.after_mark < mark)
+/// Takes a panic that came before the stream's marker with this number.
+pub(super) fn take(weak: &Arc<WeakStream>, marker: u64) -> Result<()> {
+    take_first(|panic| Arc::ptr_eq(&panic.weak, weak) && panic.after_marker < marker)
 }
 
 pub(crate) fn take_any_on(device: Device) -> Result<()> {
-    take_first(|panic| panic.fence.device() == device)
+    take_first(|panic| panic.weak.device() == device)
 }
 
 fn take_first(selects: impl Fn(&Panic) -> bool) -> Result<()> {
-    let mut unreported = lock(&UNREPORTED);
+    let mut unreported = UNREPORTED.lock();
     let index = unreported
         .iter()
         .position(|panic| selects(panic) && !IS_DEFERRING.get());

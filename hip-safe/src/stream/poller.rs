@@ -4,13 +4,14 @@
 //! needs a stream that waits for it, which stalls every stream that shares its hardware queue.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::Mark;
-use crate::current::lock;
+use parking_lot::Mutex;
+
+use super::Marker;
 use crate::{Error, Result, background};
 
 /// For this long after any news the thread does not sleep, since short work ends sooner than a sleep.
@@ -20,13 +21,13 @@ const SLEEP_DIVISOR: u32 = 32;
 const LONGEST_SLEEP: Duration = Duration::from_millis(1);
 
 struct Watch {
-    mark: Arc<Mark>,
+    marker: Arc<Marker>,
     complete: Box<dyn FnOnce(Result<()>) + Send>,
 }
 
 enum Message {
     Watch(Watch),
-    /// It is dropped after the next look at every mark.
+    /// It is dropped after the next look at every marker.
     CatchUp(Sender<()>),
 }
 
@@ -35,24 +36,22 @@ static POLLER: Mutex<Option<Sender<Message>>> = Mutex::new(None);
 /// Returns once the futures whose work has ended have let go of what they held.
 pub(crate) fn catch_up() {
     let (sender, receiver) = mpsc::channel();
-    if lock(&POLLER)
-        .as_ref()
-        .is_some_and(|poller| poller.send(Message::CatchUp(sender)).is_ok())
-    {
+    let poller = POLLER.lock().clone();
+    if poller.is_some_and(|poller| poller.send(Message::CatchUp(sender)).is_ok()) {
         // A user's waker may be holding the thread up.
         let _ = receiver.recv_timeout(Duration::from_secs(1));
     }
 }
 
-/// Calls `complete` on the poller's thread, once the mark is reached or the device has failed.
+/// Calls `complete` on the poller's thread, once the marker is reached or the device has failed.
 pub(super) fn watch(
-    mark: Arc<Mark>,
+    marker: Arc<Marker>,
     complete: impl FnOnce(Result<()>) + Send + 'static,
 ) -> Result<()> {
     let no_thread = |cause: &dyn std::fmt::Display| {
         Error::invalid_state(format_args!("no thread can wait for the device: {cause}"))
     };
-    let sender = match &mut *lock(&POLLER) {
+    let sender = match &mut *POLLER.lock() {
         Some(sender) => sender.clone(),
         none => {
             let (sender, receiver) = mpsc::channel();
@@ -62,11 +61,11 @@ pub(super) fn watch(
         }
     };
     let complete = Box::new(complete);
-    (sender.send(Message::Watch(Watch { mark, complete }))).map_err(|cause| no_thread(&cause))
+    (sender.send(Message::Watch(Watch { marker, complete }))).map_err(|cause| no_thread(&cause))
 }
 
 fn run(incoming: &Receiver<Message>) {
-    // A stream reaches its marks in order, so only the first of each is asked about.
+    // A stream reaches its markers in order, so only the first of each is asked about.
     let mut by_stream = HashMap::<usize, VecDeque<Watch>>::new();
     let mut last_news = Instant::now();
     loop {
@@ -88,17 +87,17 @@ fn run(incoming: &Receiver<Message>) {
                     continue;
                 }
             };
-            let (stream, number) = watch.mark.position();
+            let (stream, number) = watch.marker.position();
             let line = by_stream.entry(stream).or_default();
-            let index = line.partition_point(|earlier| earlier.mark.position().1 <= number);
+            let index = line.partition_point(|earlier| earlier.marker.position().1 <= number);
             line.insert(index, watch);
             last_news = Instant::now();
         }
         by_stream.retain(|_, line| {
-            while let Some(outcome) = line.front().and_then(|watch| watch.mark.outcome())
-                && let Some(Watch { mark, complete }) = line.pop_front()
+            while let Some(outcome) = line.front().and_then(|watch| watch.marker.outcome())
+                && let Some(Watch { marker, complete }) = line.pop_front()
             {
-                drop(mark);
+                drop(marker);
                 background::survive(|| complete(outcome));
                 last_news = Instant::now();
             }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use hip_sys::hipStream_t;
 use smallvec::SmallVec;
 
-use super::{Job, Keepsake, Queue, Stream};
+use super::{Job, KeepAlive, Queue, Stream};
 use crate::current::Inside;
 use crate::memory::Use;
 use crate::{DeviceSlice, Error};
@@ -21,7 +21,7 @@ pub struct Work<'a> {
     name: &'a str,
     is_replayable: bool,
     uses: Uses<'a>,
-    kept: SmallVec<[Keepsake; 2]>,
+    kept: SmallVec<[KeepAlive; 2]>,
 }
 
 /// A `SmallVec` would fix the lifetime, and a function could not add its own locals to a caller's work.
@@ -50,7 +50,7 @@ impl Stream {
     /// Starts describing raw calls on this stream, such as a library's matrix product. Errors
     /// carry `name`.
     ///
-    /// The calls then count as this crate's own. They take their turn with all other work on the
+    /// The calls then count as this crate's own. They are ordered with all other work on the
     /// declared buffers, whichever stream of the device owns them; dropping a buffer waits for them;
     /// and a graph that records them keeps the buffers. So a function that declares all it uses can
     /// be safe:

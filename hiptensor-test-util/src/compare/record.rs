@@ -19,7 +19,7 @@ struct Head {
     mismatches: u64,
     non_finite: [[u64; 2]; 2],
     /// The bits of the sum of magnitudes, but for the last: whether the block shows that a pass is not weak.
-    sum_and_telling: u64,
+    sum_and_significant: u64,
 }
 
 const HEAD_WORDS: usize = size_of::<Head>() / 8;
@@ -81,8 +81,12 @@ impl Format {
                 (tally.max_error, tally.worst.index) = (head.max_error, head.worst);
                 worst_block = Some(block);
             }
-            tally.add_counts(head.mismatches, head.non_finite, head.sum_and_telling & 1);
-            findings.magnitudes.quick += f64::from_bits(head.sum_and_telling & !1);
+            tally.add_counts(
+                head.mismatches,
+                head.non_finite,
+                head.sum_and_significant & 1,
+            );
+            findings.magnitudes.quick += f64::from_bits(head.sum_and_significant & !1);
         }
         if let Some(block) = worst_block {
             tally.worst = self.entry(entries, block, 0);
@@ -93,7 +97,8 @@ impl Format {
         let troubles = troubles.chunks_exact(self.part_words[0]);
         let failed =
             (heads.iter().zip(troubles).enumerate()).filter(|(_, (head, _))| head.mismatches > 0);
-        spread.merge_records(failed.clone().map(|(_, (_, it))| &it[1..]), self.max_rank);
+        let records = failed.clone().map(|(_, (_, trouble))| &trouble[1..]);
+        spread.merge_records(records, self.max_rank);
         for (block, (head, trouble)) in failed {
             if trouble[0] < tally.first[LISTED - 1].index {
                 let listed = 1..=head.mismatches.min(LISTED as u64) as usize;

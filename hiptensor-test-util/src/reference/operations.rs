@@ -18,7 +18,7 @@ use crate::{ComputeType, Contractible, Floating, Result, TensorDescriptor};
 /// ```
 /// use hiptensor_test_util::{Contraction, TensorDescriptor, assert_close};
 ///
-/// let [a, b, d] = [[2, 3], [3, 1], [2, 1]].map(|it| TensorDescriptor::row_major(&it));
+/// let [a, b, d] = [[2, 3], [3, 1], [2, 1]].map(|lengths| TensorDescriptor::row_major(&lengths));
 /// let product = Contraction::new("mk,kn->mn", &a?, &b?, &d?)?.alpha(2.0);
 /// let expected = product.on_host(&[1f32, 2.0, 3.0, 4.0, 5.0, 6.0], &[1f32, 0.0, 1.0])?;
 /// assert_close!([8f32, 20.0], expected);
@@ -116,7 +116,7 @@ impl Contraction {
         self
     }
 
-    /// Queues the reference on the stream of `a`, in its turn on the other inputs' streams too.
+    /// Queues the reference on the stream of `a`, in order with the other inputs' streams too.
     pub fn on_device<A: Contractible, B: Contractible<Sum = A::Sum>>(
         &self,
         a: &DeviceSlice<A>,
@@ -217,7 +217,8 @@ impl Permutation {
     /// fit the tensors, or if a tensor has over 12 modes.
     pub fn new(labels: &str, a: &TensorDescriptor, d: &TensorDescriptor) -> Result<Self> {
         let request = Request::new(Operation::Sum, labels, &[a], d)?;
-        match request.labels.iter().find(|it| it.result_mode.is_none()) {
+        let mut all = request.labels.iter();
+        match all.find(|label| label.result_mode.is_none()) {
             Some(lost) => {
                 let reason = format!("{:?} is in the input but not in the result", lost.name);
                 Err(labels::invalid(labels, reason))

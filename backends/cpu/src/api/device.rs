@@ -2,15 +2,15 @@
 
 use std::ffi::{c_char, c_int, c_uint};
 
-use hip_backend_common::arguments::{require, store};
+use hip_backend_common::arguments::{require, require_or, store};
 use hip_backend_common::call::call;
 use hip_backend_common::checks;
 use hip_backend_common::launch::MAX_GRID;
 use hip_sys::{hipDeviceProp_t, hipError_t};
 
 use crate::runtime::device::Device;
-use crate::runtime::open_captures;
-use crate::{MAX_BLOCK_THREADS, MAX_SHARED_BYTES, TARGET, lock};
+use crate::runtime::{capture_rules, queue};
+use crate::{MAX_BLOCK_THREADS, MAX_SHARED_BYTES, TARGET};
 
 /// A core runs one block at a time, so more would only make launches with more coroutines.
 pub(super) const THREADS_PER_CORE: c_int = MAX_BLOCK_THREADS as c_int;
@@ -39,21 +39,21 @@ pub(super) unsafe extern "C" fn hipSetDevice(ordinal: c_int) -> hipError_t {
 
 pub(super) unsafe extern "C" fn hipSetDeviceFlags(flags: c_uint) -> hipError_t {
     call(|| {
-        *lock(&Device::current()?.schedule) = checks::device_flags(flags)?;
+        *Device::current()?.schedule.lock() = checks::device_flags(flags)?;
         Ok(())
     })
 }
 
 pub(super) unsafe extern "C" fn hipGetDeviceFlags(flags: *mut c_uint) -> hipError_t {
     // SAFETY: the caller passes a place for the result.
-    call(|| unsafe { store(flags, || Ok(*lock(&Device::current()?.schedule))) })
+    call(|| unsafe { store(flags, || Ok(*Device::current()?.schedule.lock())) })
 }
 
 pub(super) unsafe extern "C" fn hipDeviceSynchronize() -> hipError_t {
     call(|| {
-        open_captures::refuse_if_any(hipError_t::hipErrorStreamCaptureUnsupported)?;
+        capture_rules::refuse_if_any(hipError_t::hipErrorStreamCaptureUnsupported)?;
         let device = Device::current()?;
-        device.wait()?;
+        queue::wait_for(device)?;
         device.faults.report_own()
     })
 }
@@ -82,10 +82,8 @@ pub(super) unsafe extern "C" fn hipDeviceEnablePeerAccess(
         if Device::get(peer)?.ordinal == device.ordinal {
             return Err(hipError_t::hipErrorInvalidDevice);
         }
-        lock(&device.peers)
-            .insert(peer)
-            .then_some(())
-            .ok_or(hipError_t::hipErrorPeerAccessAlreadyEnabled)
+        let is_new = device.peers.lock().insert(peer);
+        require_or(is_new, hipError_t::hipErrorPeerAccessAlreadyEnabled)
     })
 }
 

@@ -14,33 +14,17 @@ use hip_sys::{
 };
 
 use super::{module, stream};
-use crate::runtime::capture::Mode;
+use crate::runtime::capture::Capture;
+use crate::runtime::capture_rules;
 use crate::runtime::graph::{Executable, Graph, Node};
-use crate::runtime::open_captures;
-use crate::runtime::stream::Role;
+use crate::runtime::queue::Role;
 
 static GRAPHS: Handles<Graph, hipError_t> = Handles::new(hipError_t::hipErrorInvalidValue);
 static EXECUTABLES: Handles<Executable, hipError_t> =
     Handles::new(hipError_t::hipErrorInvalidValue);
 
-const MODES: [(hipStreamCaptureMode, Mode); 3] = [
-    (
-        hipStreamCaptureMode::hipStreamCaptureModeGlobal,
-        Mode::Global,
-    ),
-    (
-        hipStreamCaptureMode::hipStreamCaptureModeThreadLocal,
-        Mode::ThreadLocal,
-    ),
-    (
-        hipStreamCaptureMode::hipStreamCaptureModeRelaxed,
-        Mode::Relaxed,
-    ),
-];
-
-fn capture_mode(raw: hipStreamCaptureMode) -> crate::Result<Mode> {
-    let known = MODES.iter().find(|(known, _)| *known == raw);
-    Ok(known.ok_or(hipError_t::hipErrorInvalidValue)?.1)
+fn capture_mode(mode: hipStreamCaptureMode) -> crate::Result<hipStreamCaptureMode> {
+    require(mode.0 <= hipStreamCaptureMode::hipStreamCaptureModeRelaxed.0).map(|()| mode)
 }
 
 pub(super) unsafe extern "C" fn hipThreadExchangeStreamCaptureMode(
@@ -49,8 +33,7 @@ pub(super) unsafe extern "C" fn hipThreadExchangeStreamCaptureMode(
     call(|| {
         // SAFETY: the caller passes null or a mode.
         let mode = unsafe { mode.as_mut() }.ok_or(hipError_t::hipErrorInvalidValue)?;
-        let earlier = open_captures::THREAD_MODE.replace(capture_mode(*mode)?);
-        *mode = MODES[earlier as usize].0;
+        *mode = capture_rules::THREAD_MODE.replace(capture_mode(*mode)?);
         Ok(())
     })
 }
@@ -60,9 +43,9 @@ pub(super) unsafe extern "C" fn hipStreamBeginCapture(
     mode: hipStreamCaptureMode,
 ) -> hipError_t {
     call(|| {
-        let mode = capture_mode(mode)?;
+        let (mode, stream) = (capture_mode(mode)?, stream::resolve(stream)?);
         // The id is also the handle that the graph will have.
-        stream::resolve(stream)?.begin_capture(handles::reserve(), mode)
+        stream.capture.begin(handles::reserve(), mode)
     })
 }
 
@@ -74,7 +57,7 @@ pub(super) unsafe extern "C" fn hipStreamEndCapture(
     call(|| unsafe {
         store(graph, || Ok(ptr::null_mut()))?;
         store(graph, || {
-            let (id, graph) = stream::resolve(stream)?.end_capture()?;
+            let (id, graph) = stream::resolve(stream)?.capture.end()?;
             Ok(GRAPHS.insert_reserved(id, Arc::new(graph)))
         })
     })
@@ -99,14 +82,14 @@ pub(super) unsafe extern "C" fn hipStreamGetCaptureInfo_v2(
 ) -> hipError_t {
     let inspect = || {
         let stream = stream::resolve(stream)?;
-        if stream.role == Role::Null && open_captures::null_stream_is_blocked() {
+        if stream.queue.role == Role::Null && capture_rules::null_stream_is_blocked() {
             return Err(hipError_t::hipErrorStreamCaptureImplicit);
         }
-        let Some(capture) = stream.capture() else {
+        let Some(capture) = stream.capture.get() else {
             return Ok(hipStreamCaptureStatus::hipStreamCaptureStatusNone);
         };
         // SAFETY: the caller passes null or a place for each result.
-        let active = capture.with_ends(&stream, |nodes| unsafe {
+        let active = capture.with_ends(&stream.capture, |nodes| unsafe {
             offer(id, capture.id as c_ulonglong);
             offer(graph, ptr::without_provenance_mut(capture.id));
             offer(dependencies, nodes.as_ptr().cast_mut().cast());
@@ -126,7 +109,8 @@ pub(super) unsafe extern "C" fn hipGraphGetNodes(
 ) -> hipError_t {
     call(|| {
         require(!count.is_null())?;
-        let nodes = match open_captures::with_id(graph.addr()) {
+        let mut open = Capture::all_open().into_iter();
+        let nodes = match open.find(|capture| capture.id == graph.addr()) {
             Some(capture) => capture.nodes(),
             None => GRAPHS.get(graph)?.nodes().to_vec(),
         };
@@ -176,10 +160,8 @@ pub(super) unsafe extern "C" fn hipGraphUpload(
     stream: hipStream_t,
 ) -> hipError_t {
     call(|| {
-        EXECUTABLES
-            .get(executable)
-            .and(stream::resolve(stream))
-            .map(drop)
+        EXECUTABLES.get(executable)?;
+        stream::resolve(stream).map(drop)
     })
 }
 
@@ -226,9 +208,7 @@ pub(super) unsafe extern "C" fn hipGraphExecDestroy(executable: hipGraphExec_t) 
 pub(super) unsafe extern "C" fn hipGraphDestroy(graph: hipGraph_t) -> hipError_t {
     call(|| {
         require(!graph.is_null())?;
-        GRAPHS
-            .remove(graph)
-            .map(drop)
-            .or(Err(hipError_t::hipErrorIllegalState))
+        let removed = GRAPHS.remove(graph).map(drop);
+        removed.or(Err(hipError_t::hipErrorIllegalState))
     })
 }

@@ -1,4 +1,4 @@
-//! Which accesses come before which.
+//! The happens-before relation between accesses.
 //!
 //! One clock runs through a launch, and ticks at each block, barrier and fence. Between blocks, order
 //! passes through a channel: an address that one thread writes atomically after a fence, and that
@@ -90,7 +90,9 @@ impl Order {
         self.block_starts.push(self.block_start);
         self.block_channels.clear();
         if !self.channels.is_empty() {
-            self.threads.iter_mut().for_each(|it| it.channels.clear());
+            for thread in &mut self.threads {
+                thread.channels.clear();
+            }
         }
     }
 
@@ -103,11 +105,8 @@ impl Order {
 
     pub fn pass_barrier(&mut self) {
         self.barrier = self.tick();
-        for fence in self
-            .fences
-            .iter_mut()
-            .filter(|it| it.time > it.barrier.max(self.block_start))
-        {
+        let is_new = |fence: &&mut Fence| fence.time > fence.barrier.max(self.block_start);
+        for fence in self.fences.iter_mut().filter(is_new) {
             fence.barrier = self.barrier;
         }
         if !self.channels.is_empty() {
@@ -136,7 +135,8 @@ impl Order {
             let thread = &mut self.threads[first + lane];
             thread.joined = joined;
             thread.channels.clone_from(&channels);
-            for (fence, _) in thread.fences.iter_mut().zip(has_fenced).filter(|it| it.1) {
+            let fences = thread.fences.iter_mut().zip(has_fenced);
+            for (fence, _) in fences.filter(|(_, fenced)| *fenced) {
                 *fence = Fence {
                     time: now,
                     barrier: self.barrier,
@@ -206,7 +206,8 @@ impl Order {
 
     /// Whether `access` is an atomic write after a fence, at an `address` that `thread` has read atomically.
     pub(super) fn has_read_release(&self, access: Access, address: usize, thread: usize) -> bool {
-        let has_released = |it: &Channel| it.blocks.contains_key(&self.block_at(access.time));
+        let has_released =
+            |channel: &Channel| channel.blocks.contains_key(&self.block_at(access.time));
         matches!(access.kind, Kind::AtomicWrite | Kind::Exchange)
             && (self.threads[thread].channels.contains(&address)
                 || self.block_channels.contains(&address))
@@ -216,22 +217,17 @@ impl Order {
     /// Whether `access` comes before what `thread` does now, through channels.
     pub(super) fn is_published(&mut self, access: Access, thread: usize) -> bool {
         let block = self.block_at(access.time);
-        let covers = |it: &Published| {
-            access.time < it.everyone
-                || it
-                    .threads
-                    .get(&access.thread)
-                    .is_some_and(|&it| access.time < it)
+        let covers = |published: &Published| {
+            let own = published.threads.get(&access.thread);
+            access.time < published.everyone || own.is_some_and(|&time| access.time < time)
         };
         let scope = if access.time >= self.block_start {
             Scope::Block
         } else {
             Scope::Device
         };
-        let read = self.threads[thread]
-            .channels
-            .iter()
-            .chain(&self.block_channels);
+        let own = self.threads[thread].channels.iter();
+        let read = own.chain(&self.block_channels);
         let mut pending: Vec<_> = read.map(|&address| (address, scope, address)).collect();
         let mut seen = BTreeSet::new();
         let mut next = 0;
@@ -241,7 +237,8 @@ impl Order {
             let Some(channel) = self.channels.get(&address) else {
                 continue;
             };
-            if (channel.blocks.get(&block)).is_some_and(|it| covers(&it[scope as usize])) {
+            let published = channel.blocks.get(&block);
+            if published.is_some_and(|by_scope| covers(&by_scope[scope as usize])) {
                 // The next search from there on then takes one step.
                 if let Some(nearest) = self.channels.get_mut(&first).filter(|_| first != address) {
                     nearest.upstream.insert(address);
@@ -249,10 +246,8 @@ impl Order {
                 return true;
             }
             // Who read it may have been of the access's own block.
-            let further = channel
-                .upstream
-                .iter()
-                .filter(|&&it| it != address && seen.insert(it));
+            let upstream = channel.upstream.iter();
+            let further = upstream.filter(|&&source| source != address && seen.insert(source));
             pending.extend(further.map(|&address| (address, Scope::Block, first)));
         }
         false

@@ -33,12 +33,12 @@ pub(super) fn record(
 ) -> Option<Access> {
     let thread = usize::from(access.thread);
     if access.kind == Kind::Exchange {
-        let is_own = |it: &&Access| it.thread == access.thread && it.time >= order.barrier;
+        let is_own = |other: &&Access| other.thread == access.thread && other.time >= order.barrier;
         guesses.extend(
-            (cell.others.iter().filter(is_own)).filter_map(|&it| possible_guess(it, access)),
+            (cell.others.iter().filter(is_own)).filter_map(|&other| possible_guess(other, access)),
         );
     }
-    let mut rival = None;
+    let mut conflict = None;
     for other in [cell.write, cell.others[0], cell.others[1]] {
         if other.time >= oldest
             && access.kind.conflicts_with(other.kind)
@@ -47,32 +47,33 @@ pub(super) fn record(
             && !order.has_read_release(other, address, thread)
             && !order.is_published(other, thread)
         {
-            rival = rival
-                .filter(|&it| possible_guess(it, access).is_none())
+            conflict = conflict
+                .filter(|&found| possible_guess(found, access).is_none())
                 .or(Some(other));
         }
     }
     if access.kind == Kind::Write {
         cell.write = access;
         // One that races may turn out to change nothing, and must not hide the others from the next.
-        if rival.is_none() {
+        if conflict.is_none() {
             cell.others = Default::default();
         }
-        return rival;
+        return conflict;
     }
     // A guess must not push out a read that matters.
     if access.kind == Kind::Read && guesses.contains(&access.site) {
         access.kind = Kind::AtomicRead;
     }
     let is_superseded =
-        |it: &Access| it.kind == access.kind && order.is_behind_barrier(*it, thread);
-    let is_settled =
-        |it: &Access| it.time < oldest || (order.block_start..order.barrier).contains(&it.time);
+        |other: &Access| other.kind == access.kind && order.is_behind_barrier(*other, thread);
+    let is_settled = |other: &Access| {
+        other.time < oldest || (order.block_start..order.barrier).contains(&other.time)
+    };
     // It races only with a plain write, as all others do too.
-    let is_mild = |it: &Access| it.kind == Kind::AtomicRead;
+    let is_mild = |other: &Access| other.kind == Kind::AtomicRead;
     let others = &mut cell.others;
     // Beside a read there is room for one atomic write, and the first is what later readers race with.
-    let kinds = others.map(|it| it.kind);
+    let kinds = others.map(|other| other.kind);
     let is_crowded = access.kind == Kind::AtomicWrite
         && kinds.contains(&Kind::Read)
         && kinds.contains(&Kind::AtomicWrite);
@@ -80,11 +81,11 @@ pub(super) fn record(
         .or_else(|| others.iter().position(is_settled))
         .or_else(|| others.iter().rposition(is_mild))
         .or_else(|| {
-            let alike = others.iter().rposition(|it| it.kind == access.kind);
+            let alike = others.iter().rposition(|other| other.kind == access.kind);
             (!is_mild(&access) && !is_crowded).then(|| alike.unwrap_or(1))
         });
     if let Some(slot) = slot {
         others[slot] = access;
     }
-    rival
+    conflict
 }

@@ -1,19 +1,18 @@
 //! Kernel code on a coroutine of its own, and the stacks for it.
 
 use std::ffi::c_void;
-use std::sync::Mutex;
 use std::{io, ptr};
 
 use corosensei::stack::{DefaultStack, Stack, StackPointer};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
-
+use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::interface::{Request, Runner, Span};
 use super::trap::{self, Trap};
 use crate::compiler::mark::Mark;
 use crate::map_limit::Permit;
-use crate::{STACK_BYTES, TRACED_STACK_BYTES, lock};
+use crate::{STACK_BYTES, TRACED_STACK_BYTES};
 
 const PAGE_BYTES: usize = 4096;
 
@@ -49,7 +48,7 @@ pub(super) struct Stacks {
 
 impl Stacks {
     pub fn borrow(at_most: usize, is_traced: bool) -> Self {
-        let mut spare = lock(&SPARE[usize::from(is_traced)]);
+        let mut spare = SPARE[usize::from(is_traced)].lock();
         let kept = spare.len().saturating_sub(at_most);
         Self {
             idle: spare.split_off(kept),
@@ -85,7 +84,7 @@ impl Stacks {
         };
         Ok(Fiber(Coroutine::with_stack(
             stack,
-            move |yielder: &Yielder<u64, Pause>, _| {
+            move |yielder: &Yielder<u64, Suspension>, _| {
                 span.wait = Some(if is_traced { wait_in_order } else { wait });
                 span.coroutine = ptr::from_ref(yielder).cast();
                 // SAFETY: the caller vouches for both.
@@ -106,20 +105,21 @@ impl Stacks {
 impl Drop for Stacks {
     fn drop(&mut self) {
         if self.keeps_them {
-            lock(&SPARE[usize::from(self.is_traced)]).append(&mut self.idle);
+            let mut spare = SPARE[usize::from(self.is_traced)].lock();
+            spare.append(&mut self.idle);
         }
     }
 }
 
 /// It must be given to [`Stacks::reclaim`], as kernel frames cannot be unwound.
-pub(super) struct Fiber(Coroutine<u64, Pause, Option<Trap>, FiberStack>);
+pub(super) struct Fiber(Coroutine<u64, Suspension, Option<Trap>, FiberStack>);
 
 impl Fiber {
     /// Runs until the kernel waits (`Some`), ends (`None`) or traps.
     #[inline(always)]
-    pub fn resume(&mut self, reply: u64) -> Result<Option<Pause>, Trap> {
+    pub fn resume(&mut self, reply: u64) -> Result<Option<Suspension>, Trap> {
         match trap::catching(self.0.trap_handler(), || self.0.resume(reply)) {
-            CoroutineResult::Yield(pause) => Ok(Some(pause)),
+            CoroutineResult::Yield(suspension) => Ok(Some(suspension)),
             CoroutineResult::Return(trap) => trap.map_or(Ok(None), Err),
         }
     }
@@ -127,14 +127,14 @@ impl Fiber {
 
 /// A thread that waits.
 #[derive(Clone, Copy)]
-pub(super) struct Pause {
+pub(super) struct Suspension {
     pub request: Request,
     /// In traced code, each call that led here, from the innermost out, as its rank above its
     /// address. It lies on the fiber's stack.
     calls: *const [u64],
 }
 
-impl Pause {
+impl Suspension {
     /// # Safety
     /// Its fiber has not been resumed or reclaimed since.
     pub unsafe fn calls(&self) -> &[u64] {
@@ -165,5 +165,5 @@ unsafe extern "C" fn wait_in_order(yielder: *const c_void, request: *const Reque
 #[inline(always)]
 unsafe fn suspend(yielder: *const c_void, request: Request, calls: &[u64]) -> u64 {
     // SAFETY: as the caller promises.
-    unsafe { (*yielder.cast::<Yielder<u64, Pause>>()).suspend(Pause { request, calls }) }
+    unsafe { (*yielder.cast::<Yielder<u64, Suspension>>()).suspend(Suspension { request, calls }) }
 }

@@ -3,15 +3,16 @@
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::ffi::{c_int, c_uint};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use hip_backend_common::arguments::require_or;
 use hip_sys::hipError_t;
+use parking_lot::Mutex;
 
 use super::fault::Unreported;
-use super::stream::{Marker, Role, Stream};
+use crate::Result;
 use crate::settings::{self, Settings};
-use crate::{Result, lock};
 
 thread_local! {
     static CURRENT: Cell<c_int> = const { Cell::new(0) };
@@ -25,9 +26,6 @@ pub(crate) struct Device {
     pub schedule: Mutex<c_uint>,
     pub faults: Unreported,
     used_bytes: AtomicUsize,
-    null_stream: OnceLock<Arc<Stream>>,
-    /// The streams that have work to finish.
-    pub(super) busy_streams: Mutex<Vec<Arc<Stream>>>,
 }
 
 impl Device {
@@ -44,16 +42,13 @@ impl Device {
             schedule: Mutex::new(hip_sys::hipDeviceScheduleSpin),
             faults: Unreported::default(),
             used_bytes: AtomicUsize::new(0),
-            null_stream: OnceLock::new(),
-            busy_streams: Mutex::default(),
         };
         Ok(DEVICES.get_or_init(|| (0..).take(settings.devices).map(new).collect()))
     }
 
     pub fn get(ordinal: c_int) -> Result<&'static Self> {
-        Self::all()?
-            .get(ordinal as usize)
-            .ok_or(hipError_t::hipErrorInvalidDevice)
+        let device = Self::all()?.get(ordinal as usize);
+        device.ok_or(hipError_t::hipErrorInvalidDevice)
     }
 
     pub fn current() -> Result<&'static Self> {
@@ -64,51 +59,18 @@ impl Device {
         CURRENT.set(self.ordinal);
     }
 
-    pub fn null_stream(&'static self) -> Arc<Stream> {
-        Arc::clone(
-            self.null_stream
-                .get_or_init(|| Stream::new(self, Role::Null, 0)),
-        )
-    }
-
     pub fn free_bytes(&self) -> usize {
-        self.settings.memory - self.used_bytes.load(Ordering::Relaxed)
+        self.settings.memory - self.used_bytes.load(Relaxed)
     }
 
     pub(super) fn charge(&self, bytes: usize) -> Result<()> {
-        let charged = |used: usize| {
-            used.checked_add(bytes)
-                .filter(|&used| used <= self.settings.memory)
-        };
-        let update = self
-            .used_bytes
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, charged);
-        update
-            .map(drop)
-            .map_err(|_| hipError_t::hipErrorOutOfMemory)
+        let fits = |used: &usize| *used <= self.settings.memory;
+        let charged = |used: usize| used.checked_add(bytes).filter(fits);
+        let update = self.used_bytes.fetch_update(Relaxed, Relaxed, charged);
+        require_or(update.is_ok(), hipError_t::hipErrorOutOfMemory)
     }
 
     pub(super) fn refund(&self, bytes: usize) {
-        self.used_bytes.fetch_sub(bytes, Ordering::Relaxed);
-    }
-
-    /// The ends of the work that is pending on the streams that `select` picks.
-    pub(super) fn pending(&self, select: impl Fn(&Stream) -> bool) -> Vec<Marker> {
-        let streams = lock(&self.busy_streams).clone();
-        streams
-            .iter()
-            .filter(|stream| select(stream))
-            .map(Stream::end)
-            .collect()
-    }
-
-    /// Waits for every device, since any may be using memory as a peer's or the host's.
-    pub fn wait_for_all() -> Result<()> {
-        Self::all()?.iter().try_for_each(Self::wait)
-    }
-
-    /// Waits for the work that has been submitted so far.
-    pub fn wait(&self) -> Result<()> {
-        self.pending(|_| true).iter().try_for_each(Marker::wait)
+        self.used_bytes.fetch_sub(bytes, Relaxed);
     }
 }

@@ -1,42 +1,25 @@
 //! What the captures in progress forbid to calls that are not part of them. The rules are AMD's.
 
 use std::cell::Cell;
-use std::sync::{Arc, Mutex};
 
-use hip_sys::hipError_t;
+use hip_sys::{hipError_t, hipStreamCaptureMode as Mode};
 
-use super::capture::{Capture, Mode};
+use super::capture::Capture;
 use super::fault::Caller;
-use crate::{Result, lock};
+use crate::Result;
 
-static OPEN: Mutex<Vec<Arc<Capture>>> = Mutex::new(Vec::new());
+const GLOBAL: Mode = Mode::hipStreamCaptureModeGlobal;
+const RELAXED: Mode = Mode::hipStreamCaptureModeRelaxed;
 
 thread_local! {
     /// Which captures may forbid calls to this thread.
-    pub(crate) static THREAD_MODE: Cell<Mode> = const { Cell::new(Mode::Global) };
-}
-
-pub(super) fn add(capture: &Arc<Capture>) {
-    lock(&OPEN).push(Arc::clone(capture));
-}
-
-pub(super) fn remove(capture: &Arc<Capture>) {
-    lock(&OPEN).retain(|other| !Arc::ptr_eq(other, capture));
-}
-
-/// A copy, since a capture's lock must not be taken under that of the list.
-fn all() -> Vec<Arc<Capture>> {
-    lock(&OPEN).clone()
-}
-
-pub(crate) fn with_id(id: usize) -> Option<Arc<Capture>> {
-    lock(&OPEN).iter().find(|capture| capture.id == id).cloned()
+    pub(crate) static THREAD_MODE: Cell<Mode> = const { Cell::new(GLOBAL) };
 }
 
 /// Spoils the captures that `select` picks, and fails if there are any.
 fn refuse(status: hipError_t, select: impl Fn(&Capture) -> bool) -> Result<()> {
     let mut outcome = Ok(());
-    for capture in all().iter().filter(|capture| select(capture)) {
+    for capture in Capture::all_open().iter().filter(|capture| select(capture)) {
         capture.invalidate();
         outcome = Err(status);
     }
@@ -52,13 +35,14 @@ pub(crate) fn refuse_if_any(status: hipError_t) -> Result<()> {
 pub(crate) fn refuse_if_strict() -> Result<()> {
     let status = hipError_t::hipErrorStreamCaptureUnsupported;
     refuse(status, |capture| match (THREAD_MODE.get(), capture.mode) {
-        (Mode::Relaxed, _) | (_, Mode::Relaxed) => false,
-        (Mode::Global, Mode::Global) => true,
+        (RELAXED, _) | (_, RELAXED) => false,
+        (GLOBAL, GLOBAL) => true,
         _ => capture.owner == Caller::current(),
     })
 }
 
 /// Whether a stream that the null stream would wait for is capturing.
 pub(crate) fn null_stream_is_blocked() -> bool {
-    all().iter().any(|capture| capture.blocks_null_stream())
+    let open = Capture::all_open();
+    open.iter().any(|capture| capture.blocks_null_stream())
 }

@@ -6,41 +6,40 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
 
 use super::Id;
 use super::rank::{Rank, Raw};
 use super::teardown::{self, Completion};
-use crate::turn::lock;
 use crate::{Error, ErrorKind, Result};
 
-static FAMILIES: Mutex<Vec<(Id, Weak<Family>)>> = Mutex::new(Vec::new());
+static CLIQUES: Mutex<Vec<(Id, Weak<Clique>)>> = Mutex::new(Vec::new());
 
 #[derive(Default)]
-pub(super) struct Family {
+pub(super) struct Clique {
     members: Mutex<BTreeMap<usize, Weak<Rank>>>,
     waiting: Mutex<Waiting>,
-    /// Ranks that were dropped, and are live until the family ends.
+    /// Ranks that were dropped, and are live until the clique ends.
     departed: Mutex<Vec<Raw>>,
 }
 
-impl Family {
+impl Clique {
     pub fn of(id: Id) -> Arc<Self> {
-        let mut families = lock(&FAMILIES);
-        families.retain(|(_, family)| family.strong_count() > 0);
-        let known = families
-            .iter()
-            .find(|it| it.0 == id)
-            .and_then(|it| it.1.upgrade());
+        let mut cliques = CLIQUES.lock();
+        cliques.retain(|(_, clique)| clique.strong_count() > 0);
+        let known = cliques.iter().find(|(known, _)| *known == id);
+        let known = known.and_then(|(_, clique)| clique.upgrade());
         known.unwrap_or_else(|| {
-            let family = Arc::default();
-            families.push((id, Arc::downgrade(&family)));
-            family
+            let clique = Arc::default();
+            cliques.push((id, Arc::downgrade(&clique)));
+            clique
         })
     }
 
     pub fn add(&self, number: usize, rank: &Arc<Rank>) -> Result<()> {
-        let mut members = lock(&self.members);
+        let mut members = self.members.lock();
         if members.contains_key(&number) {
             return Err(Error::invalid_input(
                 "that rank has already joined with this id",
@@ -55,14 +54,14 @@ impl Family {
     /// # Safety
     /// The rank is live, and nothing else uses it.
     pub unsafe fn leave(&self, rank: Raw) {
-        lock(&self.departed).push(rank);
+        self.departed.lock().push(rank);
     }
 
     /// Aborts all, and waits until their kernels have ended.
     pub fn abort(&self, cause: &Error) {
         let (members, abort) = (self.members(), Completion::pending());
         // Under this lock, one of two ranks that fail at once gets them all.
-        let mut departed = lock(&self.departed);
+        let mut departed = self.departed.lock();
         let (mut ranks, mut awaited) = (mem::take(&mut *departed), vec![abort.clone()]);
         for member in &members {
             let (rank, completion) = member.fail(cause, &abort);
@@ -76,30 +75,26 @@ impl Family {
     }
 
     fn members(&self) -> Vec<Arc<Rank>> {
-        lock(&self.members)
-            .values()
-            .filter_map(Weak::upgrade)
-            .collect()
+        let members = self.members.lock();
+        members.values().filter_map(Weak::upgrade).collect()
     }
 
     /// Rank `number` begins to wait for the members that it `needs`.
     pub fn arrive(&self, number: usize, needs: impl Fn(usize) -> bool) {
-        let partners = lock(&self.members)
-            .keys()
-            .copied()
-            .filter(|&it| needs(it))
-            .collect();
-        lock(&self.waiting).arrive(number, partners);
+        let mut partners: BTreeSet<_> = self.members.lock().keys().copied().collect();
+        partners.retain(|&rank| needs(rank));
+        self.waiting.lock().arrive(number, partners);
     }
 
     /// Whether rank `number` may go on. It is an error if it waits for one that has left.
     pub fn has_met(&self, number: usize) -> Result<bool> {
-        let waiting = lock(&self.waiting);
+        let waiting = self.waiting.lock();
         let Some(partners) = waiting.0.get(&number) else {
             return Ok(true);
         };
-        let members = lock(&self.members);
-        match partners.iter().find(|it| members[it].strong_count() == 0) {
+        let members = self.members.lock();
+        let is_gone = |rank: &&usize| members[rank].strong_count() == 0;
+        match partners.iter().find(is_gone) {
             Some(gone) => Err(Error::new(
                 ErrorKind::InvalidState,
                 format_args!("rank {gone} has left the communicator"),
@@ -109,10 +104,10 @@ impl Family {
     }
 }
 
-impl Drop for Family {
+impl Drop for Clique {
     fn drop(&mut self) {
         // SAFETY: the promise of `leave`.
-        unsafe { teardown::close(mem::take(&mut *lock(&self.departed))) };
+        unsafe { teardown::close(mem::take(self.departed.get_mut())) };
     }
 }
 
@@ -127,11 +122,8 @@ impl Waiting {
         let (mut linked, mut unchecked) = (BTreeSet::from([newcomer]), vec![newcomer]);
         while let Some(rank) = unchecked.pop() {
             for &partner in &self.0[&rank] {
-                if !self
-                    .0
-                    .get(&partner)
-                    .is_some_and(|theirs| theirs.contains(&rank))
-                {
+                let theirs = self.0.get(&partner);
+                if !theirs.is_some_and(|theirs| theirs.contains(&rank)) {
                     return;
                 }
                 if linked.insert(partner) {
