@@ -200,7 +200,7 @@ fn is_separator(letter: char) -> bool {
 fn without_triple(name: &str) -> &str {
     let is_version = |text: &str| {
         text.chars()
-            .all(|it| it == '.' || it.is_ascii_alphanumeric())
+            .all(|letter| letter == '.' || letter.is_ascii_alphanumeric())
     };
     let is_amd_gpu = |architecture: &str| {
         matches!(architecture, "amdgcn" | "spirv64")
@@ -219,7 +219,9 @@ fn without_triple(name: &str) -> &str {
 /// What a name means that build tools take in place of a processor.
 fn other_meaning(name: &str) -> Option<&'static str> {
     let (start, end) = name.split_once('-').unwrap_or((name, ""));
-    let is_package = start.strip_prefix("gfx").is_some_and(|it| !it.is_empty())
+    let is_package = start
+        .strip_prefix("gfx")
+        .is_some_and(|rest| !rest.is_empty())
         && (start.ends_with('x') || ["all", "dcgpu", "dgpu", "igpu"].contains(&end));
     match name {
         "" => Some("the processor's name is missing"),

@@ -243,7 +243,7 @@ impl Options {
                 let bytes = fs::read(&built.path)?;
                 let bundle = Bundle::parse(&bytes)?;
                 Ok(Compiled {
-                    code: bundle.entries().first().map(|it| it.bytes().to_vec()),
+                    code: bundle.entries().first().map(|entry| entry.bytes().to_vec()),
                     log: Vec::from_iter(built.warnings).join("\n"),
                     files_read: Vec::from_iter(built.dependencies),
                 })

@@ -77,23 +77,29 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 
 fn members(bytes: &[u8], wanted: Option<&Target>) -> Result<Vec<Member>> {
     let is_wanted = |target: Option<&Target>| {
-        wanted.is_none_or(|wanted| target.is_some_and(|it| it.processor() == wanted.processor()))
+        wanted.is_none_or(|wanted| {
+            target.is_some_and(|target| target.processor() == wanted.processor())
+        })
     };
     if Bundle::is_bundle(bytes) || Bundle::is_host_file(bytes) {
         let bundle = Bundle::parse(bytes)?;
         let entries = bundle.entries().iter();
         return entries
-            .filter(|it| is_wanted(it.target().as_ref()))
+            .filter(|entry| is_wanted(entry.target().as_ref()))
             .map(entry)
             .collect();
     }
     if Envelope::is_envelope(bytes) {
         let envelope = Envelope::parse(bytes)?;
         let kernels = envelope.kernels().iter();
-        return Ok(Vec::from_iter(is_wanted(None).then(|| Member::Code {
-            target: envelope.target().to_owned(),
-            format: None,
-            kernels: kernels.map(|it| Description::of(it, None, None)).collect(),
+        return Ok(Vec::from_iter(is_wanted(None).then(|| {
+            Member::Code {
+                target: envelope.target().to_owned(),
+                format: None,
+                kernels: kernels
+                    .map(|kernel| Description::of(kernel, None, None))
+                    .collect(),
+            }
         })));
     }
     let code = CodeObject::parse(bytes)?;

@@ -66,7 +66,7 @@ impl Description {
 
     pub fn write_name(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "  {}", one_line(&self.name))?;
-        (self.demangled.iter()).try_for_each(|it| writeln!(f, "    C++: {}", one_line(it)))
+        (self.demangled.iter()).try_for_each(|name| writeln!(f, "    C++: {}", one_line(name)))
     }
 
     pub fn write_interface(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -76,8 +76,9 @@ impl Description {
         if let Some(threads) = self.max_block_size {
             writeln!(f, "    blocks: up to {threads} threads")?;
         }
-        (self.resources.iter())
-            .try_for_each(|it| writeln!(f, "    wavefronts: {} threads", it.wavefront_size))
+        (self.resources.iter()).try_for_each(|resources| {
+            writeln!(f, "    wavefronts: {} threads", resources.wavefront_size)
+        })
     }
 
     pub fn write_resources(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -95,7 +96,7 @@ impl Description {
             f,
             "    registers: {scalar} scalar, {vector} vector, {spilled} spilled"
         )?;
-        (used.occupancy.iter()).try_for_each(|it| writeln!(f, "    occupancy: {it}"))
+        (used.occupancy.iter()).try_for_each(|occupancy| writeln!(f, "    occupancy: {occupancy}"))
     }
 }
 

@@ -67,13 +67,15 @@ impl Occupancy {
     /// `None` where the target's limits are not known. Blocks are the largest allowed up to `block_size`.
     pub fn of(kernel: &Kernel, code: &CodeObject, block_size: Option<u32>) -> Option<Self> {
         let (hardware, settings) = (Hardware::of(code.target())?, code.pgm_rsrc1(kernel)?);
-        let lanes = kernel.wavefront_size().filter(|it| [32, 64].contains(it))?;
+        let lanes = kernel
+            .wavefront_size()
+            .filter(|size| [32, 64].contains(size))?;
         let block_size = block_size
             .into_iter()
             .chain(kernel.max_block_size())
             .min()?;
 
-        let [registers, step] = hardware.vector_registers.map(|it| it * 64 / lanes);
+        let [registers, step] = hardware.vector_registers.map(|count| count * 64 / lanes);
         // The compiler sets aside more than are used to keep to `amdgpu_waves_per_eu`.
         let is_cdna2_or_later = matches!(
             code.target().family(),
@@ -94,8 +96,9 @@ impl Occupancy {
             false => (hardware.shared_kib, 4),
         };
         let blocks = (shared_kib << 10).checked_div(kernel.shared_bytes());
-        let by_memory = blocks.map(|it| {
-            it.saturating_mul(block_size.div_ceil(lanes))
+        let by_memory = blocks.map(|blocks| {
+            blocks
+                .saturating_mul(block_size.div_ceil(lanes))
                 .div_ceil(simds)
         });
 

@@ -42,8 +42,8 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
         let amplitude = value * 2.0 / n as f32;
         let expected = TONES
             .iter()
-            .find(|it| it.0 == periods)
-            .map_or(0.0, |it| it.1);
+            .find(|wave| wave.0 == periods)
+            .map_or(0.0, |wave| wave.1);
         if !(..LIMIT).contains(&(amplitude - Complex::from(expected)).norm()) {
             return Err(format!(
                 "at {periods} periods the amplitude is {amplitude}, not {expected}"

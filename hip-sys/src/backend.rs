@@ -230,7 +230,10 @@ impl Backend {
     }
 
     pub(crate) fn replacement(&self, stem: &str) -> Option<&'static Replacement> {
-        self.libraries.iter().copied().find(|it| it.stem == stem)
+        self.libraries
+            .iter()
+            .copied()
+            .find(|library| library.stem == stem)
     }
 
     /// The name, as `HIP_BACKEND` spells it.

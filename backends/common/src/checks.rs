@@ -37,7 +37,9 @@ pub unsafe fn envelope<'a>(image: *const u8) -> Status<Envelope<'a>> {
     let signatures: [&[u8]; 3] = [b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"];
     // SAFETY: each comparison stops at the first difference.
     let has = |(at, &byte): (usize, &u8)| unsafe { *image.add(at) == byte };
-    let is_amds = signatures.iter().any(|it| it.iter().enumerate().all(has));
+    let is_amds = signatures
+        .iter()
+        .any(|signature| signature.iter().enumerate().all(has));
     require_or(!is_amds, hipError_t::hipErrorNoBinaryForGpu)?;
     // SAFETY: as the caller promises.
     unsafe { Envelope::from_ptr(image) }.map_err(|_| hipError_t::hipErrorInvalidImage)

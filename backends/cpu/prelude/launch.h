@@ -2,10 +2,10 @@
 #pragma GCC system_header
 
 namespace __hipcpu {
-enum Meeting : unsigned { Barrier, Join, Shuffle, Ballot, Match, WavefrontBarrier, Abort, Spin };
+enum WaitKind : unsigned { Barrier, Join, Shuffle, Ballot, Match, WavefrontBarrier, Abort, Spin };
 
 struct Request {
-    Meeting kind;
+    WaitKind kind;
     unsigned line;
     void* frame;
     unsigned source;

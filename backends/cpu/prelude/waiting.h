@@ -23,10 +23,10 @@ __HIPCPU_GATE __hipcpu::u64 __hipcpu_barrier(unsigned line, bool vote) {
     return __hipcpu::suspend({__hipcpu::Barrier, line, __builtin_frame_address(0), 0, vote});
 }
 // A wavefront function.
-__HIPCPU_GATE __hipcpu::u64 __hipcpu_meet(__hipcpu::Meeting kind, __hipcpu::u64 value, unsigned source) {
+__HIPCPU_GATE __hipcpu::u64 __hipcpu_meet(__hipcpu::WaitKind kind, __hipcpu::u64 value, unsigned source) {
     return __hipcpu::suspend({kind, 0, __builtin_frame_address(0), source, value});
 }
-// The start of each turn of a loop that holds one; see src/compiler/tracing.rs.
+// The start of each iteration of a loop that holds one; see src/compiler/tracing.rs.
 __HIPCPU_GATE void __hipcpu_turn() {
     __hipcpu::suspend({__hipcpu::Join, 0, __builtin_frame_address(0), 0, 0});
 }

@@ -248,7 +248,8 @@ fn captures(stream: &Stream) -> Result {
         let mut buffers = buffers.collect::<hip_safe::Result<Vec<_>>>()?;
         Ok(Box::new(move || {
             let start = Instant::now();
-            let _graph = stream.capture(|| buffers.iter_mut().try_for_each(|it| it.zero()))?;
+            let _graph =
+                stream.capture(|| buffers.iter_mut().try_for_each(|buffer| buffer.zero()))?;
             Ok(start.elapsed().as_secs_f64() * 1e6 / count as f64)
         }))
     };

@@ -43,7 +43,7 @@ fn large<T: Scalar<Compute = f32> + Floating>(
     stream.synchronize()?;
     let wait = || Ok(stream.device().synchronize()?);
     let mut safe = || {
-        let [a, b] = [&a, &b].map(|it| Matrix::column_major(it, N, N));
+        let [a, b] = [&a, &b].map(|buffer| Matrix::column_major(buffer, N, N));
         Ok(ours.gemm(1.0, a, b, 0.0, Matrix::column_major(&mut c, N, N))?)
     };
     let (n, result) = (N as i32, d.as_mut_ptr().cast());

@@ -132,7 +132,9 @@ impl Search {
     fn best_place(&self) -> Result<Install, Error> {
         // Windows's driver puts a runtime without hiprtc in System32, which is always on PATH.
         if self.platform == Platform::Windows
-            && let Some(sdk) = self.places().find(|it| it.hiprtc(self.platform).is_some())
+            && let Some(sdk) = self
+                .places()
+                .find(|place| place.hiprtc(self.platform).is_some())
         {
             return Ok(sdk);
         }
@@ -157,7 +159,9 @@ impl Search {
     /// What each place holds that is searched without a variable, in order.
     #[doc(hidden)]
     pub fn places(&self) -> impl Iterator<Item = Install> {
-        self.candidates().into_iter().map(|it| self.survey(&it))
+        self.candidates()
+            .into_iter()
+            .map(|candidate| self.survey(&candidate))
     }
 
     fn survey(&self, place: &Candidate) -> Install {

@@ -85,7 +85,7 @@ fn sys_tests() -> Result<()> {
     write("confirm.rs", inventory::CONFIRM)?;
     write(
         "hip_facts.rs",
-        &inventory::facts(&api, &|it| !is_hiprtc(it)),
+        &inventory::facts(&api, &|name| !is_hiprtc(name)),
     )?;
     write("hiprtc_facts.rs", &inventory::facts(&api, &is_hiprtc))?;
     Ok(())

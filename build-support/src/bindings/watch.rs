@@ -17,7 +17,9 @@ pub fn installs(search: &Search, chosen: Option<&Install>, out_dir: &Path) -> io
     if !search.is_explicit() {
         // An install in any place that is searched before the chosen one would replace it.
         let is_final = |place: &Install| {
-            chosen.is_some_and(|it| it.runtime().is_ok() && it.runtime() == place.runtime())
+            chosen.is_some_and(|install| {
+                install.runtime().is_ok() && install.runtime() == place.runtime()
+            })
         };
         for place in search.places().take_while(|place| !is_final(place)) {
             awaited.extend(signs_of(&place));
@@ -54,7 +56,9 @@ fn signs_of(place: &Install) -> Vec<PathBuf> {
     let mut signs = vec![place.root().join("include/hip")];
     for dir in place.library_dirs() {
         let majors = MAJORS.map(Some).chain([None]);
-        signs.extend(majors.map(|it| dir.join(Component::Runtime.file_name(Platform::HOST, it))));
+        signs.extend(
+            majors.map(|major| dir.join(Component::Runtime.file_name(Platform::HOST, major))),
+        );
     }
     signs
 }

@@ -36,20 +36,25 @@ impl<'a> Rules<'a> {
     /// The functions whose result the declaration leaves open.
     pub fn undeclared<'b>(&self, api: &'b Api) -> Vec<&'b str> {
         (api.functions.values())
-            .filter(|it| self.owns(&it.name) && self.failure(api, it).is_none())
-            .map(|it| it.name.as_str())
+            .filter(|function| self.owns(&function.name) && self.failure(api, function).is_none())
+            .map(|function| function.name.as_str())
             .collect()
     }
 
     /// The parameters and functions that are declared to no effect. Only misspelling one, or another
     /// version's headers, can cause that.
     pub fn unused(&self, api: &Api) -> Vec<String> {
-        let lacks = |function: &Function, name| function.params.iter().all(|it| it.name != name);
+        let lacks = |function: &Function, name| {
+            function
+                .params
+                .iter()
+                .all(|parameter| parameter.name != name)
+        };
         let outputs = (self.declaration.outputs.iter())
             .filter(|&&(function, name)| {
                 api.functions
                     .get(function)
-                    .is_some_and(|it| lacks(it, name))
+                    .is_some_and(|function| lacks(function, name))
             })
             .map(|(function, name)| format!("the parameter {name} of {function}"));
         let functions = (self.declaration.failures.iter())
@@ -61,7 +66,10 @@ impl<'a> Rules<'a> {
     /// A function that these headers lack is no fault, since it may be of another version.
     fn check_outputs(&self, api: &Api) -> Result<()> {
         for &(function, name) in &self.declaration.outputs {
-            let params = api.functions.get(function).map_or(&[][..], |it| &it.params);
+            let params = api
+                .functions
+                .get(function)
+                .map_or(&[][..], |function| &function.params);
             for param in params.iter().filter(|param| param.name == name) {
                 if !matches!(api.resolve(&param.ty), Ty::Pointer { mutable: true, to } if *to != Ty::Void)
                 {
@@ -110,9 +118,12 @@ fn resolve<'a>(api: &Api, status: Status<'a>) -> Result<(String, (i64, Status<'a
         return Err(format!("the status {} is not an enum of the headers", status.name).into());
     };
     let value = |member: &str| {
-        let found = api.enums[&name].members.iter().find(|it| it.0 == member);
+        let found = api.enums[&name]
+            .members
+            .iter()
+            .find(|(known, _)| known == member);
         found
-            .map(|it| it.1)
+            .map(|member| member.1)
             .ok_or(format!("{} has no member {member}", status.name))
     };
     let success = value(status.success)?;
@@ -168,7 +179,7 @@ impl Subject for Rules<'_> {
             }
             Ty::Pointer { .. } => Some(quote!(::core::ptr::null_mut())),
             Ty::Scalar(name) if name == "bool" => {
-                Some(declared.map_or(quote!(false), |it| quote!(#it != 0)))
+                Some(declared.map_or(quote!(false), |parameter| quote!(#parameter != 0)))
             }
             Ty::Scalar(_) => declared.map(|value| quote!(#value as _)),
             _ => None,

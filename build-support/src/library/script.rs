@@ -41,7 +41,12 @@ pub fn run(declaration: &Declaration<'_>) -> Result<()> {
         env::var("CARGO_PKG_NAME")?
     );
 
-    let api = Api::new(imports.iter().flat_map(|it| &it.items).chain(&items));
+    let api = Api::new(
+        imports
+            .iter()
+            .flat_map(|import| &import.items)
+            .chain(&items),
+    );
     let rules = Rules::new(declaration, &api, imported)?;
     report_undeclared(declaration, &rules.undeclared(&api))?;
     for name in rules.unused(&api) {
@@ -147,7 +152,7 @@ fn loader(
         patch,
     } = call.of_headers(api, macros)?;
     let call = call.to_tokens(api)?;
-    let source = match headers.map(|it| it.include_dir.to_string_lossy()) {
+    let source = match headers.map(|headers| headers.include_dir.to_string_lossy()) {
         Some(dir) => quote!(Headers(#dir)),
         None => quote!(Snapshot),
     };

@@ -55,7 +55,7 @@ pub fn find_headers(declaration: &Declaration<'_>) -> Result<Option<Headers>> {
     if let Some(header) = declaration
         .headers
         .iter()
-        .find(|it| Path::new(it).is_absolute())
+        .find(|header| Path::new(header).is_absolute())
     {
         return Err(format!(
             "{header} must be named as #include names it, within ROCm's include folder"
@@ -69,7 +69,7 @@ pub fn find_headers(declaration: &Declaration<'_>) -> Result<Option<Headers>> {
     let rest = env::var_os("ROCM_PATH").map(|root| Path::new(&root).join("include"));
     let dirs: Vec<_> = [hip.clone()]
         .into_iter()
-        .chain(rest.filter(|it| it.is_absolute()))
+        .chain(rest.filter(|folder| folder.is_absolute()))
         .collect();
     let Some(include_dir) = dirs.iter().find(|dir| dir.join(first).is_file()) else {
         let awaited: Vec<_> = dirs.iter().map(|dir| dir.join(first)).collect();
@@ -79,12 +79,15 @@ pub fn find_headers(declaration: &Declaration<'_>) -> Result<Option<Headers>> {
     if let Some(header) = declaration
         .headers
         .iter()
-        .find(|it| !dirs.iter().any(|dir| dir.join(it).is_file()))
+        .find(|header| !dirs.iter().any(|dir| dir.join(header).is_file()))
     {
         return Err(format!("{} has {first}, but not {header}", include_dir.display()).into());
     }
     let includes = [include_dir, &hip].map(|dir| format!("-I{}", dir.display()));
-    let defines = declaration.defines.iter().map(|it| format!("-D{it}"));
+    let defines = declaration
+        .defines
+        .iter()
+        .map(|define| format!("-D{define}"));
     Ok(Some(Headers {
         include_dir: include_dir.clone(),
         flags: includes.into_iter().chain(defines).collect(),

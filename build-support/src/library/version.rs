@@ -49,7 +49,11 @@ impl VersionCall<'_> {
         let checked = |name: &str, params: &[Ty]| {
             let function = (api.functions.get(name))
                 .ok_or(format!("the headers do not declare the function {name}"))?;
-            let actual: Vec<_> = (function.params.iter().map(|it| api.resolve(&it.ty))).collect();
+            let actual: Vec<_> = (function
+                .params
+                .iter()
+                .map(|parameter| api.resolve(&parameter.ty)))
+            .collect();
             let returns_int = match api.resolve_output(&function.output) {
                 Ty::Scalar(name) => ["u32", "i32", "c_int", "c_uint"].contains(&name.as_str()),
                 other => matches!(other, Ty::Enum(_)),

@@ -54,7 +54,7 @@ pub fn run(options: &Options) -> Result<Summary> {
     let bytes = |name: &Option<String>| {
         job.files
             .iter()
-            .map(|it| it.bytes(name.as_deref()))
+            .map(|file| file.bytes(name.as_deref()))
             .fold(0, u64::saturating_add)
     };
     job.progress
@@ -71,7 +71,7 @@ pub fn run(options: &Options) -> Result<Summary> {
     }
     let map = options.map.as_deref().map(|path| job.draw(&tensors, path));
     Ok(Summary {
-        map: map.map(|it| it.map_err(|error| format!("{error:#}"))),
+        map: map.map(|result| result.map_err(|error| format!("{error:#}"))),
         tensors,
         only_in_result,
         only_in_reference,

@@ -74,7 +74,7 @@ fn limit(text: &str) -> Result<f64, &'static str> {
 
 fn finite_limit(text: &str) -> Result<f64, &'static str> {
     Some(limit(text)?)
-        .filter(|it| it.is_finite())
+        .filter(|number| number.is_finite())
         .ok_or("it must be finite")
 }
 

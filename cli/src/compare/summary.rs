@@ -130,8 +130,8 @@ impl Findings for Summary {
     }
 
     fn complaint(&self) -> Option<String> {
-        let first = self.tensors.iter().find_map(|it| {
-            let (name, cause) = (it.name.as_deref()?, it.outcome.as_ref().err()?);
+        let first = self.tensors.iter().find_map(|tensor| {
+            let (name, cause) = (tensor.name.as_deref()?, tensor.outcome.as_ref().err()?);
             let name = one_line(name);
             Some(format!(
                 "{name} was not compared: {cause}\nTo leave a tensor out, name it with --exclude."
@@ -205,7 +205,10 @@ impl Summary {
     }
 
     fn passed(&self) -> bool {
-        let agree = self.tensors.iter().all(|it| it.status() == Status::Passed);
+        let agree = self
+            .tensors
+            .iter()
+            .all(|tensor| tensor.status() == Status::Passed);
         agree && (self.ignores_missing || self.missing() == 0)
     }
 
@@ -214,7 +217,7 @@ impl Summary {
         let count = |status| {
             self.tensors
                 .iter()
-                .filter(|it| it.status() == status)
+                .filter(|tensor| tensor.status() == status)
                 .count()
         };
         let verdict = if self.passed() { "passed" } else { "FAILED" };
@@ -273,7 +276,7 @@ fn verdict_json(Verdict { name, outcome }: &Verdict) -> Value {
     json!({
         "name": name,
         "passed": report.passed(),
-        "types": types.map(|it| it.to_string()),
+        "types": types.map(|data_type| data_type.to_string()),
         "weak": report.is_weak(),
         "compared": report.compared(),
         "mismatches": report.mismatches(),
@@ -282,7 +285,7 @@ fn verdict_json(Verdict { name, outcome }: &Verdict) -> Value {
         "largest_difference": largest_difference,
         "worst": report.worst().map(difference_json),
         "first_mismatches": report.first_mismatches().iter().map(difference_json).collect::<Value>(),
-        "mismatch_ranges": ranges.map(|it| json!([it.start(), it.end()])).collect::<Value>(),
+        "mismatch_ranges": ranges.map(|range| json!([range.start(), range.end()])).collect::<Value>(),
         "result_non_finite": non_finite(report.result_non_finite()),
         "reference_non_finite": non_finite(report.reference_non_finite()),
     })

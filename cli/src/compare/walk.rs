@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use bytemuck::{cast_slice, cast_slice_mut};
 use indicatif::ProgressBar;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::blocks::{Block, Blocks};
@@ -39,7 +39,7 @@ pub(super) fn walk<V: Visitor>(
     walk.run(
         visitors
             .iter_mut()
-            .map(|it| it as &mut dyn Visitor)
+            .map(|visitor| visitor as &mut dyn Visitor)
             .collect(),
     )?;
     Ok(visitors)
@@ -76,10 +76,6 @@ fn sized(buffer: &mut Buffer, bytes: usize) -> &mut [u8] {
     &mut cast_slice_mut(buffer)[..bytes]
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl<'a> Walk<'a> {
     fn new(
         tensors: [Tensor<'a>; 2],
@@ -107,7 +103,8 @@ impl<'a> Walk<'a> {
         let stored_bits = (tensors.iter())
             .map(|tensor| tensor.header.stored.bits() as u64)
             .sum();
-        let [result, reference] = tensors.map(|it| Side::new(is_reversed(&it), it, jumps));
+        let [result, reference] =
+            tensors.map(|tensor| Side::new(is_reversed(&tensor), tensor, jumps));
         let walk = Self {
             sides: [result?, reference?],
             blocks: Mutex::new(blocks),
@@ -121,7 +118,7 @@ impl<'a> Walk<'a> {
     fn run(&self, visitors: Vec<&mut dyn Visitor>) -> Result<()> {
         let work = |visitor| {
             self.work(visitor)
-                .inspect_err(|_| lock(&self.blocks).stop())
+                .inspect_err(|_| self.blocks.lock().stop())
         };
         visitors.into_par_iter().try_for_each(work)?;
         self.sides.iter().try_for_each(Side::finish)
@@ -129,10 +126,13 @@ impl<'a> Walk<'a> {
 
     fn work(&self, visitor: &mut dyn Visitor) -> Result<()> {
         let (mut buffers, mut scratch) = ([Buffer::new(), Buffer::new()], Buffer::new());
-        let sizes = self.sides.each_ref().map(|it| it.header.data_type().size());
+        let sizes = self
+            .sides
+            .each_ref()
+            .map(|side| side.header.data_type().size());
         loop {
-            let mut turn = lock(&self.blocks);
-            let Some(block) = turn.next() else {
+            let mut blocks = self.blocks.lock();
+            let Some(block) = blocks.next() else {
                 return Ok(());
             };
             let count = block.element_count();
@@ -140,16 +140,16 @@ impl<'a> Walk<'a> {
             let mut elements = [sized(a, count * sizes[0]), sized(b, count * sizes[1])];
 
             // A thread takes each lock before it lets go of the last, so streams go out in order.
-            let mut stream_turn = None;
-            let mut turn = Some(turn);
+            let mut stream_guard = None;
+            let mut blocks = Some(blocks);
             for (side, elements) in self.sides.iter().zip(&mut elements) {
                 if let Source::Stream(stream) = &side.source {
-                    let stream = stream_turn.insert(lock(stream));
-                    turn = None;
+                    let stream = stream_guard.insert(stream.lock());
+                    blocks = None;
                     stream.read_exact(elements).with_context(|| side.name())?;
                 }
             }
-            drop((turn, stream_turn));
+            drop((blocks, stream_guard));
             for (side, elements) in self.sides.iter().zip(&mut elements) {
                 side.complete(&block, elements, &mut scratch)
                     .with_context(|| side.name())?;
@@ -238,7 +238,7 @@ impl<'a> Side<'a> {
     /// An archive checks its checksum at the end.
     fn finish(&self) -> Result<()> {
         if let Source::Stream(stream) = &self.source {
-            let more = lock(stream).read(&mut [0]).with_context(|| self.name())?;
+            let more = stream.lock().read(&mut [0]).with_context(|| self.name())?;
             ensure!(more == 0, "{}: it holds more than it claims", self.name());
         }
         Ok(())

@@ -71,7 +71,7 @@ impl Diagnosis {
         });
         let version = found.header_version();
         let version = version.map_err(|error| Problem::new(error, "Reinstall HIP's headers."))?;
-        install.headers = version.map(|it| it.to_string());
+        install.headers = version.map(|version| version.to_string());
         Ok(())
     }
 
@@ -96,7 +96,7 @@ impl Diagnosis {
     fn examine_compiler(&mut self) -> Result<(), Problem> {
         let hiprtc = hiprtc_sys::load()?;
         let compiler = self.compiler.insert(Compiler::default());
-        (compiler.files).extend(hiprtc.files().iter().map(|it| it.display().to_string()));
+        (compiler.files).extend(hiprtc.files().iter().map(|file| file.display().to_string()));
         // comgr lists processors that hiprtc then refuses, so only a compilation can tell.
         let processors = hiprtc.processors()?;
         let kernel = rtc::Compiler::new(KERNEL).cache(rtc::Cache::off());
@@ -141,9 +141,13 @@ impl Diagnosis {
         // One that is not installed is no problem: few programs need them all.
         let is_missing = |error: &LoadError| error.kind() == LoadErrorKind::Incomplete;
         let found = hip_sys::load().ok().map(|_| load());
-        let found = found.filter(|it| !it.as_ref().is_err_and(is_missing));
+        let found = found.filter(|result| !result.as_ref().is_err_and(is_missing));
         let is_installed = found.is_some();
-        let loaded = found.and_then(|it| it.map_err(|error| self.problems.push(error.into())).ok());
+        let loaded = found.and_then(|result| {
+            result
+                .map_err(|error| self.problems.push(error.into()))
+                .ok()
+        });
         self.libraries.push(Library {
             name: bindings.name,
             is_installed,

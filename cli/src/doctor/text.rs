@@ -29,7 +29,7 @@ impl Display for Diagnosis {
         }
         self.libraries
             .iter()
-            .try_for_each(|it| self.write_library(f, it))?;
+            .try_for_each(|library| self.write_library(f, library))?;
 
         let labels = [("Problem", "To do"), ("Note", "For AMD")];
         for (problems, (heading, advice)) in [&self.problems, &self.notes].into_iter().zip(labels) {

@@ -44,7 +44,7 @@ impl VersionCall {
                     transmute::<Address, Number>(library.require(name)?)(&mut packed);
                     u32::try_from(packed)
                         .ok()
-                        .map(|it| Version::unpack(it, factor))
+                        .map(|packed| Version::unpack(packed, factor))
                 }
                 Self::Text(name) => {
                     let mut text = [0; 256];
@@ -58,7 +58,7 @@ impl VersionCall {
                     let part = |name| {
                         library
                             .require(name)
-                            .map(|it| transmute::<Address, Part>(it)())
+                            .map(|function| transmute::<Address, Part>(function)())
                     };
                     Some(Version::new(part(major)?, part(minor)?, 0))
                 }

@@ -64,6 +64,6 @@ pub fn replay(events: &[u8]) {
     String::from_utf8_lossy(events)
         .lines()
         .filter_map(Event::parse)
-        .filter(|event| filter::from_env().is_some_and(|it| it.selects(event.function)))
+        .filter(|event| filter::from_env().is_some_and(|filter| filter.selects(event.function)))
         .for_each(|event| event.emit());
 }

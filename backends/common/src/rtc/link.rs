@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hiprtc_sys::{hiprtcJIT_option, hiprtcJITInputType, hiprtcLinkState, hiprtcResult};
 use parking_lot::Mutex;
 
-use super::{Compiler, Hiprtc, Unit};
+use super::{Compiler, Hiprtc, LinkInput};
 use crate::arguments::{c_array, c_text, require, store};
 use crate::call::call_rtc;
 use crate::handles::Handles;
@@ -17,7 +17,7 @@ static LINKS: Handles<Mutex<Link>, hiprtcResult> =
 
 #[derive(Default)]
 struct Link {
-    units: Vec<Unit>,
+    units: Vec<LinkInput>,
     /// The caller reads it until it destroys the linker.
     output: Vec<u8>,
 }
@@ -57,7 +57,7 @@ impl<C: Compiler> Hiprtc<C> {
             require(
                 kind == hiprtcJITInputType::HIPRTC_JIT_INPUT_LLVM_BITCODE && C::can_link(image),
             )?;
-            LINKS.get(handle)?.lock().units.push(Unit {
+            LINKS.get(handle)?.lock().units.push(LinkInput {
                 name: name.unwrap_or(c"unit").to_owned(),
                 envelope: image.to_vec(),
             });

@@ -42,7 +42,7 @@ pub struct Compiled {
 }
 
 /// What `hiprtcGetBitcode` gave, as an input of the linker.
-pub struct Unit {
+pub struct LinkInput {
     pub name: CString,
     pub envelope: Vec<u8>,
 }
@@ -56,13 +56,13 @@ pub trait Compiler {
         log: &mut String,
     ) -> Outcome<Compiled>;
 
-    /// Whether `bytes` can be the envelope of a [`Unit`].
+    /// Whether `bytes` can be the envelope of a [`LinkInput`].
     #[cfg(hip_at_least = "5.3")]
     fn can_link(bytes: &[u8]) -> bool;
 
     /// Returns an envelope that can be loaded, or the cause of the failure.
     #[cfg(hip_at_least = "5.3")]
-    fn link(units: &[Unit]) -> Result<Vec<u8>, String>;
+    fn link(units: &[LinkInput]) -> Result<Vec<u8>, String>;
 
     /// AMD's hiprtc says 9.0 in every release.
     fn version() -> Outcome<(c_int, c_int)> {

@@ -23,7 +23,7 @@ impl rtc::Compiler for HostCompiler {
     }
 
     #[cfg(hip_at_least = "5.3")]
-    fn link(units: &[rtc::Unit]) -> Result<Vec<u8>, String> {
+    fn link(units: &[rtc::LinkInput]) -> Result<Vec<u8>, String> {
         let objects = units
             .iter()
             .filter_map(|unit| compiler::saved_unit(&unit.envelope));

@@ -108,9 +108,11 @@ pub(super) fn wanted_by(preprocessed: &[u8]) -> String {
 }
 
 fn macros(header: &str) -> impl Iterator<Item = &str> {
-    let definitions = header.lines().filter_map(|it| it.strip_prefix("#define "));
+    let definitions = header
+        .lines()
+        .filter_map(|line| line.strip_prefix("#define "));
     definitions
-        .filter_map(|it| it.split([' ', '(']).next())
+        .filter_map(|definition| definition.split([' ', '(']).next())
         .filter(|name| !name.starts_with("__HIPCPU_"))
 }
 

@@ -73,7 +73,9 @@ pub(super) fn is_in_name(letter: char) -> bool {
 /// The name that starts an operand.
 pub(super) fn name_in(operand: &str) -> &str {
     let operand = operand.trim_start().trim_start_matches('"');
-    &operand[..operand.find(|it| !is_in_name(it)).unwrap_or(operand.len())]
+    &operand[..operand
+        .find(|letter| !is_in_name(letter))
+        .unwrap_or(operand.len())]
 }
 
 impl<'a> Assembly<'a> {
@@ -84,7 +86,7 @@ impl<'a> Assembly<'a> {
             let (word, rest) = split(text);
             let line = classify(word, rest);
             let name = name_in(rest);
-            let mut numbers = rest.split_whitespace().map(|it| it.parse::<u32>().ok());
+            let mut numbers = rest.split_whitespace().map(|word| word.parse::<u32>().ok());
             match (word, line) {
                 (".section", _) => section = name,
                 (".text" | ".data" | ".bss", _) => section = word,
@@ -95,7 +97,11 @@ impl<'a> Assembly<'a> {
                     assembly.constructors.push(name);
                 }
                 (".size", _) => {
-                    if let Some(open) = assembly.functions.last_mut().filter(|it| it.name == name) {
+                    if let Some(open) = assembly
+                        .functions
+                        .last_mut()
+                        .filter(|function| function.name == name)
+                    {
                         open.lines.end = number;
                     }
                 }
@@ -148,9 +154,9 @@ impl<'a> Assembly<'a> {
     /// `file:line` of the user's source, at or before a line.
     pub fn location(&self, number: usize) -> String {
         let own = (0..=number).rfind(|&it| self.is_users(it));
-        let origin = own.map(|it| self.origins[it]);
-        origin.map_or_else(String::new, |it| {
-            format!("{}:{}", self.files[&it.file], it.line)
+        let origin = own.map(|index| self.origins[index]);
+        origin.map_or_else(String::new, |origin| {
+            format!("{}:{}", self.files[&origin.file], origin.line)
         })
     }
 }

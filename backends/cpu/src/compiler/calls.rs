@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::assembly::{Assembly, Line};
 use super::flow::Callee;
-use super::symbols::{MEET, OWN_PREFIX, RUNNER_PREFIX, SANITIZER_PREFIX};
+use super::symbols::{MEET, OWN_PREFIX, RUNNER_PREFIX, TSAN_PREFIX};
 
 /// A function's name, with the number of its unit if it is private to that.
 type Key<'a> = (Option<usize>, &'a str);
@@ -25,7 +25,7 @@ pub(super) struct Calls<'a> {
 
 /// Volatile accesses keep a wavefront in step, so their hooks are meetings too.
 pub(super) fn is_volatile_hook(name: &str) -> bool {
-    name.starts_with(SANITIZER_PREFIX) && name.contains("volatile")
+    name.starts_with(TSAN_PREFIX) && name.contains("volatile")
 }
 
 /// Whether a sanitizer's call takes the place of an access, and does not only announce it.
@@ -92,21 +92,29 @@ impl<'a> Calls<'a> {
         if has_meetings {
             seeds.extend(&indirect);
         }
-        let mut foreign = called(|name| !name.starts_with(SANITIZER_PREFIX) || does_work(name));
+        let mut foreign = called(|name| !name.starts_with(TSAN_PREFIX) || does_work(name));
         foreign.retain(|callee| !defined.contains(callee));
         // The two letters are those of `new` and `delete`.
         let is_users = |name: &&str| name.starts_with("_Z") && !name[2..].starts_with(['n', 'd']);
-        let undefined = foreign.iter().map(|it| it.1).filter(is_users).collect();
+        let undefined = foreign
+            .iter()
+            .map(|callee| callee.1)
+            .filter(is_users)
+            .collect();
         let acting = reach([storing, foreign].concat());
         Self {
             units,
             undefined,
-            has_idle_constructors: !constructors.iter().any(|it| acting.contains(it)),
+            has_idle_constructors: !constructors
+                .iter()
+                .any(|constructor| acting.contains(constructor)),
             meeting: reach(seeds),
             never_returning,
             has_meetings,
             has_indirect_calls: !indirect.is_empty(),
-            every_kernel_has_wavefront_functions: runners.iter().all(|it| waving.contains(it)),
+            every_kernel_has_wavefront_functions: runners
+                .iter()
+                .all(|runner| waving.contains(runner)),
         }
     }
 

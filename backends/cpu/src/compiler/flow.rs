@@ -18,8 +18,8 @@ use super::assembly::Line;
 #[derive(Clone, Copy)]
 pub(super) enum Stop {
     Call(usize),
-    /// The label at which a loop begins each turn.
-    Turn(usize),
+    /// The label at which a loop begins each iteration.
+    Iteration(usize),
 }
 
 pub(super) struct Callee {
@@ -41,7 +41,7 @@ struct Block {
 
 enum Pending {
     Component(Vec<NodeIndex>),
-    Turn(usize),
+    Iteration(usize),
 }
 
 pub(super) fn order(
@@ -61,8 +61,8 @@ pub(super) fn order(
     while let Some(next) = pending.pop() {
         let members = match next {
             Pending::Component(members) => members,
-            Pending::Turn(line) => {
-                stops.push(Stop::Turn(line));
+            Pending::Iteration(line) => {
+                stops.push(Stop::Iteration(line));
                 continue;
             }
         };
@@ -80,7 +80,7 @@ pub(super) fn order(
         let [header] = members.iter().copied().filter(is_entry).collect::<Vec<_>>()[..] else {
             return Err(Tangle::SideEntry(meeting));
         };
-        pending.push(Pending::Turn(graph[header].first_line));
+        pending.push(Pending::Iteration(graph[header].first_line));
         pending.extend(components(&graph, &members, Some(header)));
     }
     Ok(stops)

@@ -70,8 +70,8 @@ pub(crate) struct Description {
 impl Description {
     /// The variables that the compiler made for the constructors of local statics.
     pub fn guards(&self) -> impl Iterator<Item = Place> {
-        let guards = (self.variables.iter()).filter(|it| it.name.starts_with("_ZGV"));
-        guards.map(|it| it.place)
+        let guards = (self.variables.iter()).filter(|variable| variable.name.starts_with("_ZGV"));
+        guards.map(|guard| guard.place)
     }
 }
 

@@ -49,7 +49,7 @@ pub(super) fn rewrite(source: &mut Source<'_>, is_optimised: bool) {
                 };
                 // A second, inlined copy would only slow the compiler down.
                 let mut words =
-                    (kernel.body.clone().into_iter().flatten()).map(|it| source.word(it));
+                    (kernel.body.clone().into_iter().flatten()).map(|index| source.word(index));
                 let waits = words.any(looks_like_waiting);
                 source.replace(
                     index,

@@ -4,10 +4,10 @@ use amdgpu_abi::Envelope;
 
 use super::assembly::Assembly;
 use super::calls::Calls;
+use super::driver::Driver;
 use super::object_file::Contents;
 use super::tracing::{self, Tracer};
-use super::unit::Unit;
-use super::workshop::Workshop;
+use super::translation_unit::TranslationUnit;
 use super::{image, load_time, symbols};
 use crate::TARGET;
 
@@ -22,12 +22,12 @@ struct Part {
 
 /// Returns the envelope, and what is in it.
 pub(super) fn link(
-    workshop: &mut Workshop<'_>,
-    units: &[Unit],
+    driver: &mut Driver<'_>,
+    units: &[TranslationUnit],
 ) -> Result<(Vec<u8>, Contents), String> {
-    let (objects, contents) = choose(workshop, units)?;
+    let (objects, contents) = choose(driver, units)?;
     contents.check_shared_memory()?;
-    let mut command = workshop.toolchain.command();
+    let mut command = driver.toolchain.command();
     command.args([
         "-shared",
         "-nostdlib",
@@ -38,11 +38,12 @@ pub(super) fn link(
         &format!("-Wl,--defsym,__dso_handle={}", symbols::ANCHOR),
     ]);
     for (number, object) in objects.iter().enumerate() {
-        command.arg(workshop.write(format!("program{number}.o"), object)?);
+        command.arg(driver.write(format!("program{number}.o"), object)?);
     }
     command.args(["-lm", "-lc", "-lgcc"]);
-    let arrays = (contents.dynamic_shared_arrays.iter()).map(|it| (it, symbols::DYNAMIC_SHARED));
-    let stubs = (contents.never_called.iter()).map(|it| (it, symbols::NEVER_CALLED));
+    let arrays =
+        (contents.dynamic_shared_arrays.iter()).map(|name| (name, symbols::DYNAMIC_SHARED));
+    let stubs = (contents.never_called.iter()).map(|name| (name, symbols::NEVER_CALLED));
     for (name, target) in arrays.chain(stubs) {
         // A comma in the name would start another option of the linker.
         if name.contains(|it: char| it.is_ascii_punctuation() && !"_$".contains(it)) {
@@ -52,7 +53,7 @@ pub(super) fn link(
         }
         command.arg(format!("-Wl,--defsym,{name}={target}"));
     }
-    let library = workshop.run(command, "program.so")?;
+    let library = driver.run(command, "program.so")?;
     load_time::check_library(&library)?;
     let payload = image::pack(&contents, &library)?;
     Ok((
@@ -63,15 +64,15 @@ pub(super) fn link(
 
 /// The object files that make the library, and their kernels.
 pub(super) fn choose(
-    workshop: &mut Workshop<'_>,
-    units: &[Unit],
+    driver: &mut Driver<'_>,
+    units: &[TranslationUnit],
 ) -> Result<(Vec<Vec<u8>>, Contents), String> {
-    let optimised: Option<Vec<_>> = units.iter().map(|it| it.optimised.clone()).collect();
+    let optimised: Option<Vec<_>> = units.iter().map(|unit| unit.optimised.clone()).collect();
     let traced = units
         .iter()
-        .map(|it| it.traced.as_deref().map(Assembly::read));
+        .map(|unit| unit.traced.as_deref().map(Assembly::read));
     let Some(traced) = traced.collect::<Option<Vec<_>>>() else {
-        let only = merge(workshop, optimised.ok_or(MISMATCH)?)?;
+        let only = merge(driver, optimised.ok_or(MISMATCH)?)?;
         if only.contents.has_wavefront_functions() {
             return Err(MISMATCH.into());
         }
@@ -79,11 +80,13 @@ pub(super) fn choose(
     };
 
     let calls = Calls::of(&traced);
-    let optimised = optimised.map(|it| merge(workshop, it)).transpose()?;
+    let optimised = optimised
+        .map(|objects| merge(driver, objects))
+        .transpose()?;
     let is_dead = |name: &&&str| {
         optimised
             .as_ref()
-            .is_some_and(|it| !it.contents.undefined.contains(**name))
+            .is_some_and(|part| !part.contents.undefined.contains(**name))
     };
     let never_called = calls
         .undefined
@@ -103,12 +106,12 @@ pub(super) fn choose(
     let (objects, mut contents) = match optimised {
         Some(only) if !calls.has_meetings => (vec![only.object], only.contents),
         Some(mut first) => {
-            let second = assemble(workshop, &tracer)?;
+            let second = assemble(driver, &tracer)?;
             first.contents.adopt(second.contents)?;
             (vec![first.object, second.object], first.contents)
         }
         None => {
-            let only = assemble(workshop, &tracer)?;
+            let only = assemble(driver, &tracer)?;
             (vec![only.object], only.contents)
         }
     };
@@ -116,31 +119,31 @@ pub(super) fn choose(
     Ok((objects, contents))
 }
 
-fn assemble(workshop: &mut Workshop<'_>, tracer: &Tracer<'_>) -> Result<Part, String> {
+fn assemble(driver: &mut Driver<'_>, tracer: &Tracer<'_>) -> Result<Part, String> {
     let mut objects = Vec::new();
     for number in 0..tracer.units.len() {
-        let mut command = workshop.toolchain.command();
+        let mut command = driver.toolchain.command();
         let edited = tracer.edit(number)?;
-        let edited = workshop.write("edited.s", edited.as_bytes())?;
+        let edited = driver.write("edited.s", edited.as_bytes())?;
         // CXXFLAGS mean nothing to an assembler.
         command.args(["-c", "-w", "-g0"]).arg(edited);
-        objects.push(workshop.run(command, "traced.o")?);
+        objects.push(driver.run(command, "traced.o")?);
     }
-    let mut part = merge(workshop, objects)?;
+    let mut part = merge(driver, objects)?;
     part.contents.set_traced(tracer.is_checked);
     Ok(part)
 }
 
-fn merge(workshop: &mut Workshop<'_>, objects: Vec<Vec<u8>>) -> Result<Part, String> {
+fn merge(driver: &mut Driver<'_>, objects: Vec<Vec<u8>>) -> Result<Part, String> {
     let mut object = match <[_; 1]>::try_from(objects) {
         Ok([only]) => only,
         Err(objects) => {
-            let mut command = workshop.toolchain.command();
+            let mut command = driver.toolchain.command();
             command.args(["-r", "-nostdlib", "-fno-lto"]);
             for (number, object) in objects.iter().enumerate() {
-                command.arg(workshop.write(format!("input{number}.o"), object)?);
+                command.arg(driver.write(format!("input{number}.o"), object)?);
             }
-            workshop.run(command, "merged.o")?
+            driver.run(command, "merged.o")?
         }
     };
     let contents = Contents::read(&object)?;

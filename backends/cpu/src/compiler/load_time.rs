@@ -135,7 +135,10 @@ fn check_dynamic_table(file: &Elf<'_>) -> Result<(), String> {
 }
 
 fn check_exports(file: &Elf<'_>) -> Result<(), String> {
-    for symbol in file.dynamic_symbols().filter(|it| !it.is_undefined()) {
+    for symbol in file
+        .dynamic_symbols()
+        .filter(|symbol| !symbol.is_undefined())
+    {
         let name = String::from_utf8_lossy(symbol.name_bytes().map_err(unreadable)?);
         if symbol.elf_symbol().st_type() == elf::STT_GNU_IFUNC {
             return refuse(RESOLVER);
@@ -155,8 +158,8 @@ fn check_relocations(file: &Elf<'_>) -> Result<(), String> {
     // Thread-local zeros have addresses that belong to the sections after them.
     let own: Vec<Range<u64>> = file
         .sections()
-        .filter(|it| is_loaded(it) && is_plain(it) && it.file_range().is_some())
-        .map(|it| it.address()..it.address().saturating_add(it.size()))
+        .filter(|section| is_loaded(section) && is_plain(section) && section.file_range().is_some())
+        .map(|section| section.address()..section.address().saturating_add(section.size()))
         .collect();
     for (place, relocation) in file.dynamic_relocations().into_iter().flatten() {
         let RelocationFlags::Elf { r_type } = relocation.flags() else {

@@ -1,12 +1,13 @@
 //! Turns HIP source into a shared library with the host's C++ compiler.
 //!
 //! The source is preprocessed with the prelude, rewritten where C++ has no words for HIP, compiled
-//! to a [`Unit`] and linked. The object file tells each kernel's arguments, shared memory and barriers.
+//! to a [`TranslationUnit`] and linked. The object file tells each kernel's arguments, shared memory and barriers.
 
 mod additions;
 mod assembly;
 mod bounds_check;
 mod calls;
+mod driver;
 mod flow;
 mod headers;
 pub(crate) mod image;
@@ -22,10 +23,9 @@ mod symbols;
 mod tokens;
 mod toolchain;
 mod tracing;
+mod translation_unit;
 mod unfused;
-mod unit;
 mod unsupported;
-mod workshop;
 
 use std::slice;
 
@@ -35,14 +35,14 @@ use hip_compile::Deadline;
 use hiprtc_sys::hiprtcResult;
 
 use crate::settings;
+use driver::Driver;
 pub(crate) use options::CHECKS_OPTION;
 use options::Options;
 use steps::Steps;
 use toolchain::Toolchain;
-use unit::Unit;
-use workshop::Workshop;
+use translation_unit::TranslationUnit;
 
-/// The target of an envelope that holds a [`Unit`] still to be linked.
+/// The target of an envelope that holds a [`TranslationUnit`] still to be linked.
 const RELOCATABLE_TARGET: &str = "cpu-relocatable";
 
 pub(crate) fn identity() -> String {
@@ -73,19 +73,19 @@ pub(crate) fn compile(
 ) -> Result<Compiled, hiprtcResult> {
     let options = Options::translate(options)
         .map_err(|message| fail(log, &message, hiprtcResult::HIPRTC_ERROR_INVALID_OPTION))?;
-    Workshop::new(deadline, log)
-        .and_then(|mut workshop| build(&mut workshop, program, &options))
+    Driver::new(deadline, log)
+        .and_then(|mut driver| build(&mut driver, program, &options))
         .map_err(|message| fail(log, &message, hiprtcResult::HIPRTC_ERROR_COMPILATION))
 }
 
 fn build(
-    workshop: &mut Workshop<'_>,
+    driver: &mut Driver<'_>,
     program: &Program,
     options: &Options,
 ) -> Result<Compiled, String> {
-    let unit = Steps::compile(workshop, program, options)?;
+    let unit = Steps::compile(driver, program, options)?;
     let (envelope, contents) = if options.is_relocatable {
-        let (_, contents) = link::choose(workshop, slice::from_ref(&unit))?;
+        let (_, contents) = link::choose(driver, slice::from_ref(&unit))?;
         (
             Envelope::write(
                 RELOCATABLE_TARGET,
@@ -95,7 +95,7 @@ fn build(
             contents,
         )
     } else {
-        link::link(workshop, &[unit])?
+        link::link(driver, &[unit])?
     };
     let lowered_names = (0..program.name_expressions.len())
         .map(|number| contents.symbol_of_entry(&format!("expression_{number}")))
@@ -119,9 +119,9 @@ pub(crate) fn saved_unit(bitcode: &[u8]) -> Option<&[u8]> {
 pub(crate) fn link<'a>(objects: impl Iterator<Item = &'a [u8]>) -> Result<Vec<u8>, String> {
     let mut log = String::new();
     let linked = Deadline::from_env().and_then(|deadline| {
-        let units = objects.map(Unit::from_bytes);
+        let units = objects.map(TranslationUnit::from_bytes);
         let units = units.collect::<Result<Vec<_>, _>>()?;
-        Ok(link::link(&mut Workshop::new(deadline, &mut log)?, &units)?.0)
+        Ok(link::link(&mut Driver::new(deadline, &mut log)?, &units)?.0)
     });
     linked
         .map_err(|message| fail(&mut log, &message, ()))

@@ -13,7 +13,7 @@ use object::{
 use super::image::Build;
 use super::load_time;
 use super::symbols::{
-    BARRIER, BOUND, ENTRY_PREFIX, FORMAT_1_WAIT, MEET, OWN_PREFIX, STEP, TRACED_SUFFIX, TURN,
+    BARRIER, BOUND, ENTRY_PREFIX, FORMAT_1_WAIT, LOOP_HEADER, MEET, OWN_PREFIX, STEP, TRACED_SUFFIX,
 };
 use crate::{MAX_SHARED_BYTES, SHARED_GAP_BYTES};
 
@@ -94,7 +94,9 @@ impl Contents {
         } else {
             Build::Traced
         };
-        self.kernels.iter_mut().for_each(|it| it.body.build = build);
+        self.kernels
+            .iter_mut()
+            .for_each(|kernel| kernel.body.build = build);
     }
 
     /// Takes the traced build of each kernel whose lanes must be followed.
@@ -104,7 +106,7 @@ impl Contents {
         self.dynamic_shared_arrays.sort();
         self.dynamic_shared_arrays.dedup();
         let mut bodies: BTreeMap<_, _> = (traced.kernels.into_iter())
-            .map(|it| (it.name, it.body))
+            .map(|kernel| (kernel.name, kernel.body))
             .collect();
         for kernel in &mut self.kernels {
             let body = bodies.remove(&format!("{}{TRACED_SUFFIX}", kernel.name));
@@ -277,9 +279,9 @@ impl<'a, 'b> Reader<'a, 'b> {
             },
             runner: runner.name().ok()?.to_owned(),
             waits: is_old
-                || [BARRIER, MEET, STEP, TURN]
+                || [BARRIER, MEET, STEP, LOOP_HEADER]
                     .iter()
-                    .any(|it| own.contains(it)),
+                    .any(|name| own.contains(name)),
             has_wavefront_functions: own.contains(MEET),
             has_volatile_accesses: own.contains(STEP),
             shared,

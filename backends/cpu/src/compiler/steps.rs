@@ -9,12 +9,12 @@ use hip_backend_common::rtc::Program;
 
 use super::assembly::{Assembly, BUILTIN_FOLDER};
 use super::calls::Calls;
+use super::driver::Driver;
 use super::headers::{ASSERT, HIP_HEADERS, PRELUDE, PRELUDE_END};
 use super::object_file::Contents;
 use super::options::Options;
 use super::tokens::Source;
-use super::unit::Unit;
-use super::workshop::Workshop;
+use super::translation_unit::TranslationUnit;
 use super::{additions, kernels, members, unfused, unsupported};
 use crate::{MAX_SHARED_BYTES, SHARED_GAP_BYTES};
 
@@ -40,7 +40,7 @@ enum Watch {
 }
 
 pub(super) struct Steps<'a, 'b> {
-    workshop: &'a mut Workshop<'b>,
+    driver: &'a mut Driver<'b>,
     options: &'a Options,
     source: PathBuf,
     additions: String,
@@ -49,13 +49,13 @@ pub(super) struct Steps<'a, 'b> {
 
 impl<'a, 'b> Steps<'a, 'b> {
     pub fn compile(
-        workshop: &'a mut Workshop<'b>,
+        driver: &'a mut Driver<'b>,
         program: &Program,
         options: &'a Options,
-    ) -> Result<Unit, String> {
+    ) -> Result<TranslationUnit, String> {
         let mut steps = Self {
-            source: write_sources(workshop, program)?,
-            workshop,
+            source: write_sources(driver, program)?,
+            driver,
             options,
             additions: String::new(),
             has_warned: false,
@@ -70,8 +70,8 @@ impl<'a, 'b> Steps<'a, 'b> {
     }
 
     /// `preprocessed` is for the checks if they are on, and else for the optimised build.
-    fn unit(&mut self, preprocessed: &[u8]) -> Result<Unit, String> {
-        let mut unit = Unit::default();
+    fn unit(&mut self, preprocessed: &[u8]) -> Result<TranslationUnit, String> {
+        let mut unit = TranslationUnit::default();
         if self.options.is_checked {
             let traced = self.assembly(preprocessed, Watch::All)?;
             // Only the optimiser can tell whether such calls are ever made.
@@ -119,7 +119,7 @@ impl<'a, 'b> Steps<'a, 'b> {
 
     fn optimised(&mut self, mut source: Source<'_>) -> Result<Vec<u8>, String> {
         self.rewrite(&mut source, true)?;
-        if self.workshop.toolchain.is_clang() {
+        if self.driver.toolchain.is_clang() {
             kernels::drop_restrict_across_barriers(&mut source, self.options.is_relocatable);
         }
         self.generate(source, &["-c".into(), "-fno-lto".into()], "compiled.o")
@@ -131,12 +131,12 @@ impl<'a, 'b> Steps<'a, 'b> {
     }
 
     fn assembly(&mut self, preprocessed: &[u8], watch: Watch) -> Result<String, String> {
-        let (toolchain, folder) = (self.workshop.toolchain, self.workshop.folder().display());
+        let (toolchain, folder) = (self.driver.toolchain, self.driver.folder().display());
         let mut flags = Vec::from(toolchain.tracing_flags().map(String::from));
         if watch != Watch::Nothing {
-            flags.extend(toolchain.watching_flags().iter().map(|&flag| flag.into()));
+            flags.extend(toolchain.tsan_flags().iter().map(|&flag| flag.into()));
         }
-        flags.extend((watch == Watch::All).then(|| toolchain.doubting_flag().into()));
+        flags.extend((watch == Watch::All).then(|| toolchain.ubsan_flag().into()));
         flags.push(format!("-fdebug-prefix-map={folder}/source/="));
         flags.push(format!(
             "-fdebug-prefix-map={folder}/builtin/={BUILTIN_FOLDER}"
@@ -155,7 +155,7 @@ impl<'a, 'b> Steps<'a, 'b> {
     /// `traced` is `None` for the optimised build.
     fn preprocess(&mut self, traced: Option<Watch>, warns: bool) -> Result<Vec<u8>, String> {
         let Self {
-            workshop,
+            driver,
             options,
             additions,
             ..
@@ -170,11 +170,11 @@ impl<'a, 'b> Steps<'a, 'b> {
             "{PRELUDE}{hooks}{additions}{PRELUDE_END}\n#line 1 \"options\"\n{}{ASSERT}",
             options.macros
         );
-        let prelude = workshop.write("builtin/prelude.h", prelude.as_bytes())?;
-        let folder = workshop.folder();
-        let mut command = workshop.toolchain.command();
+        let prelude = driver.write("builtin/prelude.h", prelude.as_bytes())?;
+        let folder = driver.folder();
+        let mut command = driver.toolchain.command();
         command
-            .args(workshop.toolchain.code_flags())
+            .args(driver.toolchain.code_flags())
             .args(["-E", "-nostdinc", "-include"])
             .arg(prelude);
         command
@@ -196,12 +196,12 @@ impl<'a, 'b> Steps<'a, 'b> {
             .args((!warns).then_some("-w"))
             .args(["-x", "c++"])
             .arg(&self.source);
-        workshop.run(command, "preprocessed.ii")
+        driver.run(command, "preprocessed.ii")
     }
 
     fn rewrite(&self, source: &mut Source<'_>, is_optimised: bool) -> Result<(), String> {
-        unsupported::check(source, self.workshop.toolchain.is_clang())
-            .map_err(|error| self.workshop.without_folder(&error))?;
+        unsupported::check(source, self.driver.toolchain.is_clang())
+            .map_err(|error| self.driver.without_folder(&error))?;
         kernels::rewrite(source, is_optimised);
         // g++ does not know these, and their counts are meant for a GPU.
         source.drop_pragmas("#pragma unroll");
@@ -215,22 +215,22 @@ impl<'a, 'b> Steps<'a, 'b> {
         flags: &[String],
         output: &str,
     ) -> Result<Vec<u8>, String> {
-        let mut command = self.workshop.toolchain.command();
+        let mut command = self.driver.toolchain.command();
         command
-            .args(self.workshop.toolchain.code_flags())
+            .args(self.driver.toolchain.code_flags())
             .args(&self.options.compiler)
             .args(flags)
             .args(self.has_warned.then_some("-w"))
-            .arg(self.workshop.write("rewritten.ii", &source.edited())?);
+            .arg(self.driver.write("rewritten.ii", &source.edited())?);
         self.has_warned = true;
-        self.workshop.run(command, output)
+        self.driver.run(command, output)
     }
 }
 
 /// Returns the path of the main file.
-fn write_sources(workshop: &Workshop<'_>, program: &Program) -> Result<PathBuf, String> {
+fn write_sources(driver: &Driver<'_>, program: &Program) -> Result<PathBuf, String> {
     for (name, text) in HIP_HEADERS {
-        workshop.write(format!("builtin/hip/{name}"), text.as_bytes())?;
+        driver.write(format!("builtin/hip/{name}"), text.as_bytes())?;
     }
     for (name, text) in &program.headers {
         if !stays_inside(name) {
@@ -238,7 +238,7 @@ fn write_sources(workshop: &Workshop<'_>, program: &Program) -> Result<PathBuf, 
                 "error: the header name {name:?} must be a relative path without `..`"
             ));
         }
-        workshop.write(format!("source/{name}"), text)?;
+        driver.write(format!("source/{name}"), text)?;
     }
     let mut text = program.source.clone();
     for (number, expression) in program.name_expressions.iter().enumerate() {
@@ -253,7 +253,7 @@ fn write_sources(workshop: &Workshop<'_>, program: &Program) -> Result<PathBuf, 
         name.file_name()
     };
     let name = Path::new("source").join(name.unwrap_or("program".as_ref()));
-    workshop.write(name, &text)
+    driver.write(name, &text)
 }
 
 fn stays_inside(name: &str) -> bool {

@@ -13,12 +13,12 @@ pub(super) const NEVER_CALLED: &str = "__cxa_pure_virtual";
 pub(super) const BARRIER: &str = "__hipcpu_barrier";
 pub(super) const MEET: &str = "__hipcpu_meet";
 pub(super) const STEP: &str = "__hipcpu_step";
-pub(super) const TURN: &str = "__hipcpu_turn";
+pub(super) const LOOP_HEADER: &str = "__hipcpu_turn";
 /// Objects of format 1 have this in place of the four above.
 pub(super) const FORMAT_1_WAIT: &str = "__hipcpu_wait";
 
-pub(super) const SANITIZER_PREFIX: &str = "__tsan_";
-pub(super) const DOUBT_PREFIX: &str = "__ubsan_handle_";
+pub(super) const TSAN_PREFIX: &str = "__tsan_";
+pub(super) const UBSAN_PREFIX: &str = "__ubsan_handle_";
 /// With the rest of a sanitizer's name, or a C function's whole name, it makes that of its hook.
 pub(super) const HOOK_PREFIX: &str = "__hipcpu_on_";
 /// Ends the names of traced code that is linked beside the optimised.

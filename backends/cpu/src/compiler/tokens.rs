@@ -145,7 +145,7 @@ impl<'a> Source<'a> {
 
     pub fn drop_pragmas(&mut self, start: &str) {
         let found = (self.pragmas.iter())
-            .filter(|it| self.text[it.start..it.end].starts_with(start.as_bytes()));
+            .filter(|token| self.text[token.start..token.end].starts_with(start.as_bytes()));
         self.edits
             .extend(found.map(|bytes| (bytes.clone(), String::new())));
     }

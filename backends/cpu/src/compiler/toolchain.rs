@@ -229,7 +229,7 @@ impl Toolchain {
     }
 
     /// For a call where a cast or an index is out of range.
-    pub fn doubting_flag(&self) -> &'static str {
+    pub fn ubsan_flag(&self) -> &'static str {
         if self.is_clang() {
             "-fsanitize=float-cast-overflow,array-bounds"
         } else {
@@ -238,7 +238,7 @@ impl Toolchain {
     }
 
     /// For a call before each access to memory.
-    pub fn watching_flags(&self) -> &'static [&'static str] {
+    pub fn tsan_flags(&self) -> &'static [&'static str] {
         if self.is_clang() {
             &[
                 "-fsanitize=thread",

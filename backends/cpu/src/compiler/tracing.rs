@@ -13,8 +13,8 @@ use super::calls::{Calls, does_work, is_volatile_hook};
 use super::flow::{self, Stop, Tangle};
 use super::mark;
 use super::symbols::{
-    ANCHOR, DOUBT_PREFIX, DYNAMIC_SHARED, HOOK_PREFIX, OWN_PREFIX, RUNNER_PREFIX, SANITIZER_PREFIX,
-    TRACED_SUFFIX, TURN,
+    ANCHOR, DYNAMIC_SHARED, HOOK_PREFIX, LOOP_HEADER, OWN_PREFIX, RUNNER_PREFIX, TRACED_SUFFIX,
+    TSAN_PREFIX, UBSAN_PREFIX,
 };
 
 /// The C functions that the checks must see.
@@ -63,7 +63,7 @@ impl Tracer<'_> {
             is_own[function.lines.clone()].fill(function.name.starts_with(OWN_PREFIX));
             has_no_line[function.lines.clone()].fill(
                 function.name.starts_with(RUNNER_PREFIX)
-                    || COPYING.iter().any(|it| function.name.contains(it)),
+                    || COPYING.iter().any(|name| function.name.contains(name)),
             );
         }
 
@@ -86,7 +86,7 @@ impl Tracer<'_> {
             let is_marked = match line {
                 Line::Label(_) if rank.is_some() => {
                     push(text);
-                    push(&format!("\t{CALL} {TURN}"));
+                    push(&format!("\t{CALL} {LOOP_HEADER}"));
                     true
                 }
                 Line::Call(Some(name)) if !is_own[index] => {
@@ -119,7 +119,8 @@ impl Tracer<'_> {
         let unit = &self.units[number];
         let callee = |name: Option<&str>| self.calls.callee(number, name);
         let mut ranks = HashMap::new();
-        for function in (unit.functions.iter()).filter(|it| callee(Some(it.name)).meets) {
+        for function in (unit.functions.iter()).filter(|function| callee(Some(function.name)).meets)
+        {
             let first = function.lines.start;
             let order = flow::order(&unit.lines[function.lines.clone()], callee);
             let stops = order.map_err(|tangle| {
@@ -132,7 +133,7 @@ impl Tracer<'_> {
                     unit.location(first + line)
                 )
             })?;
-            for (rank, Stop::Call(line) | Stop::Turn(line)) in stops.into_iter().enumerate() {
+            for (rank, Stop::Call(line) | Stop::Iteration(line)) in stops.into_iter().enumerate() {
                 ranks.insert(first + line, rank);
             }
         }
@@ -142,10 +143,10 @@ impl Tracer<'_> {
     /// What a call of `name` calls instead, if anything.
     fn redirect<'n>(&self, name: &'n str) -> Option<Cow<'n, str>> {
         let hook = |name: &str| Some(format!("{HOOK_PREFIX}{name}").into());
-        if let Some(doubt) = name.strip_prefix(DOUBT_PREFIX) {
-            return hook(doubt);
+        if let Some(check) = name.strip_prefix(UBSAN_PREFIX) {
+            return hook(check);
         }
-        let Some(event) = name.strip_prefix(SANITIZER_PREFIX) else {
+        let Some(event) = name.strip_prefix(TSAN_PREFIX) else {
             let is_watched = self.is_checked && WATCHED.contains(&name);
             return if is_watched {
                 hook(name)
@@ -196,8 +197,8 @@ impl Tracer<'_> {
 
     /// All is renamed but for exported data, which both builds must share.
     fn is_renamed(&self, unit: &Assembly<'_>, name: &str) -> bool {
-        let exporter = || self.units.iter().find(|it| it.exported.contains(name));
-        let owner = Some(unit).filter(|it| it.symbols.contains_key(name));
+        let exporter = || self.units.iter().find(|unit| unit.exported.contains(name));
+        let owner = Some(unit).filter(|unit| unit.symbols.contains_key(name));
         owner
             .or_else(exporter)
             .is_some_and(|owner| match owner.symbols.get(name) {
@@ -221,8 +222,8 @@ impl Tracer<'_> {
             };
             edited.push_str(&text[..first]);
             let mut is_keyword = false;
-            for piece in text[first..].split_inclusive(|it| !assembly::is_in_name(it)) {
-                let name = piece.trim_end_matches(|it| !assembly::is_in_name(it));
+            for piece in text[first..].split_inclusive(|letter| !assembly::is_in_name(letter)) {
+                let name = piece.trim_end_matches(|letter| !assembly::is_in_name(letter));
                 edited.push_str(name);
                 if !is_keyword && self.is_renamed(unit, name.trim_start_matches('$')) {
                     edited.push_str(TRACED_SUFFIX);

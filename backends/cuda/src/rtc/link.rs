@@ -6,7 +6,7 @@ use std::ptr;
 use amdgpu_abi::{Envelope, Kernel};
 use hip_backend_common::arguments::{c_array, require_or};
 use hip_backend_common::call::Status;
-use hip_backend_common::rtc::Unit;
+use hip_backend_common::rtc::LinkInput;
 use hip_sys::hipError_t;
 
 use crate::driver::Cuda;
@@ -17,7 +17,7 @@ use crate::sys::cuda::{
 const LOG_BYTES: usize = 8192;
 
 /// Links for the current device.
-pub(super) fn link(units: &[Unit]) -> Result<Vec<u8>, String> {
+pub(super) fn link(units: &[LinkInput]) -> Result<Vec<u8>, String> {
     let mut log = vec![0; LOG_BYTES];
     link_with_log(units, &mut log).map_err(|code| {
         let log = CStr::from_bytes_until_nul(&log).unwrap_or_default();
@@ -28,12 +28,12 @@ pub(super) fn link(units: &[Unit]) -> Result<Vec<u8>, String> {
     })
 }
 
-fn link_with_log(units: &[Unit], log: &mut [u8]) -> Status<Vec<u8>> {
+fn link_with_log(units: &[LinkInput], log: &mut [u8]) -> Status<Vec<u8>> {
     let cuda = Cuda::get().map_err(|failure| failure.code)?;
     cuda.bind()?;
     let target = cuda.target(cuda.current_device()?)?;
     let (mut cubins, mut kernels) = (Vec::new(), Vec::<Kernel>::new());
-    for Unit { name, envelope } in units {
+    for LinkInput { name, envelope } in units {
         let unit = Envelope::parse(envelope).map_err(|_| hipError_t::hipErrorInvalidImage)?;
         require_or(
             unit.target().starts_with(&target),

@@ -37,7 +37,7 @@ impl rtc::Compiler for NvidiaCompiler {
     }
 
     #[cfg(hip_at_least = "5.3")]
-    fn link(units: &[rtc::Unit]) -> Result<Vec<u8>, String> {
+    fn link(units: &[rtc::LinkInput]) -> Result<Vec<u8>, String> {
         link::link(units)
     }
 

@@ -147,7 +147,7 @@ impl TensorFile {
     /// About the size of a tensor, for showing progress.
     pub fn bytes(&self, name: Option<&str>) -> u64 {
         match &self.kind {
-            Kind::Npy(file) => file.metadata().ok().map(|it| it.len()),
+            Kind::Npy(file) => file.metadata().ok().map(|metadata| metadata.len()),
             Kind::Npz(file) => name.and_then(|name| file.bytes(name)),
             Kind::Safetensors(file) => name.and_then(|name| file.bytes(name)),
         }

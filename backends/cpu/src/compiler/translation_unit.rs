@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 const MAGIC: &[u8] = b"UNIT\x02";
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Unit {
+pub(super) struct TranslationUnit {
     /// An object file.
     pub optimised: Option<Vec<u8>>,
     /// Assembly, as the compiler wrote it.
@@ -14,7 +14,7 @@ pub(super) struct Unit {
     pub is_checked: bool,
 }
 
-impl Unit {
+impl TranslationUnit {
     pub fn to_bytes(&self) -> Result<Vec<u8>, String> {
         postcard::to_extend(self, MAGIC.to_vec()).map_err(|error| format!("error: {error}"))
     }

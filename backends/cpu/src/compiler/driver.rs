@@ -9,13 +9,13 @@ use hip_compile::process::Scratch;
 use super::toolchain::Toolchain;
 
 /// A step's error is what the log does not say yet.
-pub(super) struct Workshop<'a> {
+pub(super) struct Driver<'a> {
     pub toolchain: &'static Toolchain,
     folder: Scratch,
     pub log: &'a mut String,
 }
 
-impl<'a> Workshop<'a> {
+impl<'a> Driver<'a> {
     pub fn new(deadline: Deadline, log: &'a mut String) -> Result<Self, String> {
         if cfg!(target_feature = "crt-static") {
             return Err(format!("error: {}", crate::NO_LOADER));
