@@ -50,7 +50,19 @@ static long checked(long result) {
     return result;
 }
 
-ssize_t write(int to, const void* bytes, size_t size) { return checked(syscall(SYS_write, to, bytes, size)); }
+// LLVM prints its IR to standard error a word at a time, so that gets a line buffer.
+ssize_t write(int to, const void* bytes, size_t size) {
+    static __thread char line[512];
+    static __thread size_t length;
+    const int is_held = to == STDERR_FILENO && size && size <= sizeof line - length;
+    if (is_held) {
+        memcpy(line + length, bytes, size);
+        length += size;
+        if (line[length - 1] != '\n') return size;
+    }
+    if (to == STDERR_FILENO && length) checked(syscall(SYS_write, to, line, length)), length = 0;
+    return is_held ? (ssize_t)size : checked(syscall(SYS_write, to, bytes, size));
+}
 
 int mkdir(const char* path, unsigned mode) { return checked(syscall(SYS_mkdirat, AT_FDCWD, path, mode)); }
 

@@ -45,6 +45,7 @@ impl Found {
 
 const CONTENTS: u8 = b'c';
 const LOCATION: u8 = b'l';
+const LISTED: u8 = b'f';
 
 fn location(path: &Path) -> Vec<u8> {
     let real = fs::canonicalize(path).unwrap_or_default();
@@ -68,8 +69,17 @@ pub struct Reads {
 }
 
 impl Reads {
+    /// The files that a compiler lists after the fact. That is too little for a cache, so they are not hashed.
+    pub fn listed(files: impl Iterator<Item = PathBuf>) -> Self {
+        let unread = |file: PathBuf| ((LISTED, file.to_string_lossy().into_owned()), Vec::new());
+        Self {
+            answers: files.map(unread).collect(),
+            is_unreliable: true,
+        }
+    }
+
     /// Notes what is at `path`. Returns its contents, if it is a file that was not noted before.
-    pub fn add(&mut self, path: &Path) -> Option<Vec<u8>> {
+    pub(crate) fn add(&mut self, path: &Path) -> Option<Vec<u8>> {
         let question = self.question(CONTENTS, path);
         if self.answers.contains_key(&question) {
             return None;
@@ -130,7 +140,7 @@ pub(crate) fn files(encoded: &[u8]) -> Vec<PathBuf> {
 }
 
 fn is_file(about: u8, answer: &[u8]) -> bool {
-    about == CONTENTS && answer.len() == blake3::OUT_LEN
+    about == LISTED || about == CONTENTS && answer.len() == blake3::OUT_LEN
 }
 
 pub(crate) fn still_hold(encoded: &[u8]) -> bool {

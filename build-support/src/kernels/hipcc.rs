@@ -2,7 +2,6 @@
 
 use std::ffi::{CStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::{env, fs, io};
 
 use amdgpu_abi::{Bundle, CodeObject, Target};
@@ -32,11 +31,23 @@ impl Hipcc<'_> {
         Ok(file)
     }
 
-    fn has_host_library(&self, options: &[String]) -> bool {
+    fn has_host_library(&self, options: &[String]) -> Result<bool, Error> {
+        let probe = self.write(
+            "probe.hip",
+            b"#if !__has_include(<array>)\n#error\n#endif\n",
+        )?;
         let mut command = self.compiler.command(&self.target.to_string());
-        // Clang reads `<cmath>` before any HIP source.
-        command.args(options).args(["-E", "-"]).stdin(Stdio::null());
-        command.output().is_ok_and(|output| output.status.success())
+        // These would change the answer. Any other option is for the compilation to judge.
+        let starts = ["-nostd", "-stdlib", "--sysroot=", "--gcc-"];
+        command.args(
+            options
+                .iter()
+                .filter(|option| starts.iter().any(|start| option.starts_with(start))),
+        );
+        command
+            .args(["-nogpuinc", "-nogpulib", "-fsyntax-only"])
+            .arg(probe);
+        Ok(command.output().is_ok_and(|output| output.status.success()))
     }
 }
 
@@ -58,8 +69,7 @@ impl Toolchain for Hipcc<'_> {
         let options: Vec<_> = program.options.iter().map(|option| text(option)).collect();
         let mut command = self.compiler.command(&self.target.to_string());
         command.arg(joined("-I", &self.scratch.join("include")));
-        // The first two options are the prelude's.
-        if program.wants_host_library && self.has_host_library(&options[2..]) {
+        if program.wants_host_library && self.has_host_library(&options)? {
             command.args(implicit_includes());
         } else {
             self.write("include/__without_host.h", WITHOUT_HOST)?;
@@ -103,14 +113,11 @@ impl Toolchain for Hipcc<'_> {
         let outcome = code_object(&written).map(|binary| output.binary = binary);
         output.failure = outcome.err().map(|error| format!("it wrote an {error}"));
         let rules = fs::read_to_string(&depfile).map_err(Error::io(&depfile))?;
-        let reads = output.reads.insert(Reads::default());
         // Cargo would rerun the script every time for files that the script writes.
-        for file in depfile::prerequisites(&rules)
-            .iter()
-            .filter(|file| !file.starts_with(&self.scratch))
-        {
-            reads.add(file);
-        }
+        let files = depfile::prerequisites(&rules).into_iter();
+        output.reads = Some(Reads::listed(
+            files.filter(|file| !file.starts_with(&self.scratch)),
+        ));
         Ok(output)
     }
 
