@@ -16,19 +16,19 @@ pub struct Code(Arc<Contents>);
 
 struct Contents {
     bytes: Vec<u8>,
-    units: Vec<Unit>,
+    units: Vec<SourceFile>,
     notes: Notes,
 }
 
 /// What one source file was compiled to. The runtime loads each as a module of its own.
 #[derive(Default)]
-struct Unit {
+struct SourceFile {
     builds: Vec<Build>,
     fallback_source: Option<String>,
     has_spirv: bool,
 }
 
-impl Unit {
+impl SourceFile {
     fn all_in(bytes: &[u8]) -> Result<Vec<Self>, amdgpu_abi::Error> {
         if !Bundle::is_bundle(bytes) && !Bundle::is_host_file(bytes) {
             return Ok(vec![Self {
@@ -156,7 +156,7 @@ impl Code {
     }
 
     fn parse(bytes: Vec<u8>, notes: Notes) -> Result<Self> {
-        let units = Unit::all_in(&bytes).map_err(|cause| {
+        let units = SourceFile::all_in(&bytes).map_err(|cause| {
             Error::caused_by(ErrorKind::InvalidInput, cause)
                 .during("these bytes are not loadable code")
         })?;

@@ -17,7 +17,7 @@ const KERNELS: &[(&str, &str)] = kernels![
     "constant_by_reference" "constexpr_namesake" "constrained_helper" "dead_call" "destructor"
     "empty_constructors" "nested_loops_with_one_start" "qualified_kernel" "shared_shim"
     "spelled_and" "switch_arms" "virtual_destructor" "volatile_in_step" "empty_destructors"
-    "habits_of_headers" "restrict_across_a_barrier" "ballot_before_break"
+    "habits_of_headers" "restrict_across_a_barrier" "ballot_before_break" "ways_out_of_a_loop"
 ];
 
 pub fn tests() -> Vec<Test> {
