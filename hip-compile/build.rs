@@ -4,7 +4,7 @@ use std::env;
 use std::error::Error;
 use std::path::Path;
 
-const SOURCES: [&str; 5] = ["main.c", "records.c", "keeper.c", "hiprtc.c", "lookups.c"];
+const SOURCES: [&str; 5] = ["main.c", "records.c", "keeper.c", "hiprtc.c", "output.c"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=helper");
@@ -19,7 +19,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut command = compiler.to_command();
     command
         .args(SOURCES.map(|file| Path::new("helper").join(file)))
-        // ROCm's libraries must bind to the functions in lookups.c.
+        // ROCm's libraries must bind to the functions in output.c.
         .args([
             "-D_GNU_SOURCE",
             "-fno-sanitize=all",

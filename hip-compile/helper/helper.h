@@ -21,9 +21,6 @@ struct list {
 
 void push(struct list* list, char* item);
 
-// From now on, each file that this process looks for is reported there.
-void report_lookups(int to);
-
 // Ends this process if errno says that a disk is full, with that as its status. The compiler would
 // blame the source, or go on with a file that is cut short.
 void exit_if_disk_is_full(void);

@@ -87,10 +87,8 @@ static int compile(struct job* job) {
             return 0;
 
     reserve_room_for_outputs();
-    report_lookups(reply);
     const int compiled = CALL("hiprtcCompileProgram", (void*, int, char**), "prog=%p, numOptions=%d, options=%p",
                               program, job->options.count, job->options.items);
-    report_lookups(-1);
     if (!pass_on(program, 'l', "hiprtcGetProgramLogSize", "hiprtcGetProgramLog") || !compiled) return 0;
     if (job->wants_bitcode ? !pass_on(program, 'b', "hiprtcGetBitcodeSize", "hiprtcGetBitcode")
                            : !pass_on(program, 'b', "hiprtcGetCodeSize", "hiprtcGetCode"))

@@ -13,7 +13,8 @@ use amdgpu_abi::Envelope;
 use blake3::Hash;
 use etcetera::BaseStrategy;
 
-use crate::{Compiled, Reads, output_file, reads, records};
+use crate::reads::{self, Reads};
+use crate::{Compiled, output_file, records};
 
 const ENTRY_SUFFIX: &str = ".hip-kernel";
 /// Results for other states of the same source's headers, as on other branches.
@@ -34,7 +35,7 @@ fn seal(key: &Hash, contents: &[u8]) -> Vec<u8> {
 /// A result is used again only for the same source, options, target and compiler, and while every
 /// path that the compiler tried still leads to the same contents, or still to nothing. A source that
 /// uses `__DATE__` or `__TIME__` is not cached. Nor is one whose includes cannot be told without
-/// compiling it, such as `#include MACRO`, unless ROCm compiles it on Linux.
+/// compiling it, such as `#include MACRO`.
 ///
 /// Entries are code that will be run, so do not share the folder with users you do not trust.
 #[derive(Clone, Debug, PartialEq, Eq)]

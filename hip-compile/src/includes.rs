@@ -9,13 +9,15 @@ use std::{env, fs};
 
 use memchr::memmem;
 
-use crate::{Error, Reads, options};
+use crate::reads::Reads;
+use crate::{Error, options};
 
 /// How far from a directive's keyword its file name may end. It keeps the scan linear.
 const MAX_OPERAND_BYTES: usize = 4096;
 /// Starts of options that can make the compiler read files which no directive names.
-const OPAQUE_OPTIONS: [&str; 16] = [
+const OPAQUE_OPTIONS: [&str; 17] = [
     "@",
+    "-I",
     "-i",
     "-X",
     "-B",
@@ -42,11 +44,8 @@ pub struct Includes {
     pub(crate) folders: Vec<PathBuf>,
     /// The names that the user's own texts include, but that lead to no file of the user's.
     pub(crate) system_names: BTreeSet<String>,
-    /// Every path that the compiler may try, if this `is_complete`.
+    /// Every path that the compiler may try.
     pub(crate) reads: Reads,
-    pub(crate) is_complete: bool,
-    /// Whether the compiler can look for a header at all.
-    pub(crate) searches: bool,
 }
 
 /// A file that a source may include.
@@ -60,7 +59,7 @@ pub struct Header {
 }
 
 /// Whether a folder has the host's C library, as `/usr/include` does.
-pub(crate) fn is_c_librarys(folder: &Path) -> bool {
+fn is_c_librarys(folder: &Path) -> bool {
     let has = |name| folder.join(name).is_file();
     has("stdio.h") && has("wchar.h") && (has("features.h") || has("corecrt.h"))
 }
@@ -71,10 +70,7 @@ impl Includes {
         texts: impl Iterator<Item = &'a [u8]>,
         options: &[String],
     ) -> Result<Self, Error> {
-        let mut all = Self {
-            is_complete: true,
-            ..Self::default()
-        };
+        let mut all = Self::default();
         let mut wanted = Vec::new();
         for argument in options::parse(options).map_err(Error::Input)? {
             if argument.is_include_path() {
@@ -82,25 +78,39 @@ impl Includes {
             } else if argument.flag == "-include" {
                 wanted.push((argument.value.to_owned(), PathBuf::new(), true));
             } else {
-                all.is_complete &= !OPAQUE_OPTIONS
-                    .iter()
-                    .any(|start| argument.words[0].starts_with(start));
+                let word = if argument.flag == "-Xclang" {
+                    argument.value
+                } else {
+                    &argument.words[0]
+                };
+                all.reads.is_unreliable |=
+                    OPAQUE_OPTIONS.iter().any(|start| word.starts_with(start));
             }
         }
         for variable in ["CPATH", "CPLUS_INCLUDE_PATH"] {
             let list = env::var_os(variable).filter(|list| !list.is_empty());
             all.folders.extend(list.iter().flat_map(env::split_paths));
         }
-        let folders: Vec<_> = all
+        for text in texts {
+            wanted.extend(all.names_in(text, Path::new(""), true));
+        }
+        all.follow(wanted)?;
+        Ok(all)
+    }
+
+    /// Adds the files of the system that a compiler says it read, and the paths that could hide them.
+    pub(crate) fn add_reported(&mut self, files: &[PathBuf]) -> Result<(), Error> {
+        let wanted = |file: &PathBuf| (file.to_string_lossy().into_owned(), PathBuf::new(), false);
+        self.follow(files.iter().map(wanted).collect())
+    }
+
+    /// Each name comes with the folder of the file that includes it, and whether that file is the user's.
+    fn follow(&mut self, mut wanted: Vec<(String, PathBuf, bool)>) -> Result<(), Error> {
+        let folders: Vec<_> = self
             .folders
             .iter()
             .map(|folder| (folder.clone(), is_c_librarys(folder)))
             .collect();
-        for text in texts {
-            wanted.extend(all.names_in(text, Path::new(""), true));
-        }
-        all.searches = !wanted.is_empty() || !all.is_complete;
-
         let mut scanned = HashSet::new();
         while let Some((name, beside, is_from_user)) = wanted.pop() {
             let mut is_system_name = is_from_user;
@@ -108,28 +118,28 @@ impl Includes {
                 let path = folder.join(&name);
                 let is_users = is_from_user && !is_systems && !name.starts_with("hip/");
                 is_system_name &= !(is_file(&path)? && is_users);
-                let Some(text) = all.reads.add(&path) else {
+                let Some(text) = self.reads.add(&path) else {
                     continue;
                 };
                 // A linked header finds its neighbours where the link is, so only the folder is resolved.
                 let beside = path.parent().unwrap_or(&path);
                 let folder = Path::new(".").join(beside);
-                all.reads.add_location(&folder);
+                self.reads.add_location(&folder);
                 if scanned.insert((
                     fs::canonicalize(&folder).ok(),
                     path.file_name().map(ToOwned::to_owned),
                 )) {
-                    wanted.extend(all.names_in(&text, beside, is_users));
-                    all.headers.push(Header {
+                    wanted.extend(self.names_in(&text, beside, is_users));
+                    self.headers.push(Header {
                         path,
                         text,
                         is_users,
                     });
                 }
             }
-            all.system_names.extend(is_system_name.then_some(name));
+            self.system_names.extend(is_system_name.then_some(name));
         }
-        Ok(all)
+        Ok(())
     }
 
     fn names_in(
@@ -139,7 +149,7 @@ impl Includes {
         is_users: bool,
     ) -> Vec<(String, PathBuf, bool)> {
         let found = scan(text);
-        self.is_complete &= !found.has_computed;
+        self.reads.is_unreliable |= found.has_computed && is_users;
         found
             .names
             .into_iter()
@@ -307,7 +317,7 @@ mod tests {
     fn reachable(text: &str, options: &[&str]) -> Option<Vec<u8>> {
         let options: Vec<_> = options.iter().map(ToString::to_string).collect();
         let includes = Includes::find([text.as_bytes()].into_iter(), &options).unwrap();
-        includes.is_complete.then(|| includes.reads.encode())
+        (!includes.reads.is_unreliable).then(|| includes.reads.encode())
     }
 
     #[test]

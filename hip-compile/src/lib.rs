@@ -2,6 +2,7 @@
 
 mod cache;
 mod deadline;
+pub mod depfile;
 mod includes;
 mod macros;
 pub mod options;
@@ -20,6 +21,5 @@ pub use cache::Cache;
 pub use deadline::Deadline;
 pub use includes::{Header, Includes};
 pub use macros::{UserMacros, line_directive};
-pub use reads::Reads;
 pub use request::{Compiled, Request};
 pub use toolchain::{Error, Output, Program, Toolchain};

@@ -2,14 +2,13 @@
 
 use std::collections::HashSet;
 use std::ffi::CString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use amdgpu_abi::Kernel;
 
-use crate::includes::is_c_librarys;
 use crate::survey::Survey;
-use crate::{Cache, Deadline, Error, Includes, Output, Program, Reads, Toolchain, UserMacros};
+use crate::{Cache, Deadline, Error, Header, Includes, Output, Program, Toolchain, UserMacros};
 use crate::{options, reads, records, standard, types};
 
 /// Goes before the name of a standard integer type that a source declares for itself.
@@ -77,6 +76,9 @@ impl Request<'_> {
         let mut job = Job::new(self, toolchain)?;
         let output = job.run(deadline)?;
         let kernels = types::describe(&output.binary, job.signatures, &job.survey.kernels);
+        if key.is_some() {
+            job.includes.add_reported(&output.files)?;
+        }
         let compiled = Compiled {
             binary: types::annotate(output.binary, &kernels),
             unlinked_kernels: if self.relocatable {
@@ -86,11 +88,11 @@ impl Request<'_> {
             },
             log: output.log,
             symbols: output.symbols,
-            files: reads::files(&job.reads.encode()),
+            files: [reads::files(&job.includes.reads.encode()), output.files].concat(),
             from_cache: false,
         };
         if let Some(key) = key {
-            cache.keep(&key, &job.reads, &compiled);
+            cache.keep(&key, &job.includes.reads, &compiled);
         }
         Ok(compiled)
     }
@@ -130,7 +132,6 @@ struct Job<'a, T> {
     macros: UserMacros,
     includes: Includes,
     survey: Survey,
-    reads: Reads,
     signatures: types::Signatures,
 }
 
@@ -148,8 +149,7 @@ impl<'a, T: Toolchain> Job<'a, T> {
         let mut includes = Includes::find(texts, &all_options)?;
         let in_memory = |name: &String| request.headers.iter().any(|(known, _)| known == name);
         includes.system_names.retain(|name| !in_memory(name));
-        let mut reads = std::mem::take(&mut includes.reads);
-        reads.is_unreliable |= request.texts().any(reads::is_volatile);
+        includes.reads.is_unreliable |= request.texts().any(reads::is_volatile);
         Ok(Self {
             survey: Survey::of(request.texts(), &includes, toolchain.include_dir()),
             request,
@@ -157,7 +157,6 @@ impl<'a, T: Toolchain> Job<'a, T> {
             options,
             macros,
             includes,
-            reads,
             signatures: types::Signatures::new(),
         })
     }
@@ -211,26 +210,10 @@ impl<'a, T: Toolchain> Job<'a, T> {
         let program = self.program(wants_all)?;
         let mut output = self.toolchain.compile(program, deadline)?;
         self.signatures = types::ir::take_signatures(&mut output.log);
-        match output.reads.take() {
-            Some(mut reported) => {
-                if !self.includes.searches {
-                    // The compiler has only listed the system's folders, and a hit need not check those.
-                    let is_named = |path: &Path| {
-                        self.includes
-                            .folders
-                            .iter()
-                            .any(|folder| path.starts_with(folder))
-                    };
-                    reported.forget(|path| path.is_absolute() && !is_named(path));
-                }
-                self.reads.merge(reported);
-            }
-            None => self.reads.is_unreliable |= !self.includes.is_complete,
-        }
         Ok(output)
     }
 
-    fn program(&mut self, wants_all: bool) -> Result<Program, Error> {
+    fn program(&self, wants_all: bool) -> Result<Program, Error> {
         let (request, survey, macros) = (self.request, &self.survey, &self.macros);
         let mut renamed = macros.clone();
         for name in &survey.own_integers {
@@ -239,17 +222,16 @@ impl<'a, T: Toolchain> Job<'a, T> {
         let folders = &self.includes.folders;
         let mut headers = standard::headers(survey, macros, &renamed);
         // These come first in the search, but a user's own `math.h` has to win.
-        for folder in folders
-            .iter()
-            .filter(|folder| self.includes.searches && !is_c_librarys(folder))
-        {
-            headers.retain(|(name, _)| {
-                name.starts_with(standard::FOLDER) || {
-                    self.reads.add(&folder.join(name));
-                    !folder.join(name).is_file()
-                }
-            });
-        }
+        let is_users = |name: &str| {
+            let is_at = |header: &Header| {
+                header.is_users
+                    && folders
+                        .iter()
+                        .any(|folder| header.path == folder.join(name))
+            };
+            self.includes.headers.iter().any(is_at)
+        };
+        headers.retain(|(name, _)| !is_users(name));
         let built_in = self.toolchain.built_in_headers().iter();
         headers.extend(built_in.map(|&name| (name.to_owned(), String::new())));
         if let Some(rocm) = self.toolchain.include_dir() {

@@ -10,8 +10,9 @@ use crate::survey::Survey;
 
 /// The folder in which these headers find each other, whatever a user's own are called.
 pub(crate) const FOLDER: &str = "__hip_rs";
-/// The preprocessor's test for a C++ library.
-const IF_HOST_LIBRARY: &str = "#if __has_include(<array>)\n";
+/// The preprocessor's test for a C++ library. Before HIP 7, hiprtc's own `std` clashes with it.
+const IF_HOST_LIBRARY: &str =
+    "#if __has_include(<array>) && !(defined(__HIPCC_RTC__) && HIP_VERSION_MAJOR < 7)\n";
 
 macro_rules! headers {
     ($($file:literal: $($name:literal)*;)*) => {

@@ -2,9 +2,9 @@
 
 use std::ffi::CString;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::{Deadline, Reads};
+use crate::Deadline;
 
 /// A compiler for one target.
 pub trait Toolchain {
@@ -67,7 +67,7 @@ pub struct Output {
     /// One symbol for each name expression.
     pub symbols: Vec<String>,
     /// The files that it read, if the compiler tells.
-    pub reads: Option<Reads>,
+    pub files: Vec<PathBuf>,
 }
 
 impl Output {

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use amdgpu_abi::{Bundle, CodeObject, Target};
-use hip_compile::{Deadline, Output, Program, Reads, Toolchain};
+use hip_compile::{Deadline, Output, Program, Toolchain, depfile};
 
+use super::Error;
 use super::compiler::{Compiler, implicit_includes};
-use super::{Error, depfile};
 
 const WITHOUT_HOST: &[u8] = include_bytes!("../../include/without_host.h");
 /// How clang and its linker report a full disk. Their exit status is that of any other error.
@@ -62,7 +62,7 @@ impl Toolchain for Hipcc<'_> {
         for (name, header) in &program.headers {
             self.write(Path::new("include").join(text(name)), header.to_bytes())?;
         }
-        let (object, depfile) = (source.with_extension("out"), source.with_extension("d"));
+        let (object, rule) = (source.with_extension("out"), source.with_extension("d"));
         let joined =
             |flag: &str, path: &Path| OsString::from_iter([flag.as_ref(), path.as_os_str()]);
 
@@ -80,11 +80,7 @@ impl Toolchain for Hipcc<'_> {
                 "__without_host.h",
             ]);
         }
-        // The driver drops -MD when it compiles for the device alone.
-        for option in ["-MT", "unit", "-sys-header-deps", "-dependency-file"] {
-            command.args(["-Xclang", option]);
-        }
-        command.arg("-Xclang").arg(&depfile);
+        command.args(depfile::options(&rule));
         // hipcc escapes each word for its shell, but not one that follows `-o`.
         command
             .args(options)
@@ -112,12 +108,7 @@ impl Toolchain for Hipcc<'_> {
         let written = fs::read(&object).map_err(Error::io(&object))?;
         let outcome = code_object(&written).map(|binary| output.binary = binary);
         output.failure = outcome.err().map(|error| format!("it wrote an {error}"));
-        let rules = fs::read_to_string(&depfile).map_err(Error::io(&depfile))?;
-        // Cargo would rerun the script every time for files that the script writes.
-        let files = depfile::prerequisites(&rules).into_iter();
-        output.reads = Some(Reads::listed(
-            files.filter(|file| !file.starts_with(&self.scratch)),
-        ));
+        output.files = depfile::read(&rule);
         Ok(output)
     }
 

@@ -25,7 +25,6 @@
 //! 4. `clang++` on `PATH`, if it has HIP's headers and ROCm's device libraries.
 
 mod compiler;
-mod depfile;
 mod error;
 mod flatten;
 mod hipcc;

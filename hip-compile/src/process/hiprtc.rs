@@ -7,9 +7,8 @@ use std::process::{Command, ExitStatus};
 use std::{env, fs, io};
 
 use super::loaded;
-use super::lookups::{self, Lookup};
 use super::scratch::{Scratch, during};
-use crate::{Deadline, Error, Output, Program, records, types};
+use crate::{Deadline, Error, Output, Program, depfile, records, types};
 
 /// ROCm's compiler, as this process has loaded it.
 pub struct Hiprtc<'a> {
@@ -54,7 +53,7 @@ fn load(job: &mut Vec<u8>, tag: u8, library: &Path) {
 }
 
 impl Hiprtc<'_> {
-    /// Compiles `program`, and reports each file that the compiler looked for.
+    /// Compiles `program`.
     pub fn compile(&self, program: &Program, deadline: Deadline) -> Result<Output, Error> {
         let mut job = self.job();
         let mut add = |tag, bytes: &[u8]| records::push(&mut job, tag, bytes);
@@ -74,7 +73,7 @@ impl Hiprtc<'_> {
             .name_expressions
             .iter()
             .for_each(|name| add(b'e', name.to_bytes()));
-        self.run(&job, Scratch::helper().map_err(Error::Io)?, deadline)
+        self.run(job, Scratch::helper().map_err(Error::Io)?, deadline)
     }
 
     /// Links bitcode for a device of the loaded `runtime`.
@@ -99,7 +98,7 @@ impl Hiprtc<'_> {
             .collect();
         let mut command = Scratch::helper().map_err(Error::Io)?;
         command.env("LD_PRELOAD", kept.join(":"));
-        self.run(&job, command, deadline)
+        self.run(job, command, deadline)
     }
 
     fn job(&self) -> Vec<u8> {
@@ -109,7 +108,12 @@ impl Hiprtc<'_> {
         job
     }
 
-    fn run(&self, job: &[u8], mut command: Command, deadline: Deadline) -> Result<Output, Error> {
+    fn run(
+        &self,
+        mut job: Vec<u8>,
+        mut command: Command,
+        deadline: Deadline,
+    ) -> Result<Output, Error> {
         let mut scratch = Scratch::new(deadline).map_err(Error::Io)?;
         let folder = scratch.path().to_owned();
         let cannot_write = |cause| {
@@ -119,21 +123,21 @@ impl Hiprtc<'_> {
             );
             Error::Io(during(writing)(cause))
         };
+        let rule = folder.join("rule");
+        depfile::options(&rule).for_each(|option| records::push(&mut job, b'o', option.as_bytes()));
         fs::write(folder.join("job"), job).map_err(cannot_write)?;
         command
             .arg("hiprtc")
             .arg(folder.join("job"))
             .arg(folder.join("reply"));
-        // comgr's own cache stays on disk, and makes it report the columns of preprocessed text.
-        if env::var_os("AMD_COMGR_CACHE").is_none() {
-            command.env("AMD_COMGR_CACHE", "0");
-        }
+        // comgr's own cache stays on disk, and a hit in it would give no types.
+        command.env("AMD_COMGR_CACHE", "0");
         let ending = scratch.run(&command).map_err(Error::Io)?;
         if let Some(code @ (libc::ENOSPC | libc::EDQUOT)) = ending.status.code() {
             return Err(cannot_write(io::Error::from_raw_os_error(code)));
         }
 
-        let (mut output, mut lookups) = (Output::default(), Vec::new());
+        let mut output = Output::default();
         let (mut has_started, mut verdict) = (false, None);
         for (tag, bytes) in records::iter(&fs::read(folder.join("reply")).unwrap_or_default()) {
             let text = || String::from_utf8_lossy(bytes);
@@ -141,7 +145,6 @@ impl Hiprtc<'_> {
                 b'l' => output.log = text().trim_end_matches('\0').to_owned(),
                 b'b' => output.binary = bytes.to_vec(),
                 b'y' => output.symbols.push(text().into_owned()),
-                b'O' | b'S' => lookups.extend(Lookup::parse(bytes, tag == b'O')),
                 b'c' => {
                     has_started = true;
                     let failure = Call::parse(&text()).and_then(|call| {
@@ -164,7 +167,7 @@ impl Hiprtc<'_> {
                 return Err(how_it_ended(ending.status, has_started, output.log));
             }
         };
-        output.reads = Some(lookups::reads(&lookups, &folder));
+        output.files = depfile::read(&rule);
         Ok(output)
     }
 }

@@ -2,7 +2,6 @@
 
 mod hiprtc;
 mod loaded;
-mod lookups;
 mod scratch;
 
 pub use hiprtc::{Call, Hiprtc};

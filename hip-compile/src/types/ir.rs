@@ -10,12 +10,8 @@ use amdgpu_abi::ElementType;
 
 use super::{Signatures, element_of};
 
-/// Each pass that runs once and early, at `-O0` and otherwise, and the title of the dump before it.
-const UNOPTIMISED: (&str, &str) = ("always-inline", "*** IR Dump Before AlwaysInlinerPass");
-const OPTIMISED: (&str, &str) = (
-    "annotation2metadata",
-    "*** IR Dump Before Annotation2MetadataPass",
-);
+/// How the title of a dump names the passes of [`options`], with LLVM's new and old pass managers.
+const TITLES: [&str; 3] = ["Annotation2Metadata", "AlwaysInliner", "(always-inline)"];
 /// Real chains of typedefs are short.
 const MAX_LINKS: usize = 256;
 
@@ -27,10 +23,11 @@ pub(crate) fn options(given: &[String]) -> Vec<String> {
             .rfind(|option| option.starts_with(start))
             .map(String::as_str)
     };
-    let (pass, _) = if last("-O") == Some("-O0") {
-        UNOPTIMISED
+    // Each runs once, and early.
+    let pass = if last("-O") == Some("-O0") {
+        "always-inline"
     } else {
-        OPTIMISED
+        "annotation2metadata"
     };
     let mut options = vec!["-mllvm".to_owned(), format!("-print-before={pass}")];
     if last("-g")
@@ -54,10 +51,10 @@ pub(crate) fn take_signatures(log: &mut String) -> Signatures {
     let (mut signatures, mut messages) = (Signatures::new(), String::new());
     let mut lines = log.lines().peekable();
     while let Some(line) = lines.next() {
-        if ![OPTIMISED, UNOPTIMISED]
-            .iter()
-            .any(|(_, title)| line.trim_start_matches("; ").starts_with(title))
-        {
+        let pass = line
+            .trim_start_matches("; ")
+            .strip_prefix("*** IR Dump Before ");
+        if !pass.is_some_and(|pass| TITLES.iter().any(|title| pass.contains(title))) {
             messages.extend([line, "\n"]);
             continue;
         }
