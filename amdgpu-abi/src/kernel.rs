@@ -3,21 +3,35 @@ use std::{fmt, mem};
 
 use serde::{Deserialize, Serialize};
 
+use crate::metadata::{read_args, write_args};
+
 /// What a compiler recorded about one kernel. A count that it did not record is 0.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Kernel {
-    pub(crate) name: String,
-    pub(crate) args: Vec<Arg>,
+    #[serde(rename = ".name")]
+    name: String,
+    #[serde(rename = ".args", default)]
+    #[serde(serialize_with = "write_args", deserialize_with = "read_args")]
+    args: Vec<Arg>,
     /// Empty, or one for each argument.
-    pub(crate) arg_names: Vec<String>,
-    pub(crate) shared_bytes: u32,
-    pub(crate) private_bytes: u32,
-    pub(crate) max_block_size: Option<u32>,
-    pub(crate) wavefront_size: Option<u32>,
-    pub(crate) scalar_registers: u32,
-    pub(crate) vector_registers: u32,
-    pub(crate) scalar_spills: u32,
-    pub(crate) vector_spills: u32,
+    #[serde(rename = ".hip_rs.arg_names", default)]
+    arg_names: Vec<String>,
+    #[serde(rename = ".group_segment_fixed_size")]
+    shared_bytes: u32,
+    #[serde(rename = ".private_segment_fixed_size")]
+    private_bytes: u32,
+    #[serde(rename = ".max_flat_workgroup_size")]
+    max_block_size: Option<u32>,
+    #[serde(rename = ".wavefront_size")]
+    wavefront_size: Option<u32>,
+    #[serde(rename = ".sgpr_count")]
+    scalar_registers: u32,
+    #[serde(rename = ".vgpr_count")]
+    vector_registers: u32,
+    #[serde(rename = ".sgpr_spill_count", default)]
+    scalar_spills: u32,
+    #[serde(rename = ".vgpr_spill_count", default)]
+    vector_spills: u32,
 }
 
 impl Kernel {

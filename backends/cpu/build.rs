@@ -1,11 +1,10 @@
-//! Records the HIP version, the host, and a fingerprint of all that shapes compiled kernels.
+//! Records the HIP version, and a fingerprint of all that shapes compiled kernels.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::{env, error::Error, fs};
+use std::{error::Error, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
     hip_build_support::emit_version_cfgs();
-    println!("cargo::rustc-env=HOST_TRIPLE={}", env::var("TARGET")?);
 
     let mut fingerprint = DefaultHasher::new();
     for folder in ["prelude", "src/compiler"] {

@@ -68,7 +68,7 @@ pub struct Builds {
     is_bundle_on_standard_output: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Build {
     target: String,
     passed: bool,
@@ -81,19 +81,11 @@ struct Build {
     files_read: Vec<PathBuf>,
 }
 
-/// The compiler's verdict on a source.
-struct Compiled {
-    code: Option<Vec<u8>>,
-    log: String,
-    files_read: Vec<PathBuf>,
-}
-
-impl Compiled {
+impl Build {
     fn failure(log: String) -> Self {
         Self {
-            code: None,
             log,
-            files_read: Vec::new(),
+            ..Self::default()
         }
     }
 }
@@ -164,91 +156,74 @@ fn without_causes(error: hip_safe::Error) -> anyhow::Error {
 
 impl Options {
     fn build(&self, target: &Target) -> Result<Build> {
-        let Compiled {
-            code,
-            log,
-            files_read,
-        } = match self.hipcc {
+        let mut build = match self.hipcc {
             true => self.with_hipcc(target)?,
             false => self.with_hiprtc(target)?,
         };
-        let object = code.as_deref().map(CodeObject::parse).transpose()?;
-        let kernels = object.iter().flat_map(CodeObject::kernels);
-        let describe = |kernel| Description::of(kernel, object.as_ref(), self.block_size);
-        Ok(Build {
-            target: target.to_string(),
-            passed: code.is_some(),
-            log: log.trim_end().to_owned(),
-            kernels: kernels.map(describe).collect(),
-            code: code.unwrap_or_default(),
-            files_read,
-        })
+        build.target = target.to_string();
+        build.log.truncate(build.log.trim_end().len());
+        if build.passed {
+            let object = CodeObject::parse(&build.code)?;
+            let describe = |kernel| Description::of(kernel, Some(&object), self.block_size);
+            build.kernels = object.kernels().iter().map(describe).collect();
+        }
+        Ok(build)
     }
 
     fn macros(&self) -> impl Iterator<Item = (&str, &str)> {
         (self.defines.iter()).map(|text| text.split_once('=').unwrap_or((text, "1")))
     }
 
-    fn with_hiprtc(&self, target: &Target) -> Result<Compiled> {
-        let compiler = Compiler::from_file(&self.file)
-            .map_err(without_causes)?
-            .target(target);
-        let compiler = (self.macros()).fold(compiler, |it, (name, value)| it.define(name, value));
-        let compiler = self.includes.iter().fold(compiler, Compiler::include_path);
-        let compiler = self
-            .kernels
-            .iter()
-            .fold(compiler, Compiler::name_expression);
-        match self
-            .options
-            .iter()
-            .fold(compiler, Compiler::option)
-            .compile()
-        {
-            Ok(code) => Ok(Compiled {
-                code: Some(code.as_bytes().to_vec()),
+    fn with_hiprtc(&self, target: &Target) -> Result<Build> {
+        let mut compiler = Compiler::from_file(&self.file).map_err(without_causes)?;
+        for (name, value) in self.macros() {
+            compiler = compiler.define(name, value);
+        }
+        compiler = self.includes.iter().fold(compiler, Compiler::include_path);
+        compiler = (self.kernels.iter()).fold(compiler, Compiler::name_expression);
+        compiler = self.options.iter().fold(compiler, Compiler::option);
+        match compiler.target(target).compile() {
+            Ok(code) => Ok(Build {
+                passed: true,
+                code: code.as_bytes().to_vec(),
                 log: code.log().to_owned(),
                 files_read: code.files_read().to_vec(),
+                ..Build::default()
             }),
             Err(error) if error.kind() == ErrorKind::Compile && error.log().is_some() => {
                 // A compiler that crashed may have said nothing.
                 let log = error.log().filter(|log| !log.is_empty());
-                Ok(Compiled::failure(
-                    log.map_or_else(|| error.to_string(), str::to_owned),
-                ))
+                let log = log.map_or_else(|| error.to_string(), str::to_owned);
+                Ok(Build::failure(log))
             }
             Err(error) => Err(without_causes(error)),
         }
     }
 
-    fn with_hipcc(&self, target: &Target) -> Result<Compiled> {
+    fn with_hipcc(&self, target: &Target) -> Result<Build> {
         let folder =
             tempfile::tempdir().context("cannot make a folder to compile in (see TMPDIR)")?;
-        let build = kernels::Build::new("kernels").out_dir(folder.path());
-        let build = build.file(&self.file).targets([target.to_string()]);
-        let build = self
-            .macros()
-            .fold(build, |it, (name, value)| it.define(name, value));
-        let build = self
-            .includes
-            .iter()
-            .fold(build, kernels::Build::include_dir);
-        match self
-            .options
-            .iter()
-            .fold(build, kernels::Build::option)
+        let mut build = kernels::Build::new("kernels").file(&self.file);
+        for (name, value) in self.macros() {
+            build = build.define(name, value);
+        }
+        build = (self.includes.iter()).fold(build, kernels::Build::include_dir);
+        build = self.options.iter().fold(build, kernels::Build::option);
+        match build
+            .out_dir(folder.path())
+            .targets([target.to_string()])
             .compile()
         {
-            Ok(built) => {
-                let bytes = fs::read(&built.path)?;
-                let bundle = Bundle::parse(&bytes)?;
-                Ok(Compiled {
-                    code: bundle.entries().first().map(|entry| entry.bytes().to_vec()),
-                    log: Vec::from_iter(built.warnings).join("\n"),
-                    files_read: Vec::from_iter(built.dependencies),
-                })
-            }
-            Err(kernels::Error::Compile { log, .. }) => Ok(Compiled::failure(log)),
+            Ok(built) => Ok(Build {
+                passed: true,
+                code: Bundle::parse(&fs::read(&built.path)?)?.entries()[0]
+                    .bytes()
+                    .to_vec(),
+                log: Vec::from_iter(built.warnings).join("\n"),
+                files_read: Vec::from_iter(built.dependencies),
+                ..Build::default()
+            }),
+            Err(kernels::Error::Compile { log, .. }) => Ok(Build::failure(log)),
             Err(kernels::Error::NoCompiler { .. }) => {
                 bail!("no HIP compiler was found. Install ROCm's hipcc, or name one in HIPCXX")
             }

@@ -116,7 +116,9 @@ impl Includes {
             let mut is_system_name = is_from_user;
             for (folder, is_systems) in folders.iter().chain([&(beside, false)]) {
                 let path = folder.join(&name);
-                let is_users = is_from_user && !is_systems && !name.starts_with("hip/");
+                let is_hips =
+                    name.starts_with("hip/") && folder.join("hip/hip_version.h").is_file();
+                let is_users = is_from_user && !is_systems && !is_hips;
                 is_system_name &= !(is_file(&path)? && is_users);
                 let Some(text) = self.reads.add(&path) else {
                     continue;

@@ -169,9 +169,14 @@ impl Build {
                     .filter(|line| line.contains("warning: "));
                 warnings.extend(lines.map(String::from));
             }
-        } else if !targets.is_empty() {
+        } else {
+            let cause = if targets.is_empty() {
+                "no target is named"
+            } else {
+                "no HIP compiler was found"
+            };
             warnings.insert(format!(
-                "no HIP compiler was found, so the kernels {:?} were not compiled or checked. \
+                "{cause}, so the kernels {:?} were not compiled or checked. \
                  Their source is embedded, and will be compiled when it is loaded",
                 self.name
             ));

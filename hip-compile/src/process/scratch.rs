@@ -7,7 +7,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::net::Shutdown;
-use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -148,7 +148,7 @@ impl Scratch {
             records::push(&mut request, b'w', word.as_bytes());
         }
         records::push(&mut request, b'r', []);
-        self.send(&request)?;
+        (self.socket.write_all(&request)).map_err(during("the compiler's process is gone"))?;
 
         let program = command.get_program().display();
         let status = self
@@ -162,28 +162,6 @@ impl Scratch {
             status: ExitStatus::from_raw(integer(&status)?),
             printed: String::from_utf8_lossy(&printed).into_owned(),
         })
-    }
-
-    /// A plain write would raise `SIGPIPE` if the keeper were gone.
-    fn send(&self, mut bytes: &[u8]) -> io::Result<()> {
-        while !bytes.is_empty() {
-            let socket = self.socket.as_raw_fd();
-            // SAFETY: the descriptor is live, and the length is that of the bytes.
-            let sent = unsafe {
-                libc::send(
-                    socket,
-                    bytes.as_ptr().cast(),
-                    bytes.len(),
-                    libc::MSG_NOSIGNAL,
-                )
-            };
-            match usize::try_from(sent).map_err(|_| io::Error::last_os_error()) {
-                Ok(sent) => bytes = &bytes[sent..],
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(during("the compiler's process is gone")(error)),
-            }
-        }
-        Ok(())
     }
 
     /// The keeper's next record. The inner error is one that the keeper met.

@@ -182,6 +182,7 @@ fn embedded_source_stands_alone() {
         .compile()
         .unwrap();
     assert_eq!((built.compiler, built.dependencies.len()), (None, 3));
+    assert!(built.warnings.first().unwrap().contains("not compiled"));
 
     let bytes = fs::read(built.path).unwrap();
     let bundle = Bundle::parse(&bytes).unwrap();

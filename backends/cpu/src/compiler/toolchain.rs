@@ -1,7 +1,6 @@
 //! Finds the host's C++ compiler.
 
 use std::env;
-use std::ffi::OsString;
 use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -15,7 +14,7 @@ const ADVICE: &str = "Install g++ 12 or later, or clang++ (`apt install g++`, `d
 
 pub(super) struct Toolchain {
     /// The program and the arguments that CXX and CXXFLAGS give it.
-    words: Vec<OsString>,
+    words: Vec<String>,
     identity: String,
 }
 
@@ -39,63 +38,32 @@ impl Toolchain {
     }
 
     fn find() -> Result<Self, String> {
-        let preferred = Self::probe(None);
-        if env::var_os("CXX").is_some_and(|name| !name.is_empty()) {
-            return preferred;
+        match env::var("CXX").unwrap_or_default().trim() {
+            "" => Self::probe("c++").or_else(|cause| {
+                let others = ["g++", "clang++"].into_iter().map(Self::probe);
+                others.flatten().next().ok_or(cause)
+            }),
+            command => Self::probe(command),
         }
-        preferred.or_else(|cause| {
-            ["g++", "clang++"]
-                .into_iter()
-                .find_map(|name| Self::probe(Some(name)).ok())
-                .ok_or(cause)
-        })
     }
 
-    fn probe(name: Option<&str>) -> Result<Self, String> {
-        let mut build = cc::Build::new();
-        build
-            .cpp(true)
-            .host(env!("HOST_TRIPLE"))
-            .target(env!("HOST_TRIPLE"));
-        build
-            .opt_level(3)
-            .debug(false)
-            .no_default_flags(true)
-            .inherit_rustflags(false);
-        build
-            .cargo_metadata(false)
-            .cargo_warnings(false)
-            .cargo_debug(false);
-        build
-            .warnings(false)
-            .extra_warnings(false)
-            // With no folder to write in, cc does not test the compiler and leaves no file behind.
-            .out_dir("/dev/null");
-        if let Some(name) = name {
-            build.compiler(name);
-        }
-        let tool = build
-            .try_get_compiler()
-            .map_err(|error| format!("none was found ({error})"))?;
-        let command = tool.to_command();
-        // `warnings(false)` is meant as "no -Wall", but some versions of cc add -w for it.
-        let arguments = command.get_args().filter(|&word| word != "-w");
-        let words = [command.get_program()]
-            .into_iter()
-            .chain(arguments)
-            .map(Into::into)
-            .collect();
+    /// `command` is a path, or else words such as `ccache g++`.
+    fn probe(command: &str) -> Result<Self, String> {
+        let flags = env::var("CXXFLAGS").unwrap_or_default();
+        let words = match Path::new(command).is_file() {
+            true => vec![command],
+            false => command.split_whitespace().collect(),
+        };
+        let words = words.into_iter().chain(flags.split_whitespace());
         let mut toolchain = Self {
-            words,
+            words: words.map(str::to_owned).collect(),
             identity: String::new(),
         };
-
-        let name = tool.path().display();
-        let version = (toolchain.version()).map_err(|error| format!("`{name}` {error}"))?;
+        let version = (toolchain.version()).map_err(|error| format!("`{command}` {error}"))?;
         let version = version.lines().next().unwrap_or_default();
         toolchain.identity = format!(
             "{} {version} {:?} {:?}",
-            env!("HOST_TRIPLE"),
+            env::consts::ARCH,
             toolchain.programs().map(stamp).collect::<Vec<_>>(),
             &toolchain.words[1..]
         );
@@ -134,10 +102,7 @@ impl Toolchain {
     }
 
     pub fn options(&self) -> Vec<String> {
-        let options = self.words[1..].iter();
-        options
-            .map(|word| word.to_string_lossy().into_owned())
-            .collect()
+        self.words[1..].to_vec()
     }
 
     pub fn identity(&self) -> &str {

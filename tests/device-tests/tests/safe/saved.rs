@@ -1,5 +1,6 @@
 //! Code that a release saved still loads and runs.
 
+use hip_safe::amdgpu_abi::Bundle;
 use hip_safe::{Code, Launch, Out, Stream};
 use hiptensor_test_util::harness::{Test, TestResult};
 
@@ -42,8 +43,10 @@ pub fn tests() -> Vec<Test> {
 fn runs(stream: &Stream, bytes: &[u8]) -> TestResult {
     // SAFETY: the bytes are what a release made of saved/kernel.hip.
     let module = stream.device().load(&unsafe { Code::from_bytes(bytes) }?)?;
-    // It has no types, so only the sizes are checked.
-    module.kernel::<(Out<f32>,)>("reverse")?;
+    // Machine code has no types, so only the sizes are checked. A bundle's source is compiled anew.
+    if !Bundle::is_bundle(bytes) {
+        module.kernel::<(Out<f32>,)>("reverse")?;
+    }
     let kernel = module.kernel::<(Out<i32>,)>("reverse")?;
     let mut values = stream.upload(&[0, 1, 2, 3, 4, 5, 6, 7])?;
     // SAFETY: each of 8 threads uses one of 8 elements.
