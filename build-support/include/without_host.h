@@ -19,3 +19,7 @@
 #include <hip/amd_detail/hip_fp16_math_fwd.h>
 #include <hip/hip_fp16.h>
 #include <hip/amd_detail/amd_math_functions.h>
+#include <hip/hip_complex.h>
+#include <hip/hip_math_constants.h>
+#include <hip/amd_detail/hip_cooperative_groups_helper.h>
+#include <hip/hip_cooperative_groups.h>

@@ -150,8 +150,10 @@ impl<'a, T: Toolchain> Job<'a, T> {
         let in_memory = |name: &String| request.headers.iter().any(|(known, _)| known == name);
         includes.system_names.retain(|name| !in_memory(name));
         includes.reads.is_unreliable |= request.texts().any(reads::is_volatile);
+        let mut survey = Survey::of(request.texts(), &includes, toolchain.include_dir());
+        survey.wants_host_library |= toolchain.takes_host_code();
         Ok(Self {
-            survey: Survey::of(request.texts(), &includes, toolchain.include_dir()),
+            survey,
             request,
             toolchain,
             options,
@@ -200,7 +202,8 @@ impl<'a, T: Toolchain> Job<'a, T> {
         {
             *log += &format!(
                 "note: the source has `{sign}`, a sign of host code, which only hipcc compiles. Build it \
-                 ahead of time, with hip_build_support::kernels::Build or `hiprs build --hipcc`\n"
+                 ahead of time: with `hiprs build --hipcc`, or with hip_build_support::kernels::Build and \
+                 no embedded source\n"
             );
         }
     }
@@ -214,13 +217,13 @@ impl<'a, T: Toolchain> Job<'a, T> {
     }
 
     fn program(&self, wants_all: bool) -> Result<Program, Error> {
-        let (request, survey, macros) = (self.request, &self.survey, &self.macros);
-        let mut renamed = macros.clone();
+        let (request, survey) = (self.request, &self.survey);
+        let mut macros = self.macros.clone();
         for name in &survey.own_integers {
-            renamed.define(name, &format!("{OWN}{name}"));
+            macros.define(name, &format!("{OWN}{name}"));
         }
         let folders = &self.includes.folders;
-        let mut headers = standard::headers(survey, macros, &renamed);
+        let mut headers = standard::headers(survey, &macros);
         // These come first in the search, but a user's own `math.h` has to win.
         let is_users = |name: &str| {
             let is_at = |header: &Header| {
@@ -235,10 +238,10 @@ impl<'a, T: Toolchain> Job<'a, T> {
         let built_in = self.toolchain.built_in_headers().iter();
         headers.extend(built_in.map(|&name| (name.to_owned(), String::new())));
         if let Some(rocm) = self.toolchain.include_dir() {
-            headers.extend(renamed.shields_for_hip(rocm, folders));
+            headers.extend(macros.shields_for_hip(rocm, folders));
         }
         let prelude = format!("{}/prelude.h", standard::FOLDER);
-        let text = standard::prelude(survey, wants_all, macros, &renamed);
+        let text = standard::prelude(survey, wants_all, &macros);
         c_string("an option", &*text)?;
         headers.push((prelude.clone(), text));
 

@@ -24,7 +24,8 @@ macro_rules! headers {
 const HEADERS: &[(&str, &str, &[&str])] = headers! {
     "integers.h": ;
     "base.h": ;
-    "beside_host.h": ;
+    "host_limits.h": ;
+    "host_swap.h": ;
     "algorithm.h": "algorithm";
     "assert.h": "assert.h" "cassert";
     "float.h": "float.h" "cfloat";
@@ -74,57 +75,51 @@ pub(crate) fn is_named_in(log: &str) -> bool {
     words(log).any(|word| names.contains(word))
 }
 
-/// The lines to put before a source: the integer types, and all the headers if it `wants_all`.
-/// They end with its `macros`, and with `renamed` where the headers are ours.
-pub(crate) fn prelude(
-    survey: &Survey,
-    wants_all: bool,
-    macros: &UserMacros,
-    renamed: &UserMacros,
-) -> String {
+/// The lines to put before a source: the integer types, all the headers if it `wants_all`, and its `macros`.
+pub(crate) fn prelude(survey: &Survey, wants_all: bool, macros: &UserMacros) -> String {
     let all: String = public().map(|(file, _)| include(file)).collect();
-    let mut ours = include("integers.h");
-    if wants_all {
-        ours += &all;
-    } else if HEADERS.iter().any(|(_, text, _)| renamed.occur_in(text)) {
+    let headers = if wants_all && survey.wants_host_library {
+        public()
+            .map(|(_, name)| format!("#include <{name}>\n"))
+            .collect()
+    } else if wants_all {
+        all
+    } else if HEADERS.iter().any(|(_, text, _)| macros.occur_in(text)) {
         // NVRTC has no shields, so there the headers must come before a macro that would break them.
-        ours += &format!("#ifdef __CUDACC_RTC__\n{all}#endif\n");
-    }
-    ours += &format!("#line 1 \"options\"\n{}", renamed.directives());
-    if !survey.wants_host_library {
-        return ours;
-    }
-    let mut hosts = String::new();
-    if wants_all {
-        hosts.extend(public().map(|(_, name)| format!("#include <{name}>\n")));
-    } else if survey.own_integers.is_empty() {
-        hosts += &include("integers.h");
-    }
-    if survey.may_specialise_limits {
-        hosts += "#define __HIP_RS_OWN_LIMITS\n";
-    }
-    let (additions, macros) = (include("beside_host.h"), macros.directives());
-    format!("{IF_HOST_LIBRARY}{hosts}{additions}#line 1 \"options\"\n{macros}#else\n{ours}#endif\n")
+        format!("#ifdef __CUDACC_RTC__\n{all}#endif\n")
+    } else {
+        String::new()
+    };
+    format!(
+        "{}{headers}#line 1 \"options\"\n{}",
+        include("integers.h"),
+        macros.directives()
+    )
 }
 
 /// The name and text of each header to pass to the compiler.
-pub(crate) fn headers(
-    survey: &Survey,
-    macros: &UserMacros,
-    renamed: &UserMacros,
-) -> Vec<(String, String)> {
+pub(crate) fn headers(survey: &Survey, macros: &UserMacros) -> Vec<(String, String)> {
     // A user's warning options are not meant for these.
     const QUIET: &str = "#ifndef __CUDACC_RTC__\n#pragma GCC system_header\n#endif\n#line 1\n";
     let files = HEADERS
         .iter()
         .map(|(file, text, _)| (format!("{FOLDER}/{file}"), format!("{QUIET}{text}")));
     let names = public().map(|(file, name)| {
-        let mut text = renamed.shield(&include(file));
+        let mut text = include(file);
         if survey.wants_host_library {
-            let hosts = macros.shield(&format!("#include_next <{name}>"));
-            text = format!("{QUIET}{IF_HOST_LIBRARY}{hosts}#else\n{text}#endif\n");
+            let addition = match name {
+                "utility" | "algorithm" => include("host_swap.h"),
+                "limits" if !survey.may_specialise_limits => include("host_limits.h"),
+                // The library names these before HIP has declared the device's.
+                "cstdio" => "namespace std { using ::printf; }\n".to_owned(),
+                "cstring" => "namespace std { using ::memcpy; using ::memset; }\n".to_owned(),
+                _ => String::new(),
+            };
+            text = format!(
+                "{QUIET}{IF_HOST_LIBRARY}#include_next <{name}>\n{addition}#else\n{text}#endif\n"
+            );
         }
-        (name.to_owned(), text)
+        (name.to_owned(), macros.shield(&text))
     });
     files.chain(names).collect()
 }

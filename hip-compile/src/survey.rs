@@ -1,7 +1,7 @@
 //! What a source needs, told from its text before any compiler runs.
 //!
-//! Conditions are not evaluated, so each finding may be of code that is never compiled. Acting on
-//! one must do such a source no harm.
+//! Conditions are not evaluated, so each finding may be of code that is never compiled. The host's
+//! library therefore has to serve a source that did not need it, and a renamed type has to be given back.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -10,27 +10,13 @@ use crate::macros::is_word;
 use crate::types::{self, Declarations};
 use crate::{Includes, standard};
 
-/// Names of the C library that only the host has.
-const HOST_NAMES: [&str; 14] = [
-    "FILE", "atof", "atoi", "calloc", "exit", "fopen", "fprintf", "getenv", "puts", "rand",
-    "snprintf", "sprintf", "strcmp", "strlen",
-];
-/// How the names start that have `hip` and a capital, and yet are for device code.
-const DEVICE_NAMES: [&str; 14] = [
-    "hipBlock",
-    "hipCabs",
-    "hipCadd",
-    "hipCdiv",
-    "hipCfma",
-    "hipCimag",
-    "hipCmul",
-    "hipCo",
-    "hipCreal",
-    "hipCs",
-    "hipDoubleComplex",
-    "hipFloatComplex",
-    "hipGridDim",
-    "hipThreadIdx",
+/// How the commonest names of the runtime's C interface start.
+const RUNTIME_NAMES: [&str; 5] = [
+    "hipDevice",
+    "hipError",
+    "hipLaunch",
+    "hipMalloc",
+    "hipStream",
 ];
 const C_HEADERS: [&str; 6] = [
     "ctype.h",
@@ -72,11 +58,10 @@ impl Survey {
             if !name.contains(['.', '/']) || C_HEADERS.iter().any(|start| name.starts_with(start)) {
                 survey.wants_host_library = true;
             } else if rocm.is_some_and(|folder| folder.join(name).is_file()) {
-                survey.may_specialise_limits = true;
+                (survey.wants_host_library, survey.may_specialise_limits) = (true, true);
                 survey.host_code = Some(format!("<{name}>"));
             }
         }
-        survey.wants_host_library |= survey.host_code.is_some();
         survey
     }
 
@@ -95,8 +80,12 @@ impl Survey {
                 ["__global__", ref rest @ ..] => self.read_kernel(rest),
                 ["<", "<", "<", ..] => self.host_code = Some("<<<".to_owned()),
                 ["main", "(", ..] => self.host_code = Some("main".to_owned()),
-                [name, ..] if is_runtime_name(name) => self.host_code = Some(name.to_owned()),
-                [name, ..] if HOST_NAMES.contains(&name) => self.wants_host_library = true,
+                [name, ..] if RUNTIME_NAMES.iter().any(|start| name.starts_with(start)) => {
+                    self.host_code = Some(name.to_owned());
+                }
+                ["using", "namespace", "std", ..] | ["min" | "max", "(", "{", ..] => {
+                    self.wants_host_library = true
+                }
                 [name, next, ..] if is_standard_integer(name) => {
                     let is_declared = match (before, next) {
                         ("using", "=") | ("struct", "{") => true,
@@ -138,22 +127,17 @@ impl Survey {
 }
 
 fn parameter_name<'a>(tokens: &[&'a str]) -> Option<&'a str> {
-    let declaration = tokens
-        .split(|token| matches!(*token, "[" | "=" | ")"))
-        .next()?;
+    let ends = |token: &&str| matches!(*token, "[" | "=" | ")" | "__attribute__");
+    let declaration = tokens.split(ends).next()?;
     let &[.., before, name] = declaration else {
         return None;
     };
-    let is_type =
-        before == ":" || declaration == ["const", name] || types::element_of(name).is_some();
-    (name.starts_with(is_word) && !name.starts_with("__restrict") && !is_type).then_some(name)
-}
-
-/// Whether it is spelled as the runtime's functions and types are, such as `hipMalloc`.
-fn is_runtime_name(name: &str) -> bool {
-    name.strip_prefix("hip")
-        .is_some_and(|rest| rest.starts_with(char::is_uppercase))
-        && !DEVICE_NAMES.iter().any(|start| name.starts_with(start))
+    let is_type = matches!(before, ":" | "struct" | "enum")
+        || declaration == ["const", name]
+        || types::element_of(name).is_some();
+    let is_qualifier = name == "const" || name.to_lowercase().contains("restrict");
+    (name.starts_with(is_word) && !is_type && !is_qualifier && !tokens.contains(&"#"))
+        .then_some(name)
 }
 
 /// Whether `<stdint.h>` or `<stddef.h>` declares a type of this name.
@@ -219,13 +203,13 @@ mod tests {
             "#include <array>",
             "#include <sys/time.h>",
             "std::minmax(a, b)",
-            "k<<<1, 1>>>()",
-            "hipFree(0)",
+            "using namespace std;",
+            "std::max({a, b})",
         ] {
             assert!(survey(text).wants_host_library, "{text}");
         }
         let text = "#include <cmath>\n#include <cuda_fp16.h>\n#include <hip/hip_fp16.h>\n\
-            std::sqrtf std::is_same_v hipThreadIdx_x // std::cout\n/* hipMalloc */ \"\\\" exit\"";
+            std::sqrtf std::is_same_v // std::cout\n/* std::cin */ \"\\\" std::cerr\"";
         assert!(!survey(text).wants_host_library);
     }
 
@@ -241,7 +225,10 @@ mod tests {
 
     #[test]
     fn a_kernels_parameters_are_named() {
-        let text = "__global__ void __launch_bounds__(64, 2) k(const Pair<int, T>* x, float (*y)[4], unsigned int, int n = 3) {}";
-        assert_eq!(survey(text).kernels["k"], [["x", "y", "", "n"]]);
+        let text = "__global__ void __launch_bounds__(64, 2) k(const Pair<int, T>* x, float (*y)[4], unsigned int, int n = 3, struct S, T* const, int m __attribute__((unused))) {}";
+        assert_eq!(
+            survey(text).kernels["k"],
+            [["x", "y", "", "n", "", "", "m"]]
+        );
     }
 }

@@ -23,7 +23,7 @@ pub trait Toolchain {
     /// Whether this is a clang for AMD's GPUs whose log has all that it prints, and so can have its IR.
     fn can_dump_ir(&self) -> bool;
 
-    /// Whether it compiles a source that also has code for the host.
+    /// Whether it compiles a source that also has code for the host, and so with the host's library.
     fn takes_host_code(&self) -> bool {
         false
     }

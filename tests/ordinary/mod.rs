@@ -14,7 +14,7 @@ macro_rules! kernels {
 /// Each kernel's name and source.
 pub const KERNELS: &[(&str, &str)] = kernels![
     "assert_off" "bare_integer_names" "define_t" "float_limits" "functions" "own_integer_names"
-    "some_own_names" "std_templates" "stdint" "traits" "unincluded_names" "inactive_host_code"
+    "some_own_names" "std_templates" "stdint" "traits" "unincluded_names" "inactive_host_code" "own_std"
 ];
 
 pub fn defines(source: &str) -> impl Iterator<Item = (&str, &str)> {

@@ -92,7 +92,7 @@ impl Compiler {
         let mut command = Command::new(&self.program);
         // Otherwise hipcc calls nvcc on a machine that has CUDA.
         command.env("HIP_PLATFORM", "amd");
-        command.args(["-x", "hip", "--cuda-device-only", "-O3", "-std=c++17"]);
+        command.args(["-x", "hip", "--cuda-device-only"]);
         // hipcc adds options for linking.
         command.arg("-Qunused-arguments");
         command.arg(format!("--offload-arch={target}"));

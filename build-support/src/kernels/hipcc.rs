@@ -18,6 +18,8 @@ pub(super) struct Hipcc<'a> {
     pub compiler: &'a Compiler,
     pub target: &'a Target,
     pub include_dir: Option<PathBuf>,
+    /// Whether hiprtc will compile the source too, so that it must get just what it has there.
+    pub is_embedded: bool,
     /// It is emptied and removed.
     pub scratch: PathBuf,
 }
@@ -125,7 +127,7 @@ impl Toolchain for Hipcc<'_> {
     }
 
     fn takes_host_code(&self) -> bool {
-        true
+        !self.is_embedded
     }
 }
 

@@ -14,8 +14,9 @@
 //! This writes the offload bundle `$OUT_DIR/saxpy.hipfb`, which `hip_safe::include_kernels!("saxpy")`
 //! embeds. Cargo runs the script again when a source, a header or the compiler changes.
 //!
-//! A source gets the same standard headers as from `hip_safe::rtc::Compiler`, and launches check the
-//! types of its kernels' arguments alike. It may also have host code, which is left out of the bundle.
+//! A source has the standard headers that `hip_safe::rtc::Compiler` gives, and launches check the types
+//! of its kernels' arguments alike. Unless it is [embedded](Build::embed_source), it also has all of
+//! the host's C++ library and may have host code, which is left out of the bundle.
 //!
 //! The compiler is the first of these:
 //!
@@ -116,7 +117,8 @@ impl Build {
 
     /// Whether the bundle also carries the source, to be compiled at run time for any other device.
     ///
-    /// The source is stored as plain text, with the macros and the headers that it names from its
+    /// The source then gets exactly the headers that it will have at run time, and so may have no host code.
+    /// It is stored as plain text, with the macros and the headers that it names from its
     /// own and the include folders, but without the options. A machine with no compiler then
     /// builds a bundle of the source alone, with a warning; see [`Built::compiler`].
     pub fn embed_source(mut self, embed: bool) -> Self {
@@ -221,6 +223,7 @@ impl Build {
             .iter()
             .map(|folder| options::include_path(folder));
         let mut options = folders.collect::<Result<Vec<_>, _>>()?;
+        options.extend(["-O3", "-std=c++17"].map(str::to_owned));
         for option in &self.options {
             let text = option
                 .to_str()
@@ -241,6 +244,7 @@ impl Build {
         let hipcc = Hipcc {
             compiler,
             target,
+            is_embedded: self.embed_source,
             include_dir: compiler.root.as_ref().map(|root| root.join("include")),
             // It needs a name that no user has. A random one would end up in the code.
             scratch: bundle.with_file_name(format!(".{}.hip-scratch", self.name)),

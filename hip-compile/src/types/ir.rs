@@ -17,22 +17,28 @@ const MAX_LINKS: usize = 256;
 
 /// The options that add the dump to the log of a compilation with the `given` ones.
 pub(crate) fn options(given: &[String]) -> Vec<String> {
-    let last = |start| {
-        given
-            .iter()
-            .rfind(|option| option.starts_with(start))
-            .map(String::as_str)
-    };
+    let level = given.iter().rev().find_map(|option| {
+        option
+            .strip_prefix("-O")
+            .or(option.strip_prefix("--optimize="))
+    });
     // Each runs once, and early.
-    let pass = if last("-O") == Some("-O0") {
+    let pass = if level == Some("0") {
         "always-inline"
     } else {
         "annotation2metadata"
     };
     let mut options = vec!["-mllvm".to_owned(), format!("-print-before={pass}")];
-    if last("-g")
-        .is_none_or(|level| level == "-g0" || level == "-g1" || level.starts_with("-gline"))
-    {
+    // Full debug information has the types already, and is not to be taken away.
+    let levels = given.iter().filter_map(|option| option.strip_prefix("-g"));
+    let is_full = levels
+        .rev()
+        .find_map(|level| match level.trim_start_matches("gdb") {
+            "" | "2" | "3" | "dwarf" | "dwarf-4" | "dwarf-5" => Some(true),
+            "0" | "1" | "mlt" | "line-tables-only" | "line-directives-only" => Some(false),
+            _ => None,
+        });
+    if is_full != Some(true) {
         options.extend(
             [
                 "-Xclang",

@@ -17,6 +17,14 @@ pub fn element_of(name: &str) -> Option<ElementType> {
     let name = name
         .strip_prefix("HIP_vector_type<")
         .map_or(Some(name), |rest| rest.split(',').next())?;
+    // g++ and clang++ put a `vector_size` in front.
+    let is_vector =
+        name.starts_with("__vector(") || name.starts_with("__attribute__((__vector_size__");
+    let name = if is_vector {
+        name.rsplit(')').next()?
+    } else {
+        name
+    };
     let name = name
         .split(['[', '('])
         .next()?

@@ -28,7 +28,8 @@ fn main() -> ExitCode {
         each_target_gets_a_code_object: no_compiler,
         a_switch_reaches_hips_headers: no_compiler,
         a_bundle_has_the_types_of_parameters: no_compiler,
-        the_headers_are_those_of_run_time: no_compiler,
+        an_embedded_source_has_the_headers_of_run_time: no_compiler,
+        the_largest_half_is_never_zero: no_compiler,
         host_code_is_left_out: no_compiler,
         an_error_shows_file_and_line: no_compiler,
         a_target_that_the_compiler_lacks_is_named: no_compiler,
@@ -105,32 +106,39 @@ fn each_target_gets_a_code_object() {
     assert!(built.dependencies.iter().all(|file| file.is_file()));
 }
 
-fn kernels_of(source: &str) -> Result<Vec<Kernel>, Error> {
+fn kernels_of(source: &str, is_embedded: bool) -> Result<Vec<Kernel>, Error> {
     let (_folder, build) = project(&[("k.hip", source)]);
+    let build = build.embed_source(is_embedded);
     let bytes = fs::read(build.targets(["gfx90a"]).compile()?.path).unwrap();
     let bundle = Bundle::parse(&bytes).unwrap();
-    Ok(CodeObject::parse(bundle.entries()[0].bytes())
+    Ok(CodeObject::parse(bundle.entries().last().unwrap().bytes())
         .unwrap()
         .kernels()
         .to_vec())
 }
 
 fn a_bundle_has_the_types_of_parameters() {
-    ordinary::check_types(&kernels_of(ordinary::TYPES).unwrap());
+    ordinary::check_types(&kernels_of(ordinary::TYPES, false).unwrap());
 }
 
-fn the_headers_are_those_of_run_time() {
-    let own = "#ifndef M_PI\n#define M_PI 3.14f\n#endif\nstatic_assert(sizeof(M_PI) == 4);";
-    kernels_of(own).unwrap();
+fn an_embedded_source_has_the_headers_of_run_time() {
+    let own = "#include <hip/hip_cooperative_groups.h>\n#ifndef M_PI\n#define M_PI 3.14f\n#endif\n\
+        static_assert(sizeof(M_PI) == 4);\n__global__ void k() { cooperative_groups::this_thread_block().sync(); }";
+    kernels_of(own, true).unwrap();
+    let error = kernels_of("void run() { hipDeviceSynchronize(); }", true).unwrap_err();
+    assert!(error.to_string().contains("no embedded source"), "{error}");
+}
+
+fn the_largest_half_is_never_zero() {
     let half = "#include <limits>\n__global__ void k(__half* x) { *x = std::numeric_limits<__half>::max(); }";
-    let error = kernels_of(half).unwrap_err().to_string();
+    let error = kernels_of(half, false).unwrap_err().to_string();
     assert!(error.contains("no member named 'max'"), "{error}");
 }
 
 fn host_code_is_left_out() {
-    let source = "#include <stdio.h>\n__global__ void k(float) {}\n\
-        void run() { k<<<1, 1>>>(1); fprintf(stderr, \"%d\", hipGetLastError()); }";
-    assert_eq!(kernels_of(source).unwrap().len(), 1);
+    let source = "typedef unsigned long long uint64_t;\n__global__ void k(float* x) { for (int i : {1, 2}) std::swap(x[0], x[i]); }\n\
+        void run(uint64_t n) { k<<<ceil(n / 2.0), 1>>>(0); }";
+    assert_eq!(kernels_of(source, false).unwrap().len(), 1);
 }
 
 fn an_error_shows_file_and_line() {

@@ -190,7 +190,7 @@ fn ordinary_kernels_compile() {
 }
 
 fn every_type_of_parameter_is_recorded() {
-    for option in ["-O3", "-O0", "-g", "-gline-tables-only"] {
+    for option in ["-O3", "-O0", "-g", "-gcolumn-info"] {
         let code = compiler(ordinary::TYPES).option(option).compile().unwrap();
         assert_eq!(code.log(), "", "{option}");
         ordinary::check_types(CodeObject::parse(code.as_bytes()).unwrap().kernels());

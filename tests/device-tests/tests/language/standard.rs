@@ -79,16 +79,10 @@ fn the_same_kernels_build_ahead_of_time(stream: &Stream) -> TestResult {
     } else {
         "gfx90a"
     };
-    let plain = ordinary::KERNELS.iter().map(|&(_, source)| (source, "-O3"));
-    // The option stands for a machine with no C++ library.
-    let without_library = plain
-        .clone()
-        .filter(|(source, _)| source.contains("<iostream>"));
-    let without_library = without_library.map(|(source, _)| (source, "-nostdinc++"));
-    for (source, option) in plain
-        .chain(without_library)
-        .chain([(ordinary::WITH_HOST_LIBRARY, "-O3")])
-    {
+    // The second is a machine with no C++ library.
+    let options = |&(_, source)| ["-O3", "-nostdinc++"].map(|option| (source, option));
+    let all = ordinary::KERNELS.iter().flat_map(options);
+    for (source, option) in all.chain([(ordinary::WITH_HOST_LIBRARY, "-O3")]) {
         // SAFETY: the bytes are hipcc's.
         let code = unsafe { Code::from_bytes(&ahead_of_time(source, target, option)?) }?;
         assert_eq!(code.targets().count(), 1);
