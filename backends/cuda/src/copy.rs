@@ -104,22 +104,15 @@ pub(crate) unsafe extern "C" fn hipMemcpy2DAsync(
             return Err(hipError_t::hipErrorInvalidPitchValue);
         }
         let copy = CUDA_MEMCPY2D {
-            srcXInBytes: 0,
-            srcY: 0,
             srcMemoryType: CU_MEMORYTYPE_UNIFIED,
-            srcHost: ptr::null(),
             srcDevice: from as CUdeviceptr,
-            srcArray: ptr::null_mut(),
             srcPitch: from_pitch,
-            dstXInBytes: 0,
-            dstY: 0,
             dstMemoryType: CU_MEMORYTYPE_UNIFIED,
-            dstHost: ptr::null_mut(),
             dstDevice: to as CUdeviceptr,
-            dstArray: ptr::null_mut(),
             dstPitch: to_pitch,
             WidthInBytes: width,
             Height: height,
+            ..Default::default()
         };
         // SAFETY: the caller vouches for both rectangles and the stream.
         unsafe { cuda.driver.cuMemcpy2DAsync_v2(&copy, stream.cast()) }

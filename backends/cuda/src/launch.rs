@@ -119,9 +119,7 @@ pub(crate) unsafe extern "C" fn hipGraphExecKernelNodeSetParams(
             blockDimZ: block.z,
             sharedMemBytes: given.sharedMemBytes,
             kernelParams: arguments,
-            extra: ptr::null_mut(),
-            kern: ptr::null_mut(),
-            ctx: ptr::null_mut(),
+            ..Default::default()
         };
         // SAFETY: the caller vouches for the graph, the node, the kernel and its arguments.
         unsafe {

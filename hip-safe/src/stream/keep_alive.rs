@@ -23,8 +23,8 @@ struct Entry {
     value: KeepAlive,
 }
 
-impl KeepAliveSet {
-    pub(super) fn new() -> Self {
+impl Default for KeepAliveSet {
+    fn default() -> Self {
         Self {
             // Room up front keeps launches free of allocation.
             entries: Vec::with_capacity(16),
@@ -33,7 +33,9 @@ impl KeepAliveSet {
             sweep_at: SWEEP_INTERVAL,
         }
     }
+}
 
+impl KeepAliveSet {
     /// Notes a use of the value at `address`, which `share` gives if it is not held yet.
     #[inline]
     pub(super) fn keep(&mut self, address: usize, share: &dyn Fn() -> KeepAlive) {

@@ -95,7 +95,7 @@ impl Stream {
     }
 
     fn wrap(device: Device, raw: hipStream_t, origin: Origin) -> Self {
-        let state = Arc::new(Mutex::new(State::new()));
+        let state = Arc::new(Mutex::new(State::default()));
         Self(Arc::new(Shared {
             raw: Handle::new(raw),
             device,

@@ -15,6 +15,7 @@ use crate::current::Current;
 use crate::memory::Use;
 use crate::{Error, Result, cleanup};
 
+#[derive(Default)]
 pub(super) struct State {
     pub(super) capture: Option<CaptureHandle>,
     pub(super) kept: KeepAliveSet,
@@ -24,19 +25,6 @@ pub(super) struct State {
     pub(super) markers: u64,
     /// Where the latest sweep of `kept` was.
     swept: Option<Marker>,
-}
-
-impl State {
-    pub(super) fn new() -> Self {
-        Self {
-            capture: None,
-            kept: KeepAliveSet::new(),
-            foreign: ForeignAccesses::default(),
-            has_dependents: false,
-            markers: 0,
-            swept: None,
-        }
-    }
 }
 
 /// What kind of work is being added.

@@ -109,7 +109,7 @@ impl Areas {
             addresses,
             space,
             written,
-            shadow: Shadow::new(),
+            shadow: Shadow::default(),
         });
         self.all.len() - 1
     }
@@ -175,7 +175,7 @@ impl Areas {
         };
         self.freed.insert(start, end);
         if let Some(index) = self.by_start.remove(&start) {
-            (self.all[index].addresses, self.all[index].shadow) = (0..0, Shadow::new());
+            (self.all[index].addresses, self.all[index].shadow) = (0..0, Shadow::default());
         }
         true
     }

@@ -45,6 +45,7 @@ struct Channel {
     upstream: BTreeSet<usize>,
 }
 
+#[derive(Default)]
 pub(crate) struct Order {
     pub(super) now: u32,
     pub(super) block_start: u32,
@@ -67,15 +68,9 @@ impl Order {
             channels: BTreeSet::new(),
         };
         Self {
-            now: 0,
-            block_start: 0,
-            barrier: 0,
-            block_starts: Vec::new(),
             wavefront,
             threads: vec![thread; threads],
-            fences: Default::default(),
-            block_channels: BTreeSet::new(),
-            channels: BTreeMap::new(),
+            ..Self::default()
         }
     }
 

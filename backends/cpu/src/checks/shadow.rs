@@ -49,13 +49,10 @@ pub(super) struct Cell {
 /// Its cells are as wide as all accesses so far allow, so that neighbouring bytes never meet.
 struct Page(Box<[Cell]>);
 
+#[derive(Default)]
 pub(super) struct Shadow(Vec<Option<Page>>);
 
 impl Shadow {
-    pub fn new() -> Self {
-        Self(Vec::new())
-    }
-
     #[inline]
     pub fn visit(&mut self, offsets: Range<usize>, mut visit: impl FnMut(&mut Cell)) {
         let pages = offsets.start / PAGE_BYTES..offsets.end.div_ceil(PAGE_BYTES);

@@ -25,6 +25,7 @@ macro_rules! declare {
         )*
         $(pub(crate) const $constant: $constant_type = $value;)*
         $(
+            #[derive(Default)]
             #[repr(C)]
             pub(crate) struct $struct {
                 $(pub $field: $field_type,)*
