@@ -9,5 +9,6 @@ mod directed_copies;
 pub mod handles;
 pub mod launch;
 pub mod rtc;
+mod symbols;
 pub mod texts;
 pub mod version;

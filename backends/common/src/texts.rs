@@ -59,6 +59,11 @@ fn words(name: &str) -> String {
     text
 }
 
+/// `text` as a field of a C struct, padded with NULs.
+pub fn c_chars<const N: usize>(text: &str) -> [c_char; N] {
+    std::array::from_fn(|index| text.as_bytes().get(index).map_or(0, |&byte| byte as c_char))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

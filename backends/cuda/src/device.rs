@@ -1,10 +1,11 @@
 //! Devices and their properties.
 
-use std::ffi::{c_char, c_int, c_uint};
+use std::ffi::{c_int, c_uint};
 
 use hip_backend_common::arguments::{require, store};
 use hip_backend_common::call::Status;
 use hip_backend_common::checks;
+use hip_backend_common::texts::c_chars;
 use hip_sys::{hipDeviceProp_t, hipError_t};
 
 use crate::context::{CURRENT_DEVICE, with_context, with_driver};
@@ -153,15 +154,9 @@ impl Cuda {
             pciDomainID: get(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID)?,
             pciBusID: get(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID)?,
             pciDeviceID: get(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID)?,
+            gcnArchName: c_chars(&self.target(device)?),
             ..Default::default()
         };
-        for (slot, byte) in properties
-            .gcnArchName
-            .iter_mut()
-            .zip(self.target(device)?.bytes())
-        {
-            *slot = byte as c_char;
-        }
         let name_length = properties.name.len() as c_int - 1;
         // SAFETY: the outputs are fields of a local, and the name's length is passed with it.
         unsafe {

@@ -8,11 +8,6 @@ use hip_sys::{hipError_t, hipEvent_t, hipStream_t};
 
 use crate::context::with_context;
 
-pub(crate) unsafe extern "C" fn hipEventCreate(event: *mut hipEvent_t) -> hipError_t {
-    // SAFETY: the contracts are the same.
-    unsafe { hipEventCreateWithFlags(event, hip_sys::hipEventDefault) }
-}
-
 pub(crate) unsafe extern "C" fn hipEventCreateWithFlags(
     event: *mut hipEvent_t,
     flags: c_uint,

@@ -68,11 +68,6 @@ pub(crate) unsafe extern "C" fn hipHostFree(pointer: *mut c_void) -> hipError_t 
     })
 }
 
-pub(crate) unsafe extern "C" fn hipFreeHost(pointer: *mut c_void) -> hipError_t {
-    // SAFETY: it is the same function under an older name.
-    unsafe { hipHostFree(pointer) }
-}
-
 pub(crate) unsafe extern "C" fn hipHostRegister(
     host: *mut c_void,
     bytes: usize,

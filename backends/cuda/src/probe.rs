@@ -26,12 +26,11 @@ fn judge(failure: &Failure, device_files: &Path) -> Result<usize, String> {
         name.strip_prefix("nvidia")
             .is_some_and(|n| n.parse::<u32>().is_ok())
     };
-    let has_gpu = match fs::read_dir(device_files) {
-        Ok(files) => files
+    let has_gpu = fs::read_dir(device_files).is_ok_and(|files| {
+        files
             .flatten()
-            .any(|file| file.file_name().to_str().is_some_and(is_gpu)),
-        Err(_) => false,
-    };
+            .any(|file| file.file_name().to_str().is_some_and(is_gpu))
+    });
     // A toolkit's stub library, or a driver with no GPU to drive, fails in many ways. Only where
     // there are no device files to go by (Windows, WSL) is the driver's own answer the evidence.
     let driver_knows = !cfg!(target_os = "linux") || device_files.join("dxg").exists();

@@ -12,8 +12,6 @@ use crate::driver::Cuda;
 use crate::sys::codes::from_cuda;
 use crate::sys::cuda::{CU_STREAM_CAPTURE_STATUS_NONE, CUresult, CUstream};
 
-const DEFAULT_PRIORITY: c_int = 0;
-
 impl Cuda {
     /// # Safety
     /// `stream` is live.
@@ -28,19 +26,6 @@ impl Cuda {
 /// Whether it is null or `hipStreamLegacy`, which older headers lack.
 pub(crate) fn is_null_stream(stream: hipStream_t) -> bool {
     stream.addr() <= 1
-}
-
-pub(crate) unsafe extern "C" fn hipStreamCreate(stream: *mut hipStream_t) -> hipError_t {
-    // SAFETY: the contracts are the same.
-    unsafe { hipStreamCreateWithFlags(stream, hip_sys::hipStreamDefault) }
-}
-
-pub(crate) unsafe extern "C" fn hipStreamCreateWithFlags(
-    stream: *mut hipStream_t,
-    flags: c_uint,
-) -> hipError_t {
-    // SAFETY: the contracts are the same.
-    unsafe { hipStreamCreateWithPriority(stream, flags, DEFAULT_PRIORITY) }
 }
 
 pub(crate) unsafe extern "C" fn hipStreamCreateWithPriority(

@@ -126,16 +126,9 @@ pub(super) unsafe extern "C" fn hipMemcpyPeerAsync(
 ) -> hipError_t {
     call(|| {
         Device::get(to_device).and(Device::get(from_device))?;
+        let kind = hipMemcpyKind::hipMemcpyDeviceToDevice;
         // SAFETY: between devices, only memory that they know is accepted.
-        unsafe {
-            copy(
-                (to, bytes),
-                (from, bytes),
-                [bytes, 1],
-                hipMemcpyKind::hipMemcpyDeviceToDevice,
-                stream,
-            )
-        }
+        unsafe { hipMemcpyAsync(to, from, bytes, kind, stream) }.result()
     })
 }
 

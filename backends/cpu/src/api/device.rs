@@ -1,11 +1,12 @@
 //! Devices.
 
-use std::ffi::{c_char, c_int, c_uint};
+use std::ffi::{c_int, c_uint};
 
 use hip_backend_common::arguments::{require, require_or, store};
 use hip_backend_common::call::call;
 use hip_backend_common::checks;
 use hip_backend_common::launch::MAX_GRID;
+use hip_backend_common::texts::c_chars;
 use hip_sys::{hipDeviceProp_t, hipError_t};
 
 use crate::runtime::device::Device;
@@ -120,8 +121,4 @@ fn properties(device: &Device) -> hipDeviceProp_t {
         pciDeviceID: device.ordinal,
         ..Default::default()
     }
-}
-
-fn c_chars<const N: usize>(text: &str) -> [c_char; N] {
-    std::array::from_fn(|index| text.as_bytes().get(index).map_or(0, |&byte| byte as c_char))
 }

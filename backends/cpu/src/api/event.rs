@@ -15,11 +15,6 @@ use crate::runtime::event::Event;
 
 static EVENTS: Handles<Event, hipError_t> = Handles::new(hipError_t::hipErrorInvalidHandle);
 
-pub(super) unsafe extern "C" fn hipEventCreate(event: *mut hipEvent_t) -> hipError_t {
-    // SAFETY: the contract is the same.
-    unsafe { hipEventCreateWithFlags(event, hip_sys::hipEventDefault) }
-}
-
 pub(super) unsafe extern "C" fn hipEventCreateWithFlags(
     event: *mut hipEvent_t,
     flags: c_uint,

@@ -144,11 +144,6 @@ pub(super) unsafe extern "C" fn hipHostFree(pointer: *mut c_void) -> hipError_t 
     call(|| free(pointer, &[Kind::Pinned]))
 }
 
-pub(super) unsafe extern "C" fn hipFreeHost(pointer: *mut c_void) -> hipError_t {
-    // SAFETY: it is the same function under an older name.
-    unsafe { hipHostFree(pointer) }
-}
-
 pub(super) unsafe extern "C" fn hipFreeAsync(
     pointer: *mut c_void,
     stream: hipStream_t,

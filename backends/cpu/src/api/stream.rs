@@ -31,19 +31,6 @@ pub(crate) fn resolve(handle: hipStream_t) -> Result<Arc<Stream>> {
     }
 }
 
-pub(super) unsafe extern "C" fn hipStreamCreate(stream: *mut hipStream_t) -> hipError_t {
-    // SAFETY: the contract is the same.
-    unsafe { hipStreamCreateWithFlags(stream, hip_sys::hipStreamDefault) }
-}
-
-pub(super) unsafe extern "C" fn hipStreamCreateWithFlags(
-    stream: *mut hipStream_t,
-    flags: c_uint,
-) -> hipError_t {
-    // SAFETY: the contract is the same.
-    unsafe { hipStreamCreateWithPriority(stream, flags, 0) }
-}
-
 pub(super) unsafe extern "C" fn hipStreamCreateWithPriority(
     stream: *mut hipStream_t,
     flags: c_uint,

@@ -4,6 +4,8 @@
 mod blas;
 #[cfg(feature = "collectives")]
 mod collectives;
+#[cfg(any(feature = "blas", feature = "fft"))]
+mod element;
 #[cfg(feature = "fft")]
 mod fft;
 #[cfg(any(feature = "blas", feature = "collectives", feature = "fft"))]

@@ -32,28 +32,9 @@ static CUBLAS: Lazy<Functions> = unsafe { Lazy::new(WANTED, Functions::resolve) 
 // SAFETY: each function keeps the contract of rocBLAS's of its name, or refuses. The README states the one
 // exception: a complex factor on the device must be aligned to its whole size.
 pub(super) static REPLACEMENT: Replacement = unsafe {
-    Replacement::new(
-        "rocblas",
-        rocblas_sys::symbols![
-            rocblas_axpy_ex,
-            rocblas_cgemv,
-            rocblas_create_handle,
-            rocblas_destroy_handle,
-            rocblas_dgemv,
-            rocblas_dot_ex,
-            rocblas_dotc_ex,
-            rocblas_gemm_ex,
-            rocblas_gemm_strided_batched_ex,
-            rocblas_nrm2_ex,
-            rocblas_scal_ex,
-            rocblas_set_pointer_mode,
-            rocblas_set_stream,
-            rocblas_set_workspace,
-            rocblas_sgemv,
-            rocblas_zgemv,
-        ],
-        || CUBLAS.describe(),
-    )
+    Replacement::new("rocblas", hip_backend_common::rocblas_symbols!(), || {
+        CUBLAS.describe()
+    })
 };
 
 #[inline]

@@ -27,24 +27,9 @@ static CUFFT: Lazy<Functions> = unsafe { Lazy::new(WANTED, Functions::resolve) }
 
 // SAFETY: each function keeps the contract of hipFFT's of its name.
 pub(super) static REPLACEMENT: Replacement = unsafe {
-    Replacement::new(
-        "hipfft",
-        hipfft_sys::symbols![
-            hipfftCreate,
-            hipfftDestroy,
-            hipfftExecC2C,
-            hipfftExecC2R,
-            hipfftExecD2Z,
-            hipfftExecR2C,
-            hipfftExecZ2D,
-            hipfftExecZ2Z,
-            hipfftMakePlanMany64,
-            hipfftSetAutoAllocation,
-            hipfftSetStream,
-            hipfftSetWorkArea,
-        ],
-        || CUFFT.describe(),
-    )
+    Replacement::new("hipfft", hip_backend_common::hipfft_symbols!(), || {
+        CUFFT.describe()
+    })
 };
 
 fn call(body: impl FnOnce(&Functions) -> Result<(), hipfftResult>) -> hipfftResult {

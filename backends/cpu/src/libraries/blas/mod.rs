@@ -28,28 +28,9 @@ const INVALID_SIZE: rocblas_status = rocblas_status::rocblas_status_invalid_size
 
 // SAFETY: each function keeps the contract of rocBLAS's of its name, or refuses.
 pub(super) static REPLACEMENT: Replacement = unsafe {
-    Replacement::new(
-        "rocblas",
-        rocblas_sys::symbols![
-            rocblas_axpy_ex,
-            rocblas_cgemv,
-            rocblas_create_handle,
-            rocblas_destroy_handle,
-            rocblas_dgemv,
-            rocblas_dot_ex,
-            rocblas_dotc_ex,
-            rocblas_gemm_ex,
-            rocblas_gemm_strided_batched_ex,
-            rocblas_nrm2_ex,
-            rocblas_scal_ex,
-            rocblas_set_pointer_mode,
-            rocblas_set_stream,
-            rocblas_set_workspace,
-            rocblas_sgemv,
-            rocblas_zgemv,
-        ],
-        || Ok("matrixmultiply, on the processor".to_owned()),
-    )
+    Replacement::new("rocblas", hip_backend_common::rocblas_symbols!(), || {
+        Ok("matrixmultiply, on the processor".to_owned())
+    })
 };
 
 static HANDLES: Handles<Mutex<Settings>, rocblas_status> =

@@ -7,6 +7,7 @@ use num_complex::{Complex32, Complex64};
 use rocblas_sys::{rocblas_datatype, rocblas_status};
 
 use super::{NOT_IMPLEMENTED, Status};
+use crate::libraries::element::Element;
 use crate::libraries::memory::Memory;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,22 +51,14 @@ impl Kind {
         // SAFETY: the caller's promise.
         unsafe {
             match self {
-                Self::F32 => Ok(f64::from(factor.cast::<f32>().read()).into()),
+                Self::F32 => Ok(factor.cast::<f32>().read().widen()),
                 Self::F64 => Ok(factor.cast::<f64>().read().into()),
-                Self::C32 => Ok(widen(factor.cast::<Complex32>().read())),
+                Self::C32 => Ok(factor.cast::<Complex32>().read().widen()),
                 Self::C64 => Ok(factor.cast::<Complex64>().read()),
                 Self::F16 | Self::Bf16 => Err(NOT_IMPLEMENTED),
             }
         }
     }
-}
-
-pub(super) fn widen(value: Complex32) -> Complex64 {
-    Complex64::new(value.re.into(), value.im.into())
-}
-
-pub(super) fn narrow(value: Complex64) -> Complex32 {
-    Complex32::new(value.re as f32, value.im as f32)
 }
 
 /// An index's length and stride.
@@ -121,9 +114,9 @@ impl Operand {
         let value: Complex64 = match self.kind {
             Kind::F16 => memory.read::<f16>(index).to_f64().into(),
             Kind::Bf16 => memory.read::<bf16>(index).to_f64().into(),
-            Kind::F32 => f64::from(memory.read::<f32>(index)).into(),
+            Kind::F32 => memory.read::<f32>(index).widen(),
             Kind::F64 => memory.read::<f64>(index).into(),
-            Kind::C32 => widen(memory.read(index)),
+            Kind::C32 => memory.read::<Complex32>(index).widen(),
             Kind::C64 => memory.read(index),
         };
         if self.is_conjugated {
@@ -140,7 +133,7 @@ impl Operand {
             Kind::Bf16 => memory.write(index, bf16::from_f64(value.re)),
             Kind::F32 => memory.write(index, value.re as f32),
             Kind::F64 => memory.write(index, value.re),
-            Kind::C32 => memory.write(index, narrow(value)),
+            Kind::C32 => memory.write(index, Complex32::narrow(value)),
             Kind::C64 => memory.write(index, value),
         }
     }

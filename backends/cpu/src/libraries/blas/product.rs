@@ -3,7 +3,8 @@
 use matrixmultiply::CGemmOption::Standard;
 use num_complex::{Complex32, Complex64};
 
-use super::operand::{Kind, Operand, narrow, widen};
+use super::operand::{Kind, Operand};
+use crate::libraries::element::Element;
 
 pub(super) struct Product {
     pub alpha: Complex64,
@@ -59,26 +60,15 @@ fn pack<T: Compute>(matrix: &Operand, batch: usize) -> Vec<T> {
     (0..columns).flat_map(column).collect()
 }
 
-trait Compute: Copy + Default {
-    fn narrow(value: Complex64) -> Self;
-    fn widen(self) -> Complex64;
-
+trait Compute: Element + Default {
     /// # Safety
     /// The pointers lead to dense column-major matrices of `m * k`, `k * n` and `m * n` elements.
     unsafe fn multiply(sizes: [usize; 3], a: *const Self, b: *const Self, c: *mut Self);
 }
 
 macro_rules! compute {
-    ($($type:ty: $narrow:expr, $widen:expr, $gemm:ident($($option:ident),*), $one:expr, $zero:expr;)*) => {$(
+    ($($type:ty: $gemm:ident($($option:ident),*), $one:expr, $zero:expr;)*) => {$(
         impl Compute for $type {
-            fn narrow(value: Complex64) -> Self {
-                $narrow(value)
-            }
-
-            fn widen(self) -> Complex64 {
-                $widen(self)
-            }
-
             unsafe fn multiply([m, k, n]: [usize; 3], a: *const Self, b: *const Self, c: *mut Self) {
                 let (rows, depth) = (m as isize, k as isize);
                 // SAFETY: the caller's promise. A complex number is two parts in a row.
@@ -94,8 +84,8 @@ macro_rules! compute {
 }
 
 compute! {
-    f32: |value: Complex64| value.re as f32, |value| f64::from(value).into(), sgemm(), 1.0, 0.0;
-    f64: |value: Complex64| value.re, Complex64::from, dgemm(), 1.0, 0.0;
-    Complex32: narrow, widen, cgemm(Standard, Standard), [1.0, 0.0], [0.0; 2];
-    Complex64: Complex64::from, Complex64::from, zgemm(Standard, Standard), [1.0, 0.0], [0.0; 2];
+    f32: sgemm(), 1.0, 0.0;
+    f64: dgemm(), 1.0, 0.0;
+    Complex32: cgemm(Standard, Standard), [1.0, 0.0], [0.0; 2];
+    Complex64: zgemm(Standard, Standard), [1.0, 0.0], [0.0; 2];
 }

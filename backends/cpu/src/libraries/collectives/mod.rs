@@ -10,7 +10,7 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, LazyLock};
 
-use hip_backend_common::arguments::store_or;
+use hip_backend_common::arguments::{require_or, store_or};
 use hip_backend_common::call::failure_of;
 use hip_backend_common::handles::{self, Handles};
 use hip_sys::backend::Replacement;
@@ -144,12 +144,9 @@ extern "C" fn ncclGroupStart() -> ncclResult_t {
 
 extern "C" fn ncclGroupEnd() -> ncclResult_t {
     call(|| {
-        GROUP.with_borrow_mut(|(depth, _)| {
-            depth
-                .checked_sub(1)
-                .map(|less| *depth = less)
-                .ok_or(ncclResult_t::ncclInvalidUsage)
-        })?;
+        let is_open = GROUP.with_borrow(|(depth, _)| *depth > 0);
+        require_or(is_open, ncclResult_t::ncclInvalidUsage)?;
+        GROUP.with_borrow_mut(|(depth, _)| *depth -= 1);
         submit_unless_grouped()
     })
 }
@@ -221,9 +218,7 @@ fn add(
 }
 
 fn reduction(how: ncclRedOp_t) -> Status<ncclRedOp_t> {
-    (how.0 <= ncclRedOp_t::ncclAvg.0)
-        .then_some(how)
-        .ok_or(INVALID)
+    require_or(how.0 <= ncclRedOp_t::ncclAvg.0, INVALID).map(|()| how)
 }
 
 extern "C" fn ncclAllReduce(

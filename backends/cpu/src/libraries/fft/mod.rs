@@ -12,32 +12,18 @@ use hip_backend_common::handles::Handles;
 use hip_sys::backend::Replacement;
 use hip_sys::{double2, float2, hipStream_t};
 use hipfft_sys::{HIPFFT_FORWARD, hipfftHandle, hipfftResult, hipfftType};
-use num_complex::Complex64;
+use num_complex::{Complex32, Complex64};
 use parking_lot::Mutex;
 
 use self::transform::Transform;
+use super::element::Element;
 use super::memory::{self, Memory};
 
 // SAFETY: each function keeps the contract of hipFFT's of its name, or refuses.
 pub(super) static REPLACEMENT: Replacement = unsafe {
-    Replacement::new(
-        "hipfft",
-        hipfft_sys::symbols![
-            hipfftCreate,
-            hipfftDestroy,
-            hipfftExecC2C,
-            hipfftExecC2R,
-            hipfftExecD2Z,
-            hipfftExecR2C,
-            hipfftExecZ2D,
-            hipfftExecZ2Z,
-            hipfftMakePlanMany64,
-            hipfftSetAutoAllocation,
-            hipfftSetStream,
-            hipfftSetWorkArea,
-        ],
-        || Ok("rustfft, on the processor".to_owned()),
-    )
+    Replacement::new("hipfft", hip_backend_common::hipfft_symbols!(), || {
+        Ok("rustfft, on the processor".to_owned())
+    })
 };
 
 static PLANS: Handles<Mutex<Plan>, hipfftResult> = Handles::new(hipfftResult::HIPFFT_INVALID_PLAN);
@@ -141,39 +127,6 @@ unsafe extern "C" fn hipfftMakePlanMany64(
     })
 }
 
-/// An element in the device's memory.
-trait Element: bytemuck::Pod {
-    const IS_REAL: bool;
-    fn widen(self) -> Complex64;
-    fn narrow(value: Complex64) -> Self;
-}
-
-macro_rules! elements {
-    ($($real:ty),*) => {$(
-        impl Element for $real {
-            const IS_REAL: bool = true;
-            fn widen(self) -> Complex64 {
-                f64::from(self).into()
-            }
-            fn narrow(value: Complex64) -> Self {
-                value.re as _
-            }
-        }
-
-        impl Element for [$real; 2] {
-            const IS_REAL: bool = false;
-            fn widen(self) -> Complex64 {
-                Complex64::new(self[0].into(), self[1].into())
-            }
-            fn narrow(value: Complex64) -> Self {
-                [value.re as _, value.im as _]
-            }
-        }
-    )*};
-}
-
-elements!(f32, f64);
-
 fn execute<I: Element, O: Element>(
     plan: hipfftHandle,
     kind: hipfftType,
@@ -185,7 +138,9 @@ fn execute<I: Element, O: Element>(
         let plan = PLANS.get(plan)?.lock().clone();
         let transform = (plan.transform.filter(|_| plan.kind == kind))
             .ok_or(hipfftResult::HIPFFT_INVALID_PLAN)?;
-        let is_real = I::IS_REAL || O::IS_REAL;
+        let from_real = matches!(kind, hipfftType::HIPFFT_R2C | hipfftType::HIPFFT_D2Z);
+        let to_real = matches!(kind, hipfftType::HIPFFT_C2R | hipfftType::HIPFFT_Z2D);
+        let is_real = from_real || to_real;
         if is_real && from.addr() == to.addr() {
             return Err(hipfftResult::HIPFFT_NOT_IMPLEMENTED);
         }
@@ -196,7 +151,7 @@ fn execute<I: Element, O: Element>(
                 transform.len()
             }
         };
-        let (inputs, outputs) = (len(O::IS_REAL), len(I::IS_REAL));
+        let (inputs, outputs) = (len(to_real), len(from_real));
         let find = if is_real {
             Memory::writable
         } else {
@@ -212,7 +167,7 @@ fn execute<I: Element, O: Element>(
                     .clone()
                     .map(|at| from.read::<I>(at).widen())
                     .collect();
-                let results = match (I::IS_REAL, O::IS_REAL) {
+                let results = match (from_real, to_real) {
                     (true, _) => transform.real_to_half(values),
                     (_, true) => transform.half_to_real(values),
                     _ => transform.complex(values, sign != HIPFFT_FORWARD),
@@ -238,15 +193,15 @@ extern "C" fn hipfftExecC2C(
     to: *mut float2,
     sign: c_int,
 ) -> hipfftResult {
-    execute::<[f32; 2], [f32; 2]>(plan, hipfftType::HIPFFT_C2C, from.cast(), to.cast(), sign)
+    execute::<Complex32, Complex32>(plan, hipfftType::HIPFFT_C2C, from.cast(), to.cast(), sign)
 }
 
 extern "C" fn hipfftExecR2C(plan: hipfftHandle, from: *mut f32, to: *mut float2) -> hipfftResult {
-    execute::<f32, [f32; 2]>(plan, hipfftType::HIPFFT_R2C, from, to.cast(), 0)
+    execute::<f32, Complex32>(plan, hipfftType::HIPFFT_R2C, from, to.cast(), 0)
 }
 
 extern "C" fn hipfftExecC2R(plan: hipfftHandle, from: *mut float2, to: *mut f32) -> hipfftResult {
-    execute::<[f32; 2], f32>(plan, hipfftType::HIPFFT_C2R, from.cast(), to, 0)
+    execute::<Complex32, f32>(plan, hipfftType::HIPFFT_C2R, from.cast(), to, 0)
 }
 
 extern "C" fn hipfftExecZ2Z(
@@ -255,13 +210,13 @@ extern "C" fn hipfftExecZ2Z(
     to: *mut double2,
     sign: c_int,
 ) -> hipfftResult {
-    execute::<[f64; 2], [f64; 2]>(plan, hipfftType::HIPFFT_Z2Z, from.cast(), to.cast(), sign)
+    execute::<Complex64, Complex64>(plan, hipfftType::HIPFFT_Z2Z, from.cast(), to.cast(), sign)
 }
 
 extern "C" fn hipfftExecD2Z(plan: hipfftHandle, from: *mut f64, to: *mut double2) -> hipfftResult {
-    execute::<f64, [f64; 2]>(plan, hipfftType::HIPFFT_D2Z, from, to.cast(), 0)
+    execute::<f64, Complex64>(plan, hipfftType::HIPFFT_D2Z, from, to.cast(), 0)
 }
 
 extern "C" fn hipfftExecZ2D(plan: hipfftHandle, from: *mut double2, to: *mut f64) -> hipfftResult {
-    execute::<[f64; 2], f64>(plan, hipfftType::HIPFFT_Z2D, from.cast(), to, 0)
+    execute::<Complex64, f64>(plan, hipfftType::HIPFFT_Z2D, from.cast(), to, 0)
 }
