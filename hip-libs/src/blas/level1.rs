@@ -168,26 +168,20 @@ impl Blas {
         result: &mut DeviceSlice<T::Real>,
     ) -> Result<()> {
         let x = self.vector("nrm2", "x", parts)?;
-        let compute = T::Real::TYPE;
+        let (work, compute) = (self.stream.work("nrm2").read(parts.0), T::Real::TYPE);
         // SAFETY: the vector and the result are of these types, and lie in the declared memory.
-        self.reduce(
-            "nrm2",
-            x,
-            |work| work.read(parts.0),
-            result,
-            |handle, result| unsafe {
-                checked!(rocblas_nrm2_ex(
-                    handle,
-                    x.len,
-                    x.start,
-                    T::TYPE,
-                    x.stride,
-                    result,
-                    T::Real::TYPE,
-                    compute
-                ))
-            },
-        )
+        self.reduce("nrm2", x, work, result, |handle, result| unsafe {
+            checked!(rocblas_nrm2_ex(
+                handle,
+                x.len,
+                x.start,
+                T::TYPE,
+                x.stride,
+                result,
+                T::Real::TYPE,
+                compute
+            ))
+        })
     }
 
     fn inner_product<T: Scalar>(
@@ -199,20 +193,15 @@ impl Blas {
         result: &mut DeviceSlice<T::Compute>,
     ) -> Result<()> {
         let (x, y) = self.pair(call, left, right)?;
+        let work = self.stream.work(call).read(left.0).read(right.0);
         // The libraries' dot would round the sum to 16 bits. Their gemm need not.
         if size_of::<T>() < size_of::<T::Compute>() {
             self.check_result(call, result)?;
             let sum = self.vector(call, "result", (result, None))?;
             let product = Product::new(x.as_row(), y.as_row().transposed(), sum.as_row(), 1)?;
             let [one, zero] = [1f32, 0.0].map(bytemuck::cast);
-            let work = self
-                .stream
-                .work(call)
-                .read(left.0)
-                .read(right.0)
-                .write(result);
             // SAFETY: the vectors and the result are of these types, and lie in the declared memory.
-            return self.enqueue(work, |handle| unsafe {
+            return self.enqueue(work.write(result), |handle| unsafe {
                 product.run::<T, T::Compute>(handle, &one, &zero)
             })?;
         }
@@ -223,29 +212,23 @@ impl Blas {
         };
         let compute = T::Compute::TYPE;
         // SAFETY: the vectors and the result are of this type, and lie in the declared memory.
-        self.reduce(
-            call,
-            x,
-            |work| work.read(left.0).read(right.0),
-            result,
-            |handle, result| unsafe {
-                dot(
-                    handle,
-                    x.len,
-                    x.start,
-                    T::TYPE,
-                    x.stride,
-                    y.start,
-                    T::TYPE,
-                    y.stride,
-                    result,
-                    T::TYPE,
-                    compute,
-                )
-                .result()
-                .map_err(|status| Error::library("rocBLAS's dot", status))
-            },
-        )
+        self.reduce(call, x, work, result, |handle, result| unsafe {
+            dot(
+                handle,
+                x.len,
+                x.start,
+                T::TYPE,
+                x.stride,
+                y.start,
+                T::TYPE,
+                y.stride,
+                result,
+                T::TYPE,
+                compute,
+            )
+            .result()
+            .map_err(|status| Error::library("rocBLAS's dot", status))
+        })
     }
 
     fn vector<T: Scalar>(
@@ -281,12 +264,12 @@ impl Blas {
         Ok(())
     }
 
-    /// Lets `sum` reduce `x` to the number at the device address that it is given.
+    /// Lets `sum` reduce `x` to the number at the device address that it is given. `work` has the inputs.
     fn reduce<'a, R: Scalar>(
-        &'a self,
-        call: &'a str,
+        &self,
+        call: &str,
         x: Checked,
-        declare: impl FnOnce(Work<'a>) -> Work<'a>,
+        work: Work<'a>,
         result: &'a mut DeviceSlice<R>,
         sum: impl FnOnce(rocblas_handle, *mut c_void) -> Result<()>,
     ) -> Result<()> {
@@ -295,7 +278,7 @@ impl Blas {
             result.as_mut_ptr().cast(),
             rocblas_pointer_mode::rocblas_pointer_mode_device,
         );
-        let work = declare(self.stream.work(call)).write(result);
+        let work = work.write(result);
         // SAFETY: the handle is this thread's for now, and the result is in the declared memory.
         self.enqueue(work, |handle| unsafe {
             // What the libraries make of an empty sum differs.

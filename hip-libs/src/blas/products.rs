@@ -4,12 +4,11 @@ use std::ffi::c_int;
 use std::ptr;
 
 use hip_safe::DeviceSlice;
-use rocblas_sys::{
-    rocblas_gemm_algo, rocblas_gemm_ex, rocblas_gemm_strided_batched_ex, rocblas_handle,
-};
+use rocblas_sys::*;
 
 use super::matrix::{Checked, Layout};
-use super::scalar::{Gemv, Sealed};
+use super::norm::is_narrow;
+use super::scalar::Sealed;
 use super::{Blas, Matrix, ProductOf, Scalar, Vector, VectorMut, product_outcome, vector};
 use crate::{Error, Result};
 
@@ -117,7 +116,7 @@ impl Blas {
 
         // BLAS's gemv has no 16-bit types, conjugates only what it transposes, and forgets `beta`
         // when there are no columns. A gemm of the transposes does all three.
-        let Some((gemv, operation)) = T::GEMV.zip(a.operation()).filter(|_| a.columns > 0) else {
+        let Some(op) = a.operation().filter(|_| !is_narrow::<T>() && a.columns > 0) else {
             a.is_conjugated &= a.columns > 0;
             let product = Product::new(x.as_row(), a.transposed(), y.as_row(), 1)?;
             // SAFETY: the operands are of this type, and lie in the declared memory.
@@ -125,22 +124,26 @@ impl Blas {
                 product.run::<T, T>(handle, &alpha, &beta)
             })?;
         };
-        let arguments = |handle| Gemv {
-            handle,
-            operation,
-            stored: if a.is_row_major {
-                [a.columns, a.rows]
-            } else {
-                [a.rows, a.columns]
-            },
-            alpha: ptr::from_ref(&alpha).cast(),
-            a: (a.start, a.stride),
-            x: (x.start.cast(), x.stride),
-            beta: ptr::from_ref(&beta).cast(),
-            y: (y.start.cast(), y.stride),
-        };
+        let stored = if a.is_row_major { a.transposed() } else { a };
+        let (m, n, lda) = (stored.rows, stored.columns, a.stride);
+        let (alpha, beta) = (ptr::from_ref(&alpha), ptr::from_ref(&beta));
+        // The four functions differ in the type of their pointers.
+        macro_rules! call {
+            ($gemv:ident, $handle:ident) => {{
+                let (alpha, a, beta) = (alpha.cast(), a.start.cast(), beta.cast());
+                let (incx, x, incy, y) = (x.stride, x.start.cast(), y.stride, y.start.cast());
+                $gemv($handle, op, m, n, alpha, a, lda, x, incx, beta, y, incy)
+            }};
+        }
         // SAFETY: as above, and a type that has a gemv is its own compute type.
-        let status = self.enqueue(work, |handle| unsafe { gemv(arguments(handle)) })?;
+        let status = self.enqueue(work, |handle| unsafe {
+            match T::TYPE {
+                rocblas_datatype::rocblas_datatype_f32_r => call!(rocblas_sgemv, handle),
+                rocblas_datatype::rocblas_datatype_f64_r => call!(rocblas_dgemv, handle),
+                rocblas_datatype::rocblas_datatype_f32_c => call!(rocblas_cgemv, handle),
+                _ => call!(rocblas_zgemv, handle),
+            }
+        })?;
         product_outcome("rocBLAS's gemv", status)
     }
 }
@@ -171,8 +174,8 @@ fn check_shapes(a: &Layout, b: &Layout, c: &Layout) -> Result<()> {
 
 /// A gemm whose shapes agree and whose result is column-major.
 pub(super) struct Product {
-    a: (Checked, rocblas_sys::rocblas_operation),
-    b: (Checked, rocblas_sys::rocblas_operation),
+    a: (Checked, rocblas_operation),
+    b: (Checked, rocblas_operation),
     c: Checked,
     count: c_int,
 }

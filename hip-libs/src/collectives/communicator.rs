@@ -11,7 +11,6 @@ use parking_lot::Mutex;
 use rccl_sys::{ncclGroupEnd, ncclGroupStart};
 
 use super::agreement::{Agreement, Intent};
-use super::operation::Call;
 use super::poll::poll;
 use super::rank::{Rank, progress};
 use super::together::in_parallel;
@@ -306,16 +305,18 @@ impl Communicator {
         let (mut work, mut calls) = (self.stream.work("collective"), Vec::new());
         for operation in operations {
             let call;
-            (work, call) = operation.declare(work);
+            // SAFETY: the caller's promise, and the call is made only below.
+            (work, call) = unsafe { operation.declare(work) };
             calls.push(call);
         }
         if outlives_call {
             work = work.keep(&self.member);
         }
         work.enqueue(|stream| {
-            // SAFETY: the caller's promise, and the buffers are declared.
+            // SAFETY: the group is ended on the thread that starts it.
             let started = self.member.with_raw(|raw| unsafe {
-                let make = |call: &Call| progress("a collective", call.make(raw.comm(), stream));
+                let make =
+                    |call: &dyn Fn(_, _) -> _| progress("a collective", call(raw.comm(), stream));
                 // RCCL takes its direct and hierarchical paths only outside a group.
                 if let [only] = &calls[..] {
                     return make(only);

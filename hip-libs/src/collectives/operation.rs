@@ -1,6 +1,6 @@
 //! One rank's part in a collective or a transfer.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::{fmt, ptr};
 
 use bytemuck::{Pod, Zeroable};
@@ -257,7 +257,17 @@ impl<'a> Operation<'a> {
     }
 
     /// Declares the buffers, and returns the call that uses them.
-    pub(super) fn declare<'b>(&'b mut self, mut work: Work<'b>) -> (Work<'b>, Call) {
+    ///
+    /// # Safety
+    /// The call gets the stream of `work` while that is enqueued, and a communicator for which the
+    /// operation is checked. The other ranks' operations match it.
+    pub(super) unsafe fn declare<'b>(
+        &'b mut self,
+        mut work: Work<'b>,
+    ) -> (
+        Work<'b>,
+        impl Fn(ncclComm_t, hipStream_t) -> ncclResult_t + use<>,
+    ) {
         let (input, output) = (self.input.as_ref(), self.output.as_mut());
         let to = output.map_or(ptr::null_mut(), |slice| slice.as_mut_ptr().cast());
         let from = input.map_or(to, |slice| slice.as_ptr().cast_mut().cast());
@@ -269,45 +279,9 @@ impl<'a> Operation<'a> {
         if let Some(output) = &mut self.output {
             work = work.write(output);
         }
-        (
-            work,
-            Call {
-                kind,
-                element,
-                detail,
-                count,
-                from,
-                to,
-            },
-        )
-    }
-}
-
-/// The arguments of one of RCCL's functions.
-pub(super) struct Call {
-    kind: Kind,
-    element: ncclDataType_t,
-    detail: c_int,
-    count: usize,
-    from: *mut c_void,
-    to: *mut c_void,
-}
-
-impl Call {
-    /// # Safety
-    /// The operation is checked for `comm` and declared to `stream`, and the other ranks' match it.
-    pub unsafe fn make(&self, comm: ncclComm_t, stream: hipStream_t) -> ncclResult_t {
-        let Self {
-            kind,
-            element,
-            detail,
-            count,
-            from,
-            to,
-        } = *self;
         let how = ncclRedOp_t(detail as _);
         // SAFETY: the caller's promise.
-        unsafe {
+        let call = move |comm, stream| unsafe {
             match kind {
                 _ if count == 0 => ncclResult_t::ncclSuccess,
                 Kind::AllReduce => ncclAllReduce(from, to, count, element, how, comm, stream),
@@ -321,6 +295,7 @@ impl Call {
                 }
                 Kind::Transfer => ncclRecv(to, count, element, detail, comm, stream),
             }
-        }
+        };
+        (work, call)
     }
 }
