@@ -49,7 +49,7 @@ pub use hip_discovery::Version;
 pub use hip_fmt;
 pub use inline::*;
 pub use loader::{LoadError, LoadErrorKind, Runtime, is_available, load};
-pub use provenance::{BINDINGS, Bindings, BindingsSource};
+pub use provenance::{Bindings, BindingsSource};
 pub use vector::*;
 
 /// What generated code and hiprtc-sys share with this crate.

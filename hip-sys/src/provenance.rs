@@ -1,11 +1,8 @@
 use std::fmt;
 
-use crate::{Version, bindings};
+use crate::Version;
 
-/// The version of these bindings and where they came from.
-pub const BINDINGS: Bindings = Bindings::__new("HIP", bindings::VERSION, bindings::SOURCE);
-
-/// The type of [`BINDINGS`], here and in each library's crate.
+/// The type of [`BINDINGS`](crate::BINDINGS), here and in each library's crate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Bindings {

@@ -43,9 +43,17 @@ pub struct Named {
     pub ty: Type,
 }
 
+#[derive(Default)]
 pub struct Enum {
     /// In declaration order, macros last.
     pub members: Vec<(String, i64)>,
+}
+
+impl Enum {
+    pub fn value(&self, member: &str) -> Option<i64> {
+        let found = self.members.iter().find(|(name, _)| name == member);
+        found.map(|&(_, value)| value)
+    }
 }
 
 pub struct Record {
@@ -79,6 +87,12 @@ pub struct Function {
     pub docs: Vec<Attribute>,
     pub params: Vec<Named>,
     pub output: ReturnType,
+}
+
+impl Function {
+    pub fn param(&self, name: &str) -> Option<&Named> {
+        self.params.iter().find(|param| param.name == name)
+    }
 }
 
 #[derive(Default)]
@@ -116,12 +130,7 @@ impl Api {
                         .insert(name, record(&item.attrs, fields, false));
                 }
                 _ => {
-                    self.enums.insert(
-                        name,
-                        Enum {
-                            members: Vec::new(),
-                        },
-                    );
+                    self.enums.insert(name, Enum::default());
                 }
             },
             Item::Union(item) => {
@@ -376,14 +385,7 @@ fn function(item: &ForeignItem) -> Option<Function> {
 fn member_value(expr: &Expr, owner: &Enum) -> Option<i64> {
     match expr {
         Expr::Call(call) => integer(call.args.first()?),
-        Expr::Path(path) => {
-            let target = &path.path.segments.last()?.ident;
-            owner
-                .members
-                .iter()
-                .find(|(name, _)| target == name)
-                .map(|&(_, value)| value)
-        }
+        Expr::Path(path) => owner.value(&path.path.segments.last()?.ident.to_string()),
         _ => None,
     }
 }

@@ -91,16 +91,16 @@ fn is_handle(api: &Api, target: &Ty) -> bool {
 fn enums_agree(ours: &Enum, theirs: &Enum) -> bool {
     let is_highest = |e: &Enum, value: i64| e.members.iter().all(|member| member.1 <= value);
     ours.members.iter().all(|(name, value)| {
-        let Some((_, other)) = theirs.members.iter().find(|member| member.0 == *name) else {
+        let Some(other) = theirs.value(name) else {
             return true;
         };
         let plain = name.replace('_', "").to_lowercase();
         let ends = |endings: &[&str]| endings.iter().any(|ending| plain.ends_with(ending));
-        value == other
+        *value == other
             || ends(&["numoptions", "inputtypes"])
             || ends(&["range", "count", "max", "tbd", "last", "end"])
                 && is_highest(ours, *value)
-                && is_highest(theirs, *other)
+                && is_highest(theirs, other)
     })
 }
 

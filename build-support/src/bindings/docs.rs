@@ -32,16 +32,13 @@ fn attributes(comment: &str) -> Vec<Attribute> {
 }
 
 fn doc_text(attr: &Attribute) -> Option<String> {
-    let Meta::NameValue(pair) = &attr.meta else {
-        return None;
-    };
-    let Expr::Lit(literal) = &pair.value else {
-        return None;
-    };
-    let Lit::Str(text) = &literal.lit else {
-        return None;
-    };
-    pair.path.is_ident("doc").then(|| text.value())
+    if let Meta::NameValue(pair) = &attr.meta
+        && let Expr::Lit(literal) = &pair.value
+        && let Lit::Str(text) = &literal.lit
+    {
+        return pair.path.is_ident("doc").then(|| text.value());
+    }
+    None
 }
 
 /// The comment of each macro that `header` defines. Clang keeps none of them.

@@ -69,10 +69,7 @@ fn second_name(api: &Api, name: &str, target: &str) -> Option<proc_macro2::Token
         let target = ident(target);
         return Some(quote!(pub use self::#target as #name;));
     }
-    let (owner, _) = api
-        .enums
-        .iter()
-        .find(|(_, e)| e.members.iter().any(|(member, _)| member == target))?;
+    let (owner, _) = api.enums.iter().find(|(_, e)| e.value(target).is_some())?;
     let (owner, target) = (ident(owner), ident(target));
     Some(quote!(impl #owner { pub const #name: #owner = #owner::#target; }))
 }

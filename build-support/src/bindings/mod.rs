@@ -20,7 +20,11 @@ mod trace;
 mod types;
 pub(crate) mod watch;
 
+use std::path::Path;
+
+use hip_discovery::Version;
 use proc_macro2::TokenStream;
+use quote::quote;
 
 use api::{Api, Function, Named};
 pub use script::{build_hip_sys, build_sys_tests};
@@ -80,4 +84,26 @@ pub(crate) fn ident(name: &str) -> proc_macro2::Ident {
 
 pub(crate) fn c_string(text: &str) -> proc_macro2::Literal {
     proc_macro2::Literal::c_string(&std::ffi::CString::new(text).unwrap_or_default())
+}
+
+/// The constant `BINDINGS`. `home` is the path of hip-sys, and a snapshot has no `include_dir`.
+pub(crate) fn provenance(
+    home: TokenStream,
+    name: &str,
+    version: Version,
+    include_dir: Option<&Path>,
+) -> TokenStream {
+    let (major, minor, patch) = (version.major, version.minor, version.patch);
+    let source = match include_dir.map(Path::to_string_lossy) {
+        Some(dir) => quote!(Headers(#dir)),
+        None => quote!(Snapshot),
+    };
+    quote! {
+        /// The version of these bindings and where they came from.
+        pub const BINDINGS: #home::Bindings = #home::Bindings::__new(
+            #name,
+            #home::Version::new(#major, #minor, #patch),
+            #home::BindingsSource::#source,
+        );
+    }
 }

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::Path;
 
-use hip_discovery::{Component, Install, Search, Version};
+use hip_discovery::{Component, Install, Search};
 use quote::quote;
 use syn::Item;
 
@@ -11,7 +11,7 @@ use super::api::Api;
 use super::cargo::{self, has_feature, link, out_dir, report, write, write_rust};
 use super::headers::{self, Failure};
 use super::runtime::{self, Runtime, is_hiprtc};
-use super::{Features, Result, generate, inventory, snapshot, watch};
+use super::{Features, Result, generate, inventory, provenance, snapshot, watch};
 use crate::cfgs;
 
 /// How the variables start that hip-sys hands to the build scripts of its dependents.
@@ -34,27 +34,14 @@ fn hip_sys() -> Result<()> {
     let version = api
         .version()
         .ok_or("the headers do not define HIP_VERSION")?;
-    let include_dir = include_dir.map(|dir| dir.to_string_lossy());
     let runtime = install.as_ref().and_then(|install| install.runtime().ok());
 
-    let Version {
-        major,
-        minor,
-        patch,
-    } = version;
-    let source = match &include_dir {
-        Some(dir) => quote!(crate::BindingsSource::Headers(#dir)),
-        None => quote!(crate::BindingsSource::Snapshot),
-    };
     let features = Features {
         fmt: has_feature("FMT"),
         trace: has_feature("TRACE"),
     };
     let mut tokens = generate(&api, &items, &Runtime, &runtime::refused(&api)?, features);
-    tokens.extend(quote! {
-        pub(crate) const VERSION: crate::Version = crate::Version::new(#major, #minor, #patch);
-        pub(crate) const SOURCE: crate::BindingsSource = #source;
-    });
+    tokens.extend(provenance(quote!(crate), "HIP", version, include_dir));
     write_rust("bindings.rs", tokens)?;
     write("snapshot.rs", &snapshot::render("HIP", &items))?;
     cargo::export(&items)?;
@@ -66,8 +53,8 @@ fn hip_sys() -> Result<()> {
     if let Some(install) = &install {
         println!("cargo::metadata=root={}", install.root().display());
     }
-    if let Some(dir) = &include_dir {
-        println!("cargo::metadata=include={dir}");
+    if let Some(dir) = include_dir {
+        println!("cargo::metadata=include={}", dir.display());
     }
     if let Some(runtime) = runtime {
         println!("cargo::metadata=runtime={}", runtime.display());

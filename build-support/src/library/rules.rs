@@ -44,18 +44,13 @@ impl<'a> Rules<'a> {
     /// The parameters and functions that are declared to no effect. Only misspelling one, or another
     /// version's headers, can cause that.
     pub fn unused(&self, api: &Api) -> Vec<String> {
-        let lacks = |function: &Function, name| {
-            function
-                .params
-                .iter()
-                .all(|parameter| parameter.name != name)
+        let lacks = |function, name| {
+            api.functions
+                .get(function)
+                .is_some_and(|found| found.param(name).is_none())
         };
         let outputs = (self.declaration.outputs.iter())
-            .filter(|&&(function, name)| {
-                api.functions
-                    .get(function)
-                    .is_some_and(|function| lacks(function, name))
-            })
+            .filter(|&&(function, name)| lacks(function, name))
             .map(|(function, name)| format!("the parameter {name} of {function}"));
         let functions = (self.declaration.failures.iter())
             .filter(|(function, _)| !api.functions.contains_key(*function))
@@ -66,15 +61,10 @@ impl<'a> Rules<'a> {
     /// A function that these headers lack is no fault, since it may be of another version.
     fn check_outputs(&self, api: &Api) -> Result<()> {
         for &(function, name) in &self.declaration.outputs {
-            let params = api
-                .functions
-                .get(function)
-                .map_or(&[][..], |function| &function.params);
-            for param in params.iter().filter(|param| param.name == name) {
-                if !matches!(api.resolve(&param.ty), Ty::Pointer { mutable: true, to } if *to != Ty::Void)
-                {
-                    return Err(format!("{name} of {function} is no pointer to an output").into());
-                }
+            if let Some(param) = api.functions.get(function).and_then(|it| it.param(name))
+                && !matches!(api.resolve(&param.ty), Ty::Pointer { mutable: true, to } if *to != Ty::Void)
+            {
+                return Err(format!("{name} of {function} is no pointer to an output").into());
             }
         }
         Ok(())
@@ -118,12 +108,8 @@ fn resolve<'a>(api: &Api, status: Status<'a>) -> Result<(String, (i64, Status<'a
         return Err(format!("the status {} is not an enum of the headers", status.name).into());
     };
     let value = |member: &str| {
-        let found = api.enums[&name]
-            .members
-            .iter()
-            .find(|(known, _)| known == member);
-        found
-            .map(|member| member.1)
+        api.enums[&name]
+            .value(member)
             .ok_or(format!("{} has no member {member}", status.name))
     };
     let success = value(status.success)?;

@@ -13,7 +13,7 @@ use super::{Declaration, abi_test, hiprtc};
 use crate::bindings::api::{Api, item_name};
 use crate::bindings::runtime::{self, is_hiprtc};
 use crate::bindings::script::HIP_SYS;
-use crate::bindings::{Features, Result, Subject, cargo, generate, ident, snapshot};
+use crate::bindings::{Features, Result, Subject, cargo, generate, ident, provenance, snapshot};
 
 pub fn run(declaration: &Declaration<'_>) -> Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
@@ -146,25 +146,14 @@ fn loader(
 ) -> Result<TokenStream> {
     let (macros, call) =
         (declaration.version).ok_or("the declaration does not say how to read the version")?;
-    let Version {
-        major,
-        minor,
-        patch,
-    } = call.of_headers(api, macros)?;
+    let version = call.of_headers(api, macros)?;
     let call = call.to_tokens(api)?;
-    let source = match headers.map(|headers| headers.include_dir.to_string_lossy()) {
-        Some(dir) => quote!(Headers(#dir)),
-        None => quote!(Snapshot),
-    };
+    let include_dir = headers.map(|headers| &*headers.include_dir);
     let Declaration { name, stem, .. } = declaration;
+    let bindings = provenance(quote!(::hip_sys), name, version, include_dir);
     let overriding = (declaration.overriding_stem).map_or(quote!(None), |stem| quote!(Some(#stem)));
     Ok(quote! {
-        /// The version of these bindings and where they came from.
-        pub const BINDINGS: ::hip_sys::Bindings = ::hip_sys::Bindings::__new(
-            #name,
-            ::hip_sys::Version::new(#major, #minor, #patch),
-            ::hip_sys::BindingsSource::#source,
-        );
+        #bindings
         // SAFETY: the build has checked the signatures of the version's functions.
         pub(crate) static LOADER: ::hip_sys::__private::Loader = unsafe {
             ::hip_sys::__private::Loader::new(BINDINGS, #stem, #overriding, ::hip_sys::__private::VersionCall::#call)
