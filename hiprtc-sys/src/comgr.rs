@@ -70,13 +70,7 @@ pub fn processors(comgr: &Library) -> Result<Vec<String>, LoadError> {
     type GetCount = unsafe extern "C" fn(*mut usize) -> c_int;
     type GetName = unsafe extern "C" fn(usize, *mut *const c_char) -> c_int;
 
-    let failed = |status| {
-        let message = format!(
-            "{} cannot list its processors (status {status})",
-            comgr.path().display()
-        );
-        LoadError::__new(LoadErrorKind::Unloadable, message)
-    };
+    let failed = |status| comgr.unusable(&format!("cannot list its processors (status {status})"));
     let (get_count, get_name) = (
         comgr.require(c"amd_comgr_get_isa_count")?,
         comgr.require(c"amd_comgr_get_isa_name")?,

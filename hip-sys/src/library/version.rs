@@ -5,7 +5,7 @@ use std::mem::transmute;
 
 use crate::loader::Library;
 use crate::loader::slot::Address;
-use crate::{LoadError, LoadErrorKind, Version};
+use crate::{LoadError, Version};
 
 /// The run-time twin of a declaration's `VersionCall`.
 #[derive(Clone, Copy)]
@@ -64,10 +64,7 @@ impl VersionCall {
                 }
             }
         };
-        version.ok_or_else(|| {
-            let message = format!("{} does not tell its version", library.path().display());
-            LoadError::__new(LoadErrorKind::Unloadable, message)
-        })
+        version.ok_or_else(|| library.unusable("does not tell its version"))
     }
 }
 

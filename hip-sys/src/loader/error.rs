@@ -70,10 +70,7 @@ impl From<discovery::Error> for LoadError {
             discovery::Error::Missing { .. } => LoadErrorKind::Incomplete,
             _ => LoadErrorKind::Unloadable,
         };
-        Self {
-            kind,
-            message: error.to_string(),
-        }
+        Self::__new(kind, error.to_string())
     }
 }
 

@@ -65,14 +65,14 @@ impl Library {
 
     /// Like [`find`](Self::find), for a function without which the library is of no use.
     pub fn require(&self, name: &CStr) -> Result<Address, LoadError> {
-        self.find(name).map_err(|_| {
-            let message = format!(
-                "{} lacks the function {}",
-                self.path.display(),
-                name.to_string_lossy()
-            );
-            LoadError::__new(LoadErrorKind::Unloadable, message)
-        })
+        let lacks = |_| self.unusable(&format!("lacks the function {}", name.to_string_lossy()));
+        self.find(name).map_err(lacks)
+    }
+
+    /// The error that names this file and then its `fault`.
+    pub fn unusable(&self, fault: &str) -> LoadError {
+        let message = format!("{} {fault}", self.path.display());
+        LoadError::__new(LoadErrorKind::Unloadable, message)
     }
 }
 

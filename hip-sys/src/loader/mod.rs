@@ -196,13 +196,7 @@ fn version_of(library: &Library) -> Result<Version, LoadError> {
     let status = unsafe { transmute::<Address, Query>(function)(&mut raw) };
     match (status.result(), u32::try_from(raw)) {
         (Ok(()), Ok(raw)) => Ok(Version::from_raw(raw)),
-        _ => {
-            let message = format!(
-                "{} does not tell its version: {status}",
-                library.path().display()
-            );
-            Err(LoadError::__new(LoadErrorKind::Unloadable, message))
-        }
+        _ => Err(library.unusable(&format!("does not tell its version: {status}"))),
     }
 }
 
