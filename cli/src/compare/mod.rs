@@ -46,36 +46,35 @@ pub fn run(options: &Options) -> Result<Summary> {
     if let Some(path) = &options.map {
         save::check(path, job.files.iter().flat_map(TensorFile::paths))?;
     }
-    let Names {
-        compared: names,
-        alone: [only_in_result, only_in_reference],
-        left_out,
-    } = Names::of(&job.files, options)?;
+    let names = Names::of(&job.files, options)?;
     let bytes = |name: &Option<String>| {
         job.files
             .iter()
             .map(|file| file.bytes(name.as_deref()))
             .fold(0, u64::saturating_add)
     };
-    job.progress
-        .set_length(names.iter().map(bytes).fold(0, u64::saturating_add));
+    job.progress.set_length(
+        names
+            .compared
+            .iter()
+            .map(bytes)
+            .fold(0, u64::saturating_add),
+    );
 
-    let is_only_one = names.len() == 1 && only_in_result.len() + only_in_reference.len() == 0;
+    let is_only_one = names.compared.len() == 1 && names.alone.iter().all(Vec::is_empty);
     let mut tensors = Vec::new();
-    for name in names {
+    for name in &names.compared {
         let mut outcome = job.compare(name.as_deref());
         if is_only_one {
             outcome = Ok(outcome?);
         }
-        tensors.push(Verdict::new(name, outcome));
+        tensors.push(Verdict::new(name.clone(), outcome));
     }
     let map = options.map.as_deref().map(|path| job.draw(&tensors, path));
     Ok(Summary {
         map: map.map(|result| result.map_err(|error| format!("{error:#}"))),
         tensors,
-        only_in_result,
-        only_in_reference,
-        left_out,
+        names,
         ignores_missing: options.ignore_missing,
     })
 }

@@ -9,8 +9,8 @@ use indicatif::ProgressBar;
 use super::Options;
 use super::files::{Stored, Tensor};
 use super::map::Picture;
-use super::walk::{Visitor, walk};
-use super::widen::{Wide, Widener, wide_type};
+use super::walk::walk;
+use super::widen::{Wide, wide_type};
 
 pub(super) struct Pair<'a> {
     tensors: [Tensor<'a>; 2],
@@ -77,13 +77,15 @@ impl<'a> Pair<'a> {
     }
 
     fn compare_as<A: Wide, B: Wide>(self, nothing_seen: Pieces) -> Result<Pass> {
-        let (types, is_fortran) = (self.types(), self.tensors[0].header.is_fortran);
-        let add = |seen: &mut Pieces, start, a: &[A], b: &[B]| seen.add(start, a, b);
-        let new = || Widening::new(types, nothing_seen.clone(), add);
-        let parts = walk(self.tensors, is_fortran, self.progress, new)?.into_iter();
-        let all = parts
-            .map(|part| part.state)
-            .fold(nothing_seen, Pieces::merge);
+        let is_fortran = self.tensors[0].header.is_fortran;
+        let parts = walk(
+            self.tensors,
+            is_fortran,
+            self.progress,
+            nothing_seen.clone(),
+            &Pieces::add::<A, B>,
+        )?;
+        let all = parts.into_iter().fold(nothing_seen, Pieces::merge);
         let largest_difference = all.largest_difference();
         Ok(all
             .finish::<A, B>()
@@ -91,7 +93,6 @@ impl<'a> Pair<'a> {
     }
 
     fn draw_as<A: Wide, B: Wide>(self, report: &Report) -> Result<Picture> {
-        let types = self.types();
         let picture = Picture::new(
             self.tensors[0].header.descriptor.lengths(),
             report.tolerance(),
@@ -101,36 +102,7 @@ impl<'a> Pair<'a> {
             errors.extend(a.iter().zip(b).map(|(&a, &b)| report.shade(a, b)));
             picture.paint(start, errors);
         };
-        walk(self.tensors, false, self.progress, || {
-            Widening::new(types, Vec::new(), paint)
-        })?;
+        walk(self.tensors, false, self.progress, Vec::new(), &paint)?;
         Ok(picture)
-    }
-}
-
-/// Gives `take` the elements in their wide types.
-struct Widening<A, B, S, F> {
-    sides: (Widener<A>, Widener<B>),
-    state: S,
-    take: F,
-}
-
-impl<A: Wide, B: Wide, S, F> Widening<A, B, S, F> {
-    fn new([a, b]: [DataType; 2], state: S, take: F) -> Self {
-        let sides = (Widener::new(a), Widener::new(b));
-        Self { sides, state, take }
-    }
-}
-
-impl<A: Wide, B: Wide, S: Send, F: Fn(&mut S, usize, &[A], &[B]) + Send> Visitor
-    for Widening<A, B, S, F>
-{
-    fn visit(&mut self, start: usize, [a, b]: [&[u8]; 2]) {
-        (self.take)(
-            &mut self.state,
-            start,
-            self.sides.0.widen(a),
-            self.sides.1.widen(b),
-        );
     }
 }

@@ -9,14 +9,13 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::files::Stored;
+use super::names::Names;
 use super::widen::distance;
 use crate::output::{Findings, Status, one_line};
 
 pub struct Summary {
     pub(super) tensors: Vec<Verdict>,
-    pub(super) only_in_result: Vec<String>,
-    pub(super) only_in_reference: Vec<String>,
-    pub(super) left_out: Vec<String>,
+    pub(super) names: Names,
     pub(super) ignores_missing: bool,
     /// If one was asked for: the map, or `None` for want of elements.
     pub(super) map: Option<Result<Option<Map>, String>>,
@@ -158,15 +157,12 @@ impl fmt::Display for Summary {
                 Ok(compared) => compared.write_report(f),
             }?;
         }
-        for (side, names) in [
-            ("result", &self.only_in_result),
-            ("reference", &self.only_in_reference),
-        ] {
+        for (side, names) in ["result", "reference"].iter().zip(&self.names.alone) {
             for name in names {
                 writeln!(f, "{}: only in the {side}", one_line(name))?;
             }
         }
-        for name in &self.left_out {
+        for name in &self.names.left_out {
             writeln!(f, "{}: left out", one_line(name))?;
         }
         if let Some(Ok(None)) = self.map {
@@ -201,7 +197,7 @@ impl Summary {
     }
 
     fn missing(&self) -> usize {
-        self.only_in_result.len() + self.only_in_reference.len()
+        self.names.alone.iter().map(Vec::len).sum()
     }
 
     fn passed(&self) -> bool {
@@ -246,18 +242,13 @@ impl Serialize for Summary {
         if let Some(cause) = self.complaint() {
             object.serialize_entry("error", &cause)?;
         }
-        object.serialize_entry("tensors", &self.tensors)?;
-        object.serialize_entry("only_in_result", &self.only_in_result)?;
-        object.serialize_entry("only_in_reference", &self.only_in_reference)?;
-        object.serialize_entry("left_out", &self.left_out)?;
+        let tensors: Value = self.tensors.iter().map(verdict_json).collect();
+        object.serialize_entry("tensors", &tensors)?;
+        object.serialize_entry("only_in_result", &self.names.alone[0])?;
+        object.serialize_entry("only_in_reference", &self.names.alone[1])?;
+        object.serialize_entry("left_out", &self.names.left_out)?;
         object.serialize_entry("map", &self.drawn_map())?;
         object.end()
-    }
-}
-
-impl Serialize for Verdict {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        verdict_json(self).serialize(serializer)
     }
 }
 

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 use super::blocks::{Block, Blocks};
 use super::files::{Data, Header, Tensor};
+use super::widen::{Wide, widen};
 
 /// Of each side. What was just read is then still in the cache when it is compared.
 const PIECE_BYTES: usize = 128 << 10;
@@ -23,26 +24,32 @@ const MOST_IN_BLOCK: usize = 1 << 20;
 const MOST_THREADS: usize = 8;
 
 /// Takes the elements of both sides from an index on: aligned, and in this machine's byte order.
-pub(super) trait Visitor: Send {
-    fn visit(&mut self, start: usize, elements: [&[u8]; 2]);
-}
+type Visitor<'a> = Box<dyn FnMut(usize, [&[u8]; 2]) + Send + 'a>;
 
-/// Shows each element to one of the visitors that `new` makes. Indices count in Fortran's order or in C's.
-pub(super) fn walk<V: Visitor>(
+/// Gives `take` each element once, in its wide type, with one thread's copy of `state`. Returns the
+/// copies. Indices count in Fortran's order or in C's.
+pub(super) fn walk<A: Wide, B: Wide, S: Clone + Send>(
     tensors: [Tensor<'_>; 2],
     in_fortran_order: bool,
     progress: &ProgressBar,
-    new: impl Fn() -> V,
-) -> Result<Vec<V>> {
+    state: S,
+    take: &(impl Fn(&mut S, usize, &[A], &[B]) + Sync),
+) -> Result<Vec<S>> {
+    let types = tensors.each_ref().map(|tensor| tensor.header.data_type());
     let (walk, threads) = Walk::new(tensors, in_fortran_order, progress)?;
-    let mut visitors: Vec<_> = (0..threads).map(|_| new()).collect();
-    walk.run(
-        visitors
-            .iter_mut()
-            .map(|visitor| visitor as &mut dyn Visitor)
-            .collect(),
-    )?;
-    Ok(visitors)
+    let mut states = vec![state; threads];
+    let visitors = states.iter_mut().map(|state| -> Visitor<'_> {
+        let (mut left, mut right) = (Vec::new(), Vec::new());
+        Box::new(move |start, [a, b]| {
+            let (a, b) = (
+                widen(types[0], a, &mut left),
+                widen(types[1], b, &mut right),
+            );
+            take(state, start, a, b);
+        })
+    });
+    walk.run(visitors.collect())?;
+    Ok(states)
 }
 
 struct Walk<'a> {
@@ -115,7 +122,7 @@ impl<'a> Walk<'a> {
         Ok((walk, threads))
     }
 
-    fn run(&self, visitors: Vec<&mut dyn Visitor>) -> Result<()> {
+    fn run(&self, visitors: Vec<Visitor<'_>>) -> Result<()> {
         let work = |visitor| {
             self.work(visitor)
                 .inspect_err(|_| self.blocks.lock().stop())
@@ -124,7 +131,7 @@ impl<'a> Walk<'a> {
         self.sides.iter().try_for_each(Side::finish)
     }
 
-    fn work(&self, visitor: &mut dyn Visitor) -> Result<()> {
+    fn work(&self, mut visitor: Visitor<'_>) -> Result<()> {
         let (mut buffers, mut scratch) = ([Buffer::new(), Buffer::new()], Buffer::new());
         let sizes = self
             .sides
@@ -162,7 +169,7 @@ impl<'a> Walk<'a> {
                     let piece = |side: usize| {
                         &elements[side][(first + offset) * sizes[side]..][..len * sizes[side]]
                     };
-                    visitor.visit(start + offset, [piece(0), piece(1)]);
+                    visitor(start + offset, [piece(0), piece(1)]);
                 }
             }
             self.progress.inc(count as u64 * self.stored_bits / 8);

@@ -69,26 +69,16 @@ fn complex(value: Value) -> Complex<f64> {
         .unwrap_or(f64::NAN.into())
 }
 
-/// One side's elements as `W`, which is their [`wide_type`].
-pub(super) struct Widener<W> {
+/// The `stored` elements in their wide type. Only those of another type are copied, to `buffer`.
+pub(super) fn widen<'a, W: Wide>(
     stored: DataType,
-    buffer: Vec<W>,
-}
-
-impl<W: Wide> Widener<W> {
-    pub fn new(stored: DataType) -> Self {
-        Self {
-            stored,
-            buffer: Vec::new(),
-        }
+    bytes: &'a [u8],
+    buffer: &'a mut Vec<W>,
+) -> &'a [W] {
+    if stored == W::DATA_TYPE {
+        return cast_slice(bytes);
     }
-
-    pub fn widen<'a>(&'a mut self, bytes: &'a [u8]) -> &'a [W] {
-        if self.stored == W::DATA_TYPE {
-            return cast_slice(bytes);
-        }
-        self.buffer.clear();
-        W::extend(&mut self.buffer, self.stored, bytes);
-        &self.buffer
-    }
+    buffer.clear();
+    W::extend(buffer, stored, bytes);
+    buffer
 }
