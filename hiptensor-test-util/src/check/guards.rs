@@ -25,9 +25,7 @@ pub(super) enum Poison {
 }
 
 pub(super) struct Guarded {
-    /// Such as "input 0".
-    name: String,
-    is_writable: bool,
+    role: Role,
     tensor: TensorDescriptor,
     element_size: usize,
     /// The tensor's bytes in the buffer.
@@ -37,6 +35,7 @@ pub(super) struct Guarded {
 }
 
 pub(super) struct Role {
+    /// Such as "input 0".
     pub name: String,
     pub is_writable: bool,
     /// Among all tensors of the case.
@@ -92,8 +91,7 @@ impl Guarded {
             }
         }
         Ok(Self {
-            name: role.name,
-            is_writable: role.is_writable,
+            role,
             buffer: stream.upload(&uploaded)?,
             tensor,
             element_size,
@@ -118,7 +116,7 @@ impl Guarded {
     pub fn inspect(&self) -> Result<std::result::Result<Written, Cause>> {
         let (mut now, size) = (self.buffer.to_vec()?, self.element_size);
         let spans = match offsets(&self.tensor)? {
-            _ if !self.is_writable => Vec::new(),
+            _ if !self.role.is_writable => Vec::new(),
             None => vec![self.inside.clone()],
             Some(offsets) => (offsets
                 .into_iter()
@@ -127,7 +125,7 @@ impl Guarded {
             .collect(),
         };
         let mut written = Written {
-            name: self.name.clone(),
+            name: self.role.name.clone(),
             element_size: size,
             bytes: Vec::new(),
             poison: self.uploaded[0],
@@ -153,11 +151,11 @@ impl Guarded {
     }
 
     fn describe(&self, first: isize, count: usize) -> Cause {
-        let (name, span) = (&self.name, self.tensor.span());
+        let (name, span) = (&self.role.name, self.tensor.span());
         let (kind, place) = match usize::try_from(first) {
             Err(_) => (FailureKind::OutOfBounds, "before the start of"),
             Ok(offset) if offset >= span => (FailureKind::OutOfBounds, "past the end of"),
-            Ok(_) if self.is_writable => (FailureKind::OutOfBounds, "in the padding of"),
+            Ok(_) if self.role.is_writable => (FailureKind::OutOfBounds, "in the padding of"),
             Ok(_) => (FailureKind::InputChanged, "to"),
         };
         let plural = if count == 1 { "" } else { "s" };

@@ -121,12 +121,12 @@ impl Check {
             return runner.replay(&Plan::parse(text)?);
         }
         let mut sweep = Sweep::new(self.seed, self.budget, &self.data);
-        while let Some(plan) = sweep.next(runner.asked()) {
+        while let Some(plan) = sweep.next(&runner.asked) {
             if let Some(failure) = runner.run_in_sweep(&plan)? {
                 return Err(shrink::smallest(&mut runner, failure).into());
             }
         }
-        runner.evidence().require_enough()
+        runner.evidence.require_enough()
     }
 }
 

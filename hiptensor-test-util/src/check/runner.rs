@@ -25,8 +25,8 @@ pub(super) struct Runner<'a> {
     stream: &'a Stream,
     is_deterministic: bool,
     body: &'a mut dyn FnMut(&Case) -> CaseResult,
-    asked: Asked,
-    evidence: Evidence,
+    pub asked: Asked,
+    pub evidence: Evidence,
     /// The largest value of each size that has run under the checks, once any case has.
     checked: Option<HashMap<String, usize>>,
 }
@@ -36,6 +36,7 @@ struct Run {
     sizes: Vec<(String, usize)>,
     elements: usize,
     outcome: std::result::Result<Vec<Written>, Cause>,
+    chance_limits: Vec<Option<f64>>,
 }
 
 impl<'a> Runner<'a> {
@@ -57,14 +58,6 @@ impl<'a> Runner<'a> {
             evidence: Evidence::default(),
             checked: None,
         })
-    }
-
-    pub fn asked(&self) -> &Asked {
-        &self.asked
-    }
-
-    pub fn evidence(&self) -> &Evidence {
-        &self.evidence
     }
 
     /// After a fault, every case would fail.
@@ -107,6 +100,7 @@ impl<'a> Runner<'a> {
             sizes,
             elements,
             outcome,
+            ..
         } = self.once(plan, Poison::NotANumber)?;
         let mut cause = match outcome {
             Ok(first) => self.again(plan, &first)?,
@@ -177,7 +171,8 @@ impl<'a> Runner<'a> {
     fn once(&mut self, plan: &Plan, poison: Poison) -> Result<Run> {
         let mut usual_limits = Vec::new();
         loop {
-            let (run, limits) = self.call(plan, poison, &usual_limits)?;
+            let run = self.call(plan, poison, &usual_limits)?;
+            let limits = &run.chance_limits;
             let report = (run.outcome.as_ref().err()).and_then(|cause| cause.report.as_ref());
             let may_be_chance = report.is_some_and(|report| report.max_error().is_finite())
                 && limits.len() > usual_limits.len()
@@ -187,15 +182,9 @@ impl<'a> Runner<'a> {
             }
             let (number, mut others) = (limits.len() - 1, Vec::new());
             for step in 1..=OTHER_SEEDS {
-                let seed = plan.seed.wrapping_add(step);
-                let (_, limits) = self.call(
-                    &Plan {
-                        seed,
-                        ..plan.clone()
-                    },
-                    poison,
-                    &usual_limits,
-                )?;
+                let mut other = plan.clone();
+                other.seed = plan.seed.wrapping_add(step);
+                let limits = self.call(&other, poison, &usual_limits)?.chance_limits;
                 others.extend(limits.get(number).copied().flatten());
             }
             let usual = others.iter().sum::<f64>() / others.len().max(1) as f64;
@@ -207,13 +196,7 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// The run, and its chance limits.
-    fn call(
-        &mut self,
-        plan: &Plan,
-        poison: Poison,
-        usual_limits: &[f64],
-    ) -> Result<(Run, Vec<Option<f64>>)> {
+    fn call(&mut self, plan: &Plan, poison: Poison, usual_limits: &[f64]) -> Result<Run> {
         let case = Case::new(self.stream, plan, poison, usual_limits);
         let returned = match catch_unwind(AssertUnwindSafe(|| (self.body)(&case))) {
             Ok(returned) => {
@@ -248,14 +231,12 @@ impl<'a> Runner<'a> {
             .into_iter()
             .map(|size| (size.name, size.value))
             .collect();
-        Ok((
-            Run {
-                sizes,
-                elements,
-                outcome,
-            },
-            record.chance_limits,
-        ))
+        Ok(Run {
+            sizes,
+            elements,
+            outcome,
+            chance_limits: record.chance_limits,
+        })
     }
 
     fn inspect(&self, tensors: &[Guarded]) -> std::result::Result<Vec<Written>, Cause> {

@@ -68,7 +68,7 @@ impl Search<'_, '_> {
     fn shrink(&mut self, name: &str) {
         let range = self
             .runner
-            .asked()
+            .asked
             .ranges
             .iter()
             .find(|(known, _)| known == name);

@@ -33,19 +33,13 @@ pub(super) fn edges(range: &RangeInclusive<usize>) -> impl Iterator<Item = usize
         .filter(move |edge| (least..=most).contains(edge))
 }
 
-enum Stage {
-    Smallest,
-    /// Of the size with this number.
-    Edges(usize),
-    Done,
-}
-
 pub(super) struct Sweep<'a> {
     seed: u64,
     draws: u64,
     budget: usize,
     data: &'a [Data],
-    stage: Stage,
+    /// The number of the size whose edges come next, until all cases are planned.
+    next_size: Option<usize>,
     pending: VecDeque<Plan>,
 }
 
@@ -59,37 +53,29 @@ enum Spread {
 
 impl<'a> Sweep<'a> {
     pub fn new(seed: u64, budget: usize, data: &'a [Data]) -> Self {
+        let smallest = Plan {
+            seed,
+            ..Plan::default()
+        };
         Self {
             seed,
             draws: 0,
             budget,
             data,
-            stage: Stage::Smallest,
-            pending: VecDeque::new(),
+            next_size: Some(0),
+            pending: [smallest].into(),
         }
     }
 
     pub fn next(&mut self, asked: &Asked) -> Option<Plan> {
         while self.pending.is_empty() {
-            self.stage = match self.stage {
-                Stage::Smallest => {
-                    let seed = self.seed;
-                    self.pending.push_back(Plan {
-                        seed,
-                        ..Plan::default()
-                    });
-                    Stage::Edges(0)
-                }
-                Stage::Edges(number) if number < asked.ranges.len() => {
-                    self.add_edges(asked, number);
-                    Stage::Edges(number + 1)
-                }
-                Stage::Edges(_) => {
-                    self.add_the_rest(asked);
-                    Stage::Done
-                }
-                Stage::Done => return None,
-            };
+            let number = self.next_size.take()?;
+            if number < asked.ranges.len() {
+                self.add_edges(asked, number);
+                self.next_size = Some(number + 1);
+            } else {
+                self.add_the_rest(asked);
+            }
         }
         self.pending.pop_front()
     }

@@ -90,12 +90,9 @@ impl Baselines {
 
 /// The median of `runs` samples, after two that warm up.
 fn median(runs: usize, mut sample: impl FnMut() -> Result<f64>) -> Result<f64> {
-    let mut samples = (0..runs + 2)
-        .map(|_| sample())
-        .collect::<Result<Vec<_>>>()?;
-    let samples = &mut samples[2..];
-    samples.sort_by(f64::total_cmp);
-    Ok(samples[runs / 2])
+    sample()?;
+    sample()?;
+    Ok(benchmarks::medians(runs, &mut [Box::new(sample)])?[0])
 }
 
 /// The median time of a call by the host's clock.

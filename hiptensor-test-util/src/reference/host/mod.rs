@@ -12,7 +12,8 @@ use super::request::Job;
 use super::terms::Partial;
 use crate::convert::{from_complex, to_complex, to_f64};
 use crate::number::vectorised;
-use crate::{Contractible, Element, Error, Result};
+use crate::shape::zeros;
+use crate::{Contractible, Element, Result};
 use scatter::Scatter;
 
 /// The values and their bounds. A reduction has its input on both sides.
@@ -36,10 +37,6 @@ pub(super) fn compute<A: Contractible, B: Contractible<Sum = A::Sum>, C: Element
         Tensors::<false, _, _, _>::new(job, inputs, outputs).fill(&norms)?;
     }
     Ok([values, bounds])
-}
-
-fn zeros<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
-    bytemuck::allocation::try_zeroed_vec(len).map_err(|()| Error::OutOfHostMemory { len })
 }
 
 struct Tensors<'a, const COMPLEX: bool, A: Contractible, B, C> {
