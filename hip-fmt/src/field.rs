@@ -3,7 +3,6 @@
 use core::ffi::c_char;
 use core::fmt::{self, Debug, Write};
 
-use crate::text::display;
 use crate::{Text, Writer};
 
 fn as_bytes(chars: &[c_char]) -> &[u8] {
@@ -53,11 +52,7 @@ impl Text for Hex<'_> {
     }
 }
 
-impl Debug for Hex<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        display(self, f)
-    }
-}
+crate::format_as_text!(Debug for Hex<'_>);
 
 /// Something that cannot be read safely.
 pub struct Hidden;
@@ -68,11 +63,7 @@ impl Text for Hidden {
     }
 }
 
-impl Debug for Hidden {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        display(self, f)
-    }
-}
+crate::format_as_text!(Debug for Hidden);
 
 /// A tagged union. The closure gives the selected member, and runs only under `with_unions`.
 pub struct Selected<F>(pub F);

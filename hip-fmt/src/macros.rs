@@ -88,7 +88,7 @@ macro_rules! union {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! format_as_text {
-    ($format:ident for $ty:ident) => {
+    ($format:ident for $ty:ty) => {
         impl ::core::fmt::$format for $ty {
             fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                 $crate::__private::display(self, f)
