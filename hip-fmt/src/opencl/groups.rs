@@ -1,6 +1,6 @@
 //! The groups, with the names and values of the OpenCL headers.
 
-group! {
+groups! {
     /// `cl_addressing_mode`
     AddressingMode {
         CL_ADDRESS_NONE = 0x1130,
@@ -9,9 +9,7 @@ group! {
         CL_ADDRESS_REPEAT = 0x1133,
         CL_ADDRESS_MIRRORED_REPEAT = 0x1134,
     }
-}
 
-group! {
     /// `cl_command_queue_info`
     CommandQueueInfo {
         CL_QUEUE_CONTEXT = 0x1090,
@@ -22,9 +20,7 @@ group! {
         CL_QUEUE_DEVICE_DEFAULT = 0x1095,
         CL_QUEUE_PROPERTIES_ARRAY = 0x1098,
     }
-}
 
-group! {
     /// `cl_context_info`
     ContextInfo {
         CL_CONTEXT_REFERENCE_COUNT = 0x1080,
@@ -32,9 +28,7 @@ group! {
         CL_CONTEXT_PROPERTIES = 0x1082,
         CL_CONTEXT_NUM_DEVICES = 0x1083,
     }
-}
 
-group! {
     /// `cl_device_info`
     DeviceInfo {
         CL_DEVICE_TYPE = 0x1000,
@@ -147,9 +141,7 @@ group! {
         CL_DEVICE_PIPE_SUPPORT = 0x1071,
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED = 0x1072,
     }
-}
 
-group! {
     /// `cl_event_info`
     EventInfo {
         CL_EVENT_COMMAND_QUEUE = 0x11d0,
@@ -158,17 +150,13 @@ group! {
         CL_EVENT_COMMAND_EXECUTION_STATUS = 0x11d3,
         CL_EVENT_CONTEXT = 0x11d4,
     }
-}
 
-group! {
     /// `cl_filter_mode`
     FilterMode {
         CL_FILTER_NEAREST = 0x1140,
         CL_FILTER_LINEAR = 0x1141,
     }
-}
 
-group! {
     /// `cl_image_info`
     ImageInfo {
         CL_IMAGE_FORMAT = 0x1110,
@@ -183,9 +171,7 @@ group! {
         CL_IMAGE_NUM_MIP_LEVELS = 0x1119,
         CL_IMAGE_NUM_SAMPLES = 0x111a,
     }
-}
 
-group! {
     /// `cl_kernel_arg_info`
     KernelArgInfo {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER = 0x1196,
@@ -194,17 +180,13 @@ group! {
         CL_KERNEL_ARG_TYPE_QUALIFIER = 0x1199,
         CL_KERNEL_ARG_NAME = 0x119a,
     }
-}
 
-group! {
     /// `cl_kernel_exec_info`
     KernelExecInfo {
         CL_KERNEL_EXEC_INFO_SVM_PTRS = 0x11b6,
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM = 0x11b7,
     }
-}
 
-group! {
     /// `cl_kernel_info`
     KernelInfo {
         CL_KERNEL_FUNCTION_NAME = 0x1190,
@@ -214,9 +196,7 @@ group! {
         CL_KERNEL_PROGRAM = 0x1194,
         CL_KERNEL_ATTRIBUTES = 0x1195,
     }
-}
 
-group! {
     /// `cl_kernel_sub_group_info`
     KernelSubGroupInfo {
         CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE = 0x2033,
@@ -225,9 +205,7 @@ group! {
         CL_KERNEL_MAX_NUM_SUB_GROUPS = 0x11b9,
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS = 0x11ba,
     }
-}
 
-group! {
     /// `cl_kernel_work_group_info`
     KernelWorkGroupInfo {
         CL_KERNEL_WORK_GROUP_SIZE = 0x11b0,
@@ -237,9 +215,7 @@ group! {
         CL_KERNEL_PRIVATE_MEM_SIZE = 0x11b4,
         CL_KERNEL_GLOBAL_WORK_SIZE = 0x11b5,
     }
-}
 
-group! {
     /// `cl_mem_info`
     MemInfo {
         CL_MEM_TYPE = 0x1100,
@@ -254,9 +230,7 @@ group! {
         CL_MEM_USES_SVM_POINTER = 0x1109,
         CL_MEM_PROPERTIES = 0x110a,
     }
-}
 
-group! {
     /// `cl_mem_object_type`
     MemObjectType {
         CL_MEM_OBJECT_BUFFER = 0x10f0,
@@ -268,18 +242,14 @@ group! {
         CL_MEM_OBJECT_IMAGE1D_BUFFER = 0x10f6,
         CL_MEM_OBJECT_PIPE = 0x10f7,
     }
-}
 
-group! {
     /// `cl_pipe_info`
     PipeInfo {
         CL_PIPE_PACKET_SIZE = 0x1120,
         CL_PIPE_MAX_PACKETS = 0x1121,
         CL_PIPE_PROPERTIES = 0x1122,
     }
-}
 
-group! {
     /// `cl_platform_info`
     PlatformInfo {
         CL_PLATFORM_PROFILE = 0x0900,
@@ -292,9 +262,7 @@ group! {
         CL_PLATFORM_EXTENSIONS_WITH_VERSION = 0x0907,
         CL_PLATFORM_ICD_SUFFIX_KHR = 0x0920,
     }
-}
 
-group! {
     /// `cl_profiling_info`
     ProfilingInfo {
         CL_PROFILING_COMMAND_QUEUED = 0x1280,
@@ -303,9 +271,7 @@ group! {
         CL_PROFILING_COMMAND_END = 0x1283,
         CL_PROFILING_COMMAND_COMPLETE = 0x1284,
     }
-}
 
-group! {
     /// `cl_program_build_info`
     ProgramBuildInfo {
         CL_PROGRAM_BUILD_STATUS = 0x1181,
@@ -314,9 +280,7 @@ group! {
         CL_PROGRAM_BINARY_TYPE = 0x1184,
         CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE = 0x1185,
     }
-}
 
-group! {
     /// `cl_program_info`
     ProgramInfo {
         CL_PROGRAM_REFERENCE_COUNT = 0x1160,
@@ -332,9 +296,7 @@ group! {
         CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT = 0x116a,
         CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT = 0x116b,
     }
-}
 
-group! {
     /// `cl_sampler_info`
     SamplerInfo {
         CL_SAMPLER_REFERENCE_COUNT = 0x1150,

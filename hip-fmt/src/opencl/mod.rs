@@ -9,8 +9,8 @@
 //! assert_eq!(DeviceInfo(0x1234).to_string(), "DeviceInfo(0x1234)");
 //! ```
 
-macro_rules! group {
-    ($(#[$docs:meta])* $group:ident { $($member:ident = $value:literal,)* }) => {
+macro_rules! groups {
+    ($($(#[$docs:meta])* $group:ident { $($member:ident = $value:literal,)* })*) => {$(
         $(#[$docs])*
         #[derive(Clone, Copy, PartialEq, Eq, Hash)]
         #[repr(transparent)]
@@ -36,7 +36,7 @@ macro_rules! group {
         }
 
         $crate::enumeration!($group, hex: true, { $(stringify!($member) => $member),* });
-    };
+    )*};
 }
 
 mod groups;
