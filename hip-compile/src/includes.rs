@@ -46,6 +46,8 @@ pub struct Includes {
     pub(crate) system_names: BTreeSet<String>,
     /// Every path that the compiler may try.
     pub(crate) reads: Reads,
+    /// Whether any header, even one of the system's, takes a file's name from a macro.
+    has_computed: bool,
 }
 
 /// A file that a source may include.
@@ -100,6 +102,7 @@ impl Includes {
 
     /// Adds the files of the system that a compiler says it read, and the paths that could hide them.
     pub(crate) fn add_reported(&mut self, files: &[PathBuf]) -> Result<(), Error> {
+        self.reads.is_unreliable |= self.has_computed && files.is_empty();
         let wanted = |file: &PathBuf| (file.to_string_lossy().into_owned(), PathBuf::new(), false);
         self.follow(files.iter().map(wanted).collect())
     }
@@ -151,6 +154,7 @@ impl Includes {
         is_users: bool,
     ) -> Vec<(String, PathBuf, bool)> {
         let found = scan(text);
+        self.has_computed |= found.has_computed;
         self.reads.is_unreliable |= found.has_computed && is_users;
         found
             .names

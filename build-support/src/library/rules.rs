@@ -61,7 +61,10 @@ impl<'a> Rules<'a> {
     /// A function that these headers lack is no fault, since it may be of another version.
     fn check_outputs(&self, api: &Api) -> Result<()> {
         for &(function, name) in &self.declaration.outputs {
-            if let Some(param) = api.functions.get(function).and_then(|it| it.param(name))
+            if let Some(param) = api
+                .functions
+                .get(function)
+                .and_then(|found| found.param(name))
                 && !matches!(api.resolve(&param.ty), Ty::Pointer { mutable: true, to } if *to != Ty::Void)
             {
                 return Err(format!("{name} of {function} is no pointer to an output").into());
