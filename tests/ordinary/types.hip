@@ -1,5 +1,8 @@
 // A parameter of each kind. Its name says which type the compiler must record.
 #include <hip/hip_fp16.h>
+#ifndef __HIPCC_RTC__
+#include <hip/hip_bfloat16.h>
+#endif
 #include <stdint.h>
 struct Pair { int a; float b; };
 typedef const float Real;
