@@ -11,7 +11,7 @@ int main() { std::cout << hipDeviceSynchronize(); }
 #include <utility>
 extern "C" __global__ void k(int* out) {
     uint64_t a = 1, b = threadIdx.x + 1;
-    if (out[0] == 7777) std::printf("%p", std::memset(out, 0, 4));
+    if (out[threadIdx.x] == 7777) std::printf("%p", std::memset(out + threadIdx.x, 0, 4));
     std::swap(a, b);
     out[threadIdx.x] = std::exchange(a, 0) * std::sqrt(float(b)) + std::floor(0.5);
 }
