@@ -1,7 +1,8 @@
 //! Kernel code on a coroutine of its own, and the stacks for it.
 
 use std::ffi::c_void;
-use std::{io, ptr};
+use std::mem::MaybeUninit;
+use std::{hint, io, ptr};
 
 use corosensei::stack::{DefaultStack, Stack, StackPointer};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
@@ -153,11 +154,22 @@ unsafe extern "C" fn wait_in_order(yielder: *const c_void, request: *const Reque
     unsafe {
         let mut calls = SmallVec::<[u64; 32]>::new();
         for mark in Mark::callers_of((*request).frame) {
+            if calls.len() == calls.capacity() {
+                probe_stack();
+            }
             // One call through a pointer can reach several functions, with the same ranks.
             calls.push(u64::from(mark.rank()) << 32 | u64::from(mark.address() as u32));
         }
         suspend(yielder, *request, &calls)
     }
+}
+
+/// Overflows a nearly full stack here. Inside the allocator, that would leave its lock held for ever.
+#[inline(never)]
+fn probe_stack() {
+    // Rust touches each page of a frame as it enters.
+    let mut room = MaybeUninit::<[u8; 32 << 10]>::uninit();
+    hint::black_box(&mut room);
 }
 
 /// # Safety

@@ -19,6 +19,14 @@ __device__ __noinline__ int descend(long depth) {
 }
 KERNEL(recurse, int) { memory[0] = descend(n); }
 
+// With small frames, the stack ends inside whatever the device calls for a volatile access.
+__device__ __noinline__ int creep(long depth) {
+    volatile char frame[200];
+    frame[0] = 1;
+    return depth ? creep(depth - 1) + frame[0] : 0;
+}
+KERNEL(recurse_slowly, int) { memory[0] = creep(n); }
+
 KERNEL(poke_shared, int) {
     __shared__ volatile int array[16];
     memory[0] = array[3];

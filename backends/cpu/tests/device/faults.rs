@@ -64,6 +64,7 @@ fn wild_accesses_do_not_end_the_process() {
 fn a_stack_overflow_is_illegal() {
     assert_eq!(bench(4).run("recurse", 1, 10), SUCCESS);
     assert_eq!(bench(4).run("recurse", 1, 1000), ILLEGAL);
+    assert_eq!(bench(4).run("recurse_slowly", 1, 100_000), ILLEGAL);
     let text = unsafe { std::ffi::CStr::from_ptr(hipGetErrorString(ILLEGAL)) };
     assert!(
         text.to_string_lossy().ends_with("overflowed its stack"),
