@@ -19,10 +19,10 @@ __device__ __noinline__ int descend(long depth) {
 }
 KERNEL(recurse, int) { memory[0] = descend(n); }
 
-// With small frames, the stack ends inside whatever the device calls for a volatile access.
+// With small frames, the stack ends inside whatever the device calls for a vote.
 __device__ __noinline__ int creep(long depth) {
     volatile char frame[200];
-    frame[0] = 1;
+    frame[0] = __any(1);
     return depth ? creep(depth - 1) + frame[0] : 0;
 }
 KERNEL(recurse_slowly, int) { memory[0] = creep(n); }
