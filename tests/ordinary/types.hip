@@ -2,6 +2,8 @@
 #include <hip/hip_fp16.h>
 #ifndef __HIPCC_RTC__
 #include <hip/hip_bfloat16.h>
+#elif HIP_VERSION_MAJOR == 5
+struct hip_bfloat16 { unsigned short data; };
 #endif
 #include <stdint.h>
 struct Pair { int a; float b; };

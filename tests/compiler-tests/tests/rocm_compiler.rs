@@ -252,7 +252,7 @@ fn the_hosts_library_serves_what_ours_lacks() {
 fn the_largest_half_is_never_zero() {
     let source = "#include <hip/hip_fp16.h>\n#include <limits>\n\
         __global__ void k(__half* out) { *out = std::numeric_limits<__half>::max(); }";
-    for start in ["", "#if __has_include(<array>)\n#include <array>\n#endif\n"] {
+    for start in ["", "#if HIP_VERSION_MAJOR >= 7\n#include <array>\n#endif\n"] {
         let error = compiler(&format!("{start}{source}"))
             .compile()
             .unwrap_err()

@@ -1,7 +1,7 @@
 //! Turns HIP source into a shared library with the host's C++ compiler.
 //!
 //! The source is preprocessed with the prelude, rewritten where C++ has no words for HIP, compiled
-//! to a [`TranslationUnit`] and linked. The object file tells each kernel's arguments, shared memory and barriers.
+//! to a translation unit and linked. The object file tells each kernel's arguments, shared memory and barriers.
 
 mod additions;
 mod assembly;
@@ -40,9 +40,8 @@ pub(crate) use options::CHECKS_OPTION;
 use options::Options;
 use steps::Steps;
 use toolchain::Toolchain;
-use translation_unit::TranslationUnit;
 
-/// The target of an envelope that holds a [`TranslationUnit`] still to be linked.
+/// The target of an envelope that holds a translation unit still to be linked.
 const RELOCATABLE_TARGET: &str = "cpu-relocatable";
 
 pub(crate) fn identity() -> String {
@@ -119,7 +118,7 @@ pub(crate) fn saved_unit(bitcode: &[u8]) -> Option<&[u8]> {
 pub(crate) fn link<'a>(objects: impl Iterator<Item = &'a [u8]>) -> Result<Vec<u8>, String> {
     let mut log = String::new();
     let linked = Deadline::from_env().and_then(|deadline| {
-        let units = objects.map(TranslationUnit::from_bytes);
+        let units = objects.map(translation_unit::TranslationUnit::from_bytes);
         let units = units.collect::<Result<Vec<_>, _>>()?;
         Ok(link::link(&mut Driver::new(deadline, &mut log)?, &units)?.0)
     });
