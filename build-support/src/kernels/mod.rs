@@ -117,7 +117,7 @@ impl Build {
 
     /// Whether the bundle also carries the source, to be compiled at run time for any other device.
     ///
-    /// The source then gets exactly the headers that it will have at run time, and so may have no host code.
+    /// The source then gets the standard headers that it will have at run time, where host code fails.
     /// It is stored as plain text, with the macros and the headers that it names from its
     /// own and the include folders, but without the options. A machine with no compiler then
     /// builds a bundle of the source alone, with a warning; see [`Built::compiler`].
