@@ -22,4 +22,5 @@ pub use deadline::Deadline;
 pub use includes::{Header, Includes};
 pub use macros::{UserMacros, line_directive};
 pub use request::{Compiled, Request};
+pub use survey::namespaces_of_kernels;
 pub use toolchain::{Error, Output, Program, Toolchain};

@@ -126,6 +126,23 @@ impl Survey {
     }
 }
 
+/// Each namespace in which `text` declares a kernel, as the names from the outermost in.
+pub fn namespaces_of_kernels(text: &str) -> BTreeSet<Vec<&str>> {
+    let (mut scopes, mut found, mut opened) = (Vec::new(), BTreeSet::new(), None::<Vec<_>>);
+    for token in tokens(text) {
+        match token {
+            "namespace" => opened = Some(Vec::new()),
+            ";" => opened = None,
+            "{" => scopes.push(opened.take().unwrap_or_default()),
+            "}" => drop(scopes.pop()),
+            "__global__" => drop(found.insert(scopes.concat())),
+            ":" => {}
+            name => opened.iter_mut().for_each(|names| names.push(name)),
+        }
+    }
+    found
+}
+
 fn parameter_name<'a>(tokens: &[&'a str]) -> Option<&'a str> {
     let ends = |token: &&str| matches!(*token, "[" | "=" | ")" | "__attribute__");
     let declaration = tokens.split(ends).next()?;
@@ -221,6 +238,14 @@ mod tests {
             Vec::from_iter(survey(text).own_integers),
             ["int64_t", "intptr_t", "uint8_t"]
         );
+    }
+
+    #[test]
+    fn the_namespaces_around_kernels_are_found() {
+        let text = "using namespace x; namespace a::b { struct S {}; namespace { extern \"C\" { \
+            __global__ void k() { {} } } } } namespace idle {} namespace c { __global__ void j(); }";
+        let found = Vec::from_iter(namespaces_of_kernels(text));
+        assert_eq!(found, [&["a", "b"][..], &["c"]]);
     }
 
     #[test]

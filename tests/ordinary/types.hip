@@ -12,8 +12,10 @@ enum Kind { one };
 
 extern "C" __global__ void values(signed char Int8, unsigned short Int16, int Int32, uint64_t Int64,
                                   __half F16, float F32, double F64, Pair None, Kind None_, bool None__) {}
+namespace outer { namespace inner {
 extern "C" __global__ void pointers(const __half* __restrict__ F16, hip_bfloat16* Bf16, Real* F32, volatile double* F64,
                                     uint4* Int32, __half2* F16_, float (*F32_)[4], void* None, float** None_, Pair* None__) {}
+} }
 __global__ void mangled(const float* __restrict__ F32, long long Int64, __half* F16, float2 F32_) {}
 template <class T> __global__ void instance(const T* F64, T F64_) {}
 template __global__ void instance<double>(const double*, double);

@@ -86,13 +86,16 @@ impl Toolchain for Hipcc<'_> {
         // hipcc escapes each word for its shell, but not one that follows `-o`.
         command
             .args(options)
-            .arg(source)
+            .arg(&source)
             .arg(joined("--output=", &object));
+        // LLVM dumps its IR a word at a time, and through a pipe each would wake this process.
+        let log = source.with_extension("log");
+        command.stderr(fs::File::create(&log).map_err(Error::io(&log))?);
         let ended = command
             .output()
             .map_err(Error::io(&self.compiler.program))?;
         let mut output = Output {
-            log: String::from_utf8_lossy(&ended.stderr).into_owned(),
+            log: String::from_utf8_lossy(&fs::read(&log).map_err(Error::io(&log))?).into_owned(),
             ..Output::default()
         };
         if !ended.status.success() {

@@ -200,10 +200,31 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    /// The symbol of an `extern "C"` kernel does not tell its namespace.
+    fn source_with_open_namespaces(&self) -> File {
+        let Input {
+            source, headers, ..
+        } = self.input;
+        let mut text = source.text.as_bytes().to_vec();
+        for file in headers.iter().chain([source]) {
+            for names in hip_compile::namespaces_of_kernels(&file.text.to_string_lossy()) {
+                // Declared anew, as an `#if` may have turned it off.
+                let nest =
+                    |inner, name| format!("namespace {name} {{ {inner} }} using namespace {name};");
+                text.push(b'\n');
+                text.extend(names.iter().rfold(String::new(), nest).bytes());
+            }
+        }
+        File {
+            name: source.name.clone(),
+            text: c_string(text),
+        }
+    }
+
     /// Adds the types of the parameters, which PTX lacks.
     ///
     /// A mangled name has them. For a name expression and an `extern "C"` kernel a second pass asks
-    /// the compiler, which fails for them all if such a kernel is not in the global namespace.
+    /// the compiler, which fails for them all if it cannot find one by its name.
     fn describe(&self, entries: Vec<Entry>, lowered_names: &[CString]) -> Vec<Kernel> {
         let question = |entry: &Entry| {
             let mut named = lowered_names.iter().zip(&self.input.name_expressions);
@@ -225,8 +246,8 @@ impl<'a> Compiler<'a> {
             options.push("--fdevice-syntax-only".into());
         }
         let run = (!asked.is_empty()).then(|| {
-            self.nvrtc
-                .run(&self.input.source, &self.headers, &asked, &options)
+            let source = self.source_with_open_namespaces();
+            self.nvrtc.run(&source, &self.headers, &asked, &options)
         });
         let run = run.and_then(Result::ok).filter(|run| run.status.is_ok());
         let describe = |(entry, question): (Entry, Option<CString>)| {

@@ -128,7 +128,8 @@ fn name_expressions_give_names_and_kinds() {
 }
 
 fn kinds_that_cannot_be_asked_for_are_unknown() {
-    let source = r#"__global__ void mangled(int*, int) {} namespace n { extern "C" __global__ void hidden(int*) {} }"#;
+    let source = r#"#define OPEN(name) namespace name {
+        __global__ void mangled(int*, int) {} OPEN(n) extern "C" __global__ void hidden(int*) {} }"#;
     let compiled = compile(source, &[], &[]);
     assert_eq!(
         args(&compiled, "_Z7mangledPii"),
