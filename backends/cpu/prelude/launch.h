@@ -2,7 +2,7 @@
 #pragma GCC system_header
 
 namespace __hipcpu {
-enum WaitKind : unsigned { Barrier, Join, Shuffle, Ballot, Match, WavefrontBarrier, Abort, Spin };
+enum WaitKind : unsigned { Barrier, Join, Shuffle, Ballot, Match, WavefrontBarrier, Abort, Spin, Matrix };
 
 struct Request {
     WaitKind kind;

@@ -20,6 +20,7 @@ mod object_file;
 mod options;
 mod steps;
 mod symbols;
+pub(crate) mod target;
 mod tokens;
 mod toolchain;
 mod tracing;

@@ -190,6 +190,7 @@ impl<'a, 'b> Steps<'a, 'b> {
         command
             .args(defines)
             .args(AMD_MACROS)
+            .args(super::target::macros())
             .args(options.is_relocatable.then_some("-D__HIPCPU_RELOCATABLE"))
             .args(&options.compiler)
             .args(&options.preprocessor)

@@ -139,9 +139,12 @@ impl<'a> Scheduler<'a> {
             if active == 0 {
                 return Ok(true);
             }
-            if let (WaitKind::WavefrontBarrier, Some(checker)) =
-                (lanes::execute(lanes, active), self.checker)
-            {
+            // SAFETY: no lane has been resumed since it gave its state.
+            let kind = unsafe { lanes::execute(lanes, active) }.map_err(|reason| {
+                let (reason, place) = (Some(reason), None);
+                (Cause::Abort { reason, place }, None)
+            })?;
+            if let (WaitKind::WavefrontBarrier, Some(checker)) = (kind, self.checker) {
                 checker
                     .borrow_mut()
                     .order

@@ -21,6 +21,8 @@ pub(super) enum WaitKind {
     Abort,
     /// It has long been at one atomic, and can go on once the others have run.
     Spin,
+    /// A matrix instruction. The value is the address of the lane's operands.
+    Matrix,
 }
 
 #[repr(C)]

@@ -58,7 +58,10 @@ pub(super) fn deepest(lanes: &[State]) -> u64 {
 }
 
 /// Makes the `active` lanes ready, and returns what they waited for.
-pub(super) fn execute(lanes: &mut [State], active: u64) -> WaitKind {
+///
+/// # Safety
+/// No lane has been resumed since it gave its state.
+pub(super) unsafe fn execute(lanes: &mut [State], active: u64) -> Result<WaitKind, String> {
     // An inactive lane reads as zero, as on AMD's GPUs.
     let mut values = [0; 64];
     let (mut kind, mut votes) = (WaitKind::Join, 0_u64);
@@ -66,6 +69,10 @@ pub(super) fn execute(lanes: &mut [State], active: u64) -> WaitKind {
     for (lane, Suspension { request, .. }) in waiting(lanes).filter(|&(lane, _)| is_active(lane)) {
         (kind, values[lane]) = (request.kind, request.value);
         votes |= (request.value & 1) << lane;
+    }
+    if kind == WaitKind::Matrix {
+        // SAFETY: each active lane waits with the address of its operands.
+        unsafe { super::matrix::execute(&values, active) }?;
     }
     for (_, state) in (lanes.iter_mut().enumerate()).filter(|&(lane, _)| is_active(lane)) {
         if let State::Waiting(Suspension { request, .. }) = *state {
@@ -77,5 +84,5 @@ pub(super) fn execute(lanes: &mut [State], active: u64) -> WaitKind {
             });
         }
     }
-    kind
+    Ok(kind)
 }

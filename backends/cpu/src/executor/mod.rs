@@ -5,6 +5,7 @@ mod fiber;
 mod interface;
 mod lanes;
 mod library;
+mod matrix;
 mod problem;
 mod trap;
 
