@@ -61,8 +61,13 @@ impl<'a, 'b> Steps<'a, 'b> {
             has_warned: false,
         };
         let watch = options.is_checked.then_some(Watch::All);
-        let mut preprocessed = steps.preprocess(watch, true)?;
-        steps.additions = additions::wanted_by(&preprocessed);
+        let (mut preprocessed, of_target) =
+            super::target::survey(program, options, |text, warns| {
+                steps.additions = text;
+                steps.preprocess(watch, warns)
+            })
+            .map_err(|error| steps.driver.without_folder(&error))?;
+        steps.additions = additions::wanted_by(&preprocessed) + &of_target;
         if !steps.additions.is_empty() {
             preprocessed = steps.preprocess(watch, false)?;
         }
@@ -231,7 +236,7 @@ impl<'a, 'b> Steps<'a, 'b> {
 /// Returns the path of the main file.
 fn write_sources(driver: &Driver<'_>, program: &Program) -> Result<PathBuf, String> {
     for (name, text) in HIP_HEADERS {
-        driver.write(format!("builtin/hip/{name}"), text.as_bytes())?;
+        driver.write(format!("builtin/{name}"), text.as_bytes())?;
     }
     for (name, text) in &program.headers {
         if !stays_inside(name) {
