@@ -7,7 +7,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     hip_build_support::emit_version_cfgs();
 
     let mut fingerprint = DefaultHasher::new();
-    for folder in ["prelude", "src/compiler"] {
+    for folder in ["prelude", "src/compiler", "src/target"] {
         println!("cargo::rerun-if-changed={folder}");
         let mut files = fs::read_dir(folder)?
             .map(|entry| Ok(entry?.path()))

@@ -24,10 +24,11 @@ template <class T, class A, class B> T dot_of_pairs(A a, B b, Exactly<T> start, 
     return dot<16, T>(word_of(a), word_of(b), start, clamp);
 }
 
-inline int dot_of_mixed_signs(bool a_is_signed, int a, bool b_is_signed, int b, int start, bool clamp) {
-    if (a_is_signed) return b_is_signed ? dot<8, int>(a, b, start, clamp) : dot<8, int, unsigned>(a, b, start, clamp);
-    if (b_is_signed) return dot<8, unsigned, int, int>(a, b, start, clamp);
-    return dot<8, unsigned, unsigned, int>(a, b, start, clamp);
+template <int Width> int dot_of_mixed_signs(bool a_is_signed, int a, bool b_is_signed, int b, int start, bool clamp) {
+    if (a_is_signed && b_is_signed) return dot<Width, int>(a, b, start, clamp);
+    if (a_is_signed) return dot<Width, int, unsigned>(a, b, start, clamp);
+    if (b_is_signed) return dot<Width, unsigned, int, int>(a, b, start, clamp);
+    return dot<Width, unsigned, unsigned, int>(a, b, start, clamp);
 }
 
 // The flag does nothing: AMD's library always sets it, for sums of any size.
@@ -64,17 +65,37 @@ inline float median(float a, float b, float c) {
 // The instructions for roots, powers and logarithms know no subnormal numbers.
 inline float flushed(float x) { return fabsf(x) < 0x1p-126f ? copysignf(0, x) : x; }
 
+// It stays below 1 even for a tiny negative number.
+inline float fraction(float x) { return x - floorf(x) == 1 ? 0x1.fffffep-1f : x - floorf(x); }
+
+// The instructions for sines and cosines measure an angle in turns.
+inline double radians(float turns) { return (turns - rintf(turns)) * 6.283185307179586; }
+
+#ifdef __FLT16_MAX__
+inline Vector<_Float16, 2> halves_toward_zero(float x, float y) {
+    const auto truncated = [](float value) -> unsigned {
+        const __half nearest = value;
+        return nearest.__x - (fabsf(nearest) > fabsf(value));
+    };
+    return bits_as<Vector<_Float16, 2>>(truncated(x) | truncated(y) << 16);
+}
+#endif
+
+// A hint for the cache, which cannot fault.
+inline void prefetch(const void*, unsigned) {}
+
 inline unsigned count_below(u64 lanes, unsigned start) { return start + __popcll(lanes & ((1ull << __lane_id()) - 1)); }
 }  // namespace __hipcpu
 
-#define __builtin_amdgcn_sdot2 __hipcpu::dot_of_pairs<int>
-#define __builtin_amdgcn_udot2 __hipcpu::dot_of_pairs<unsigned>
+#define __builtin_amdgcn_sdot2(...) __hipcpu::dot_of_pairs<int>(__VA_ARGS__)
+#define __builtin_amdgcn_udot2(...) __hipcpu::dot_of_pairs<unsigned>(__VA_ARGS__)
 #define __builtin_amdgcn_sdot4(...) (__hipcpu::dot<8, int>(__VA_ARGS__))
 #define __builtin_amdgcn_udot4(...) (__hipcpu::dot<8, unsigned>(__VA_ARGS__))
 #define __builtin_amdgcn_sdot8(...) (__hipcpu::dot<4, int>(__VA_ARGS__))
 #define __builtin_amdgcn_udot8(...) (__hipcpu::dot<4, unsigned>(__VA_ARGS__))
-#define __builtin_amdgcn_sudot4 __hipcpu::dot_of_mixed_signs
-#define __builtin_amdgcn_fdot2 __hipcpu::dot_of_halves
+#define __builtin_amdgcn_sudot4(...) __hipcpu::dot_of_mixed_signs<8>(__VA_ARGS__)
+#define __builtin_amdgcn_sudot8(...) __hipcpu::dot_of_mixed_signs<4>(__VA_ARGS__)
+#define __builtin_amdgcn_fdot2(...) __hipcpu::dot_of_halves(__VA_ARGS__)
 #define __ockl_fdot2 __hipcpu::dot_of_halves
 
 #define __HIPCPU_MIXED_DOT(Vector, Sum, width)                                                     \
@@ -88,20 +109,25 @@ inline float amd_mixed_dot(__half2 a, __half2 b, float start, bool clamp) {
     return __hipcpu::dot_of_halves(a, b, start, clamp);
 }
 
-#define __builtin_amdgcn_perm __hipcpu::permute_bytes
-#define __builtin_amdgcn_ubfe __hipcpu::bit_field<unsigned>
+#define __builtin_amdgcn_perm(...) __hipcpu::permute_bytes(__VA_ARGS__)
+#define __builtin_amdgcn_ubfe(...) __hipcpu::bit_field<unsigned>(__VA_ARGS__)
 #define __builtin_amdgcn_sbfe(...) ((unsigned)__hipcpu::bit_field<int>(__VA_ARGS__))
 #define __builtin_amdgcn_alignbit(high, low, bits) __funnelshift_r(low, high, bits)
 #define __builtin_amdgcn_alignbyte(high, low, bytes) __funnelshift_r(low, high, 8u * (bytes))
-#define __builtin_amdgcn_sad_u8 __hipcpu::sum_of_differences<8>
-#define __builtin_amdgcn_sad_u16 __hipcpu::sum_of_differences<16>
-#define __builtin_amdgcn_fmed3f __hipcpu::median
+#define __builtin_amdgcn_sad_u8(...) __hipcpu::sum_of_differences<8>(__VA_ARGS__)
+#define __builtin_amdgcn_sad_u16(...) __hipcpu::sum_of_differences<16>(__VA_ARGS__)
+#define __builtin_amdgcn_fmed3f(...) __hipcpu::median(__VA_ARGS__)
 
 #define __builtin_amdgcn_rcpf(...) __hipcpu::flushed(1 / __hipcpu::flushed(__VA_ARGS__))
 #define __builtin_amdgcn_sqrtf(...) ::sqrtf(__hipcpu::flushed(__VA_ARGS__))
 #define __builtin_amdgcn_rsqf(...) ::rsqrtf(__hipcpu::flushed(__VA_ARGS__))
 #define __builtin_amdgcn_exp2f(...) __hipcpu::flushed(::exp2f(__VA_ARGS__))
 #define __builtin_amdgcn_logf(...) ::log2f(__hipcpu::flushed(__VA_ARGS__))
+#define __builtin_amdgcn_sinf(...) ((float)::sin(__hipcpu::radians(__VA_ARGS__)))
+#define __builtin_amdgcn_cosf(...) ((float)::cos(__hipcpu::radians(__VA_ARGS__)))
+#define __builtin_amdgcn_fractf(...) __hipcpu::fraction(__VA_ARGS__)
+#define __builtin_amdgcn_ldexpf(...) ::ldexpf(__VA_ARGS__)
+#define __builtin_amdgcn_cvt_pkrtz(...) __hipcpu::halves_toward_zero(__VA_ARGS__)
 
 #define __builtin_amdgcn_mbcnt_lo(lanes, start) __hipcpu::count_below((unsigned)(lanes), start)
 #define __builtin_amdgcn_mbcnt_hi(lanes, start) __hipcpu::count_below((__hipcpu::u64)(lanes) << 32, start)
@@ -112,3 +138,10 @@ inline float amd_mixed_dot(__half2 a, __half2 b, float start, bool clamp) {
 #define __builtin_amdgcn_workgroup_id_x() (+::blockIdx.x)
 #define __builtin_amdgcn_workgroup_id_y() (+::blockIdx.y)
 #define __builtin_amdgcn_workgroup_id_z() (+::blockIdx.z)
+#define __builtin_amdgcn_workgroup_size_x() ((unsigned short)::blockDim.x)
+#define __builtin_amdgcn_workgroup_size_y() ((unsigned short)::blockDim.y)
+#define __builtin_amdgcn_workgroup_size_z() ((unsigned short)::blockDim.z)
+#define __builtin_amdgcn_grid_size_x() (::gridDim.x * ::blockDim.x)
+#define __builtin_amdgcn_grid_size_y() (::gridDim.y * ::blockDim.y)
+#define __builtin_amdgcn_grid_size_z() (::gridDim.z * ::blockDim.z)
+#define __builtin_amdgcn_s_prefetch_data(...) __hipcpu::prefetch(__VA_ARGS__)

@@ -6,40 +6,6 @@ typedef unsigned char __hip_fp8_storage_t;
 typedef unsigned short __hip_fp8x2_storage_t;
 typedef unsigned __hip_fp8x4_storage_t;
 
-namespace __hipcpu {
-struct Fp8Format {
-    // FNUZ has no infinity and no negative zero, whose code is its NaN.
-    bool is_fnuz, has_infinity;
-    int fraction, least_exponent;
-    unsigned largest_code;
-
-    constexpr Fp8Format(__hip_fp8_interpretation_t kind)
-        : is_fnuz(kind >= __HIP_E4M3_FNUZ), has_infinity(kind == __HIP_E5M2), fraction(kind & 1 ? 2 : 3),
-          least_exponent((kind & 1 ? -14 : -6) - is_fnuz), largest_code(is_fnuz ? 0x7f : has_infinity ? 0x7b : 0x7e) {}
-
-    float largest() const { return decode(largest_code); }
-
-    float decode(unsigned code) const {
-        const unsigned magnitude = code & 0x7f, stored = magnitude >> fraction, binade = stored ? stored - 1 : 0;
-        float value = ldexpf(magnitude - (binade << fraction), least_exponent + (int)binade - fraction);
-        if (magnitude > largest_code) value = has_infinity && magnitude == 0x7c ? __builtin_inff() : __builtin_nanf("");
-        return is_fnuz && code == 0x80 ? __builtin_nanf("") : code & 0x80 ? -value : value;
-    }
-
-    // Rounds to nearest even. Saturation leaves an infinity alone.
-    unsigned encode(double value, bool saturates) const {
-        const unsigned sign = signbit(value) << 7, nan = is_fnuz ? 0x80 : sign | 0x7f;
-        const unsigned overflow = has_infinity ? sign | 0x7c : nan;
-        if (!isfinite(value)) return isnan(value) ? nan : overflow;
-        const int exponent = value ? max(ilogb(value), least_exponent) : least_exponent;
-        const unsigned steps = rint(ldexp(fabs(value), fraction - exponent));
-        const unsigned code = ((exponent - least_exponent) << fraction) + steps;
-        if (code > largest_code) return saturates ? sign | largest_code : overflow;
-        return is_fnuz && code == 0 ? 0 : sign | code;
-    }
-};
-}  // namespace __hipcpu
-
 #define __HIPCPU_FP8_RULES __hip_saturation_t saturation, __hip_fp8_interpretation_t kind
 
 inline __hip_fp8_storage_t __hip_cvt_float_to_fp8(float x, __HIPCPU_FP8_RULES) {

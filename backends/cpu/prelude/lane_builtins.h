@@ -4,10 +4,13 @@ namespace __hipcpu {
 inline int read_first_lane(int value) { return __shfl(value, __builtin_ctzll(__activemask())); }
 
 // A GPU would read whatever an inactive lane's register holds, which nothing here can know.
-inline int read_chosen_lane(int value, int source, const char* complaint) {
-    source = read_first_lane(source) & (warpSize - 1);
+template <class T> T read_active_lane(T value, int source, const char* complaint) {
     if (!(__activemask() >> source & 1)) __hipcpu_abort(complaint);
     return __shfl(value, source);
+}
+
+inline int read_chosen_lane(int value, int source, const char* complaint) {
+    return read_active_lane(value, read_first_lane(source) & (warpSize - 1), complaint);
 }
 
 inline int pull(int address, int value) { return __shfl(value, address >> 2); }
@@ -58,6 +61,11 @@ constexpr int dpp_source(int control, int self, int lanes) {
 
 template <int Control, int Rows, int Banks, bool ZeroFill, class T> T update_dpp(Exactly<T> old, T value) {
     static_assert(dpp_source(Control, 0, 64) != unknown_control, "the CPU device does not know this DPP control");
+    constexpr bool is_cdna_only = (Control >= 0x130 && Control < 0x140) || Control == 0x142 || Control == 0x143;
+    constexpr bool is_rdna_only = Control >= 0x160;
+    static_assert(is_cdna ? !is_rdna_only : !is_cdna_only,
+                  __amdgcn_processor__ " lacks this DPP control; HIP_CPU_TARGET selects another target");
+    if constexpr (is_cdna_only || is_rdna_only) depend_on_target<T>();
     const int self = __lane_id(), source = dpp_source(Control, self, warpSize);
     const u64 active = __activemask();
     value = __shfl(value, source);
@@ -70,6 +78,27 @@ template <int Control, int Rows, int Banks, bool ZeroFill, class T> T move_dpp(T
     T undefined;
     __builtin_memset(&undefined, 0xff, sizeof undefined);
     return update_dpp<Control, Rows, Banks, ZeroFill>(undefined, value);
+}
+
+// Each lane of a row of 16 has four bits that select a lane of its own row, or of the other one.
+template <int OtherRow>
+unsigned permute_row(const char* complaint, unsigned old, unsigned value, unsigned low, unsigned high,
+                     bool fetches_inactive, bool zero_fill) {
+    const u64 selectors = (u64)read_first_lane(high) << 32 | (unsigned)read_first_lane(low), active = __activemask();
+    const int self = __lane_id(), source = ((self & ~15) ^ OtherRow) | (selectors >> 4 * (self & 15) & 15);
+    value = fetches_inactive ? read_active_lane(value, source, complaint) : __shfl(value, source);
+    return active >> source & 1 ? value : zero_fill ? 0 : old;
+}
+
+// The odd rows of the first value change places with the even rows of the second.
+template <int Row> Vector<unsigned, 2> swap_rows(const char* complaint, unsigned first, unsigned second, bool, bool) {
+    const bool is_odd = __lane_id() & Row;
+    const unsigned other = read_active_lane(is_odd ? first : second, __lane_id() ^ Row, complaint);
+    return Vector<unsigned, 2>{is_odd ? other : first, is_odd ? second : other};
+}
+
+template <class T> T move_dpp8(T value, unsigned selectors) {
+    return __shfl(value, selectors >> 3 * (__lane_id() & 7) & 7, 8);
 }
 
 template <class T, class Combine> T reduce_lanes(u64 members, T value, Combine combine) {
@@ -87,6 +116,12 @@ template <class T, class Combine> T reduce_lanes(u64 members, T value, Combine c
 #define __builtin_amdgcn_ds_swizzle(value, ...) __hipcpu::swizzle<(__VA_ARGS__)>(value)
 #define __builtin_amdgcn_update_dpp(old, value, ...) __hipcpu::update_dpp<__VA_ARGS__>(old, value)
 #define __builtin_amdgcn_mov_dpp(value, ...) __hipcpu::move_dpp<__VA_ARGS__>(value)
+#define __builtin_amdgcn_mov_dpp8(...) __hipcpu::move_dpp8(__VA_ARGS__)
+#define __HIPCPU_PERMLANE __HIPCPU_HERE "permlane read an inactive lane"
+#define __builtin_amdgcn_permlane16(...) __hipcpu::permute_row<0>(__HIPCPU_PERMLANE, __VA_ARGS__)
+#define __builtin_amdgcn_permlanex16(...) __hipcpu::permute_row<16>(__HIPCPU_PERMLANE, __VA_ARGS__)
+#define __builtin_amdgcn_permlane16_swap(...) __hipcpu::swap_rows<16>(__HIPCPU_PERMLANE, __VA_ARGS__)
+#define __builtin_amdgcn_permlane32_swap(...) __hipcpu::swap_rows<32>(__HIPCPU_PERMLANE, __VA_ARGS__)
 #define __builtin_amdgcn_ballot_w64(...) __ballot(bool(__VA_ARGS__))
 #define __builtin_amdgcn_ballot_w32(...) ((unsigned)__ballot(bool(__VA_ARGS__)))
 #define __builtin_amdgcn_read_exec() __activemask()

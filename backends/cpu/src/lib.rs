@@ -15,6 +15,7 @@ mod libraries;
 mod map_limit;
 mod runtime;
 mod settings;
+mod target;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -33,7 +34,7 @@ pub fn backend() -> &'static Backend {
     &BACKEND
 }
 
-/// The device's `gcnArchName`. Code does not depend on the wavefront size, so there is just one.
+/// The device's `gcnArchName`. It is the same whichever GPU the device stands for.
 const TARGET: &str = "cpu";
 const NO_LOADER: &str = "the CPU device loads kernels as shared libraries, \
                          which a statically linked program (+crt-static) cannot do";

@@ -7,12 +7,14 @@ use std::sync::LazyLock;
 use hip_sys::hipError_t;
 
 use crate::Result;
+use crate::target::{CDNA, RDNA, Target};
 
 /// What every call returns while a setting is bad.
 pub(crate) const BAD_SETTING: hipError_t = hipError_t::hipErrorNotInitialized;
 pub(crate) const MAX_DEVICES: usize = 64;
 
 pub(crate) struct Settings {
+    pub target: Target,
     pub wavefront: u32,
     pub devices: usize,
     /// Bytes for each device.
@@ -22,13 +24,14 @@ pub(crate) struct Settings {
 }
 
 static SETTINGS: LazyLock<Result<Settings, String>> = LazyLock::new(|| {
-    let wavefront = |text: &str| text.parse().ok().filter(|size| matches!(size, 32 | 64));
+    let target = read_target()?;
     let devices = |text: &str| text.parse().ok().filter(|&count| count <= MAX_DEVICES);
     let switch = |text: &str| matches!(text, "0" | "1").then(|| text == "1");
     let is_checking = read("HIP_CPU_CHECK", "0 or 1", switch)?.unwrap_or(false);
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
     Ok(Settings {
-        wavefront: read("HIP_CPU_WAVEFRONT", "32 or 64", wavefront)?.unwrap_or(64),
+        target,
+        wavefront: target.wavefront(),
         devices: read("HIP_CPU_DEVICES", "a number from 0 to 64", devices)?.unwrap_or(1),
         memory: read(
             "HIP_CPU_MEMORY",
@@ -50,8 +53,28 @@ pub(crate) fn is_checking() -> bool {
     get().is_ok_and(|settings| settings.is_checking)
 }
 
+/// With a bad setting there is no device, but the compiler still works.
+pub(crate) fn target() -> Target {
+    get().map_or(Target::default_for(64), |settings| settings.target)
+}
+
 pub(crate) fn problem() -> Option<&'static str> {
     SETTINGS.as_ref().err().map(String::as_str)
+}
+
+fn read_target() -> Result<Target, String> {
+    let size = |text: &str| text.parse().ok().filter(|size| matches!(size, 32 | 64));
+    let wavefront = read("HIP_CPU_WAVEFRONT", "32 or 64", size)?;
+    let known = format!("one of {}", Target::list(CDNA | RDNA));
+    match (read("HIP_CPU_TARGET", &known, Target::named)?, wavefront) {
+        (Some(target), Some(size)) if size != target.wavefront() => Err(format!(
+            "HIP_CPU_WAVEFRONT is {size}, but HIP_CPU_TARGET is {target}, whose wavefront is {}; \
+             set only one of them",
+            target.wavefront()
+        )),
+        (Some(target), _) => Ok(target),
+        (None, size) => Ok(Target::default_for(size.unwrap_or(64))),
+    }
 }
 
 fn read<T>(name: &str, expected: &str, parse: fn(&str) -> Option<T>) -> Result<Option<T>, String> {

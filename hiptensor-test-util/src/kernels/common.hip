@@ -49,7 +49,7 @@ template <class To, class From> INLINE To reinterpret(From from) {
 
 // Makes the compiler forget where a word came from. It costs no instruction.
 INLINE void conceal(u32& word) {
-#if defined(__AMDGCN__)
+#if defined(__AMDGCN__) && !defined(__HIP_CPU_DEVICE__)
     asm("" : "+v"(word));
 #elif defined(__CUDACC__)
     asm("" : "+r"(word));
@@ -76,7 +76,7 @@ template <class T> INLINE T widen(T value) { return value; }
 
 // These round to nearest even.
 INLINE void narrow(f32 value, f16& out) {
-#ifdef __AMDGCN__
+#if defined(__AMDGCN__) && !defined(__HIP_CPU_DEVICE__)
     // The compiler would merge the conversion into the `fused` before it, which may skip a rounding.
     asm("" : "+v"(value));
 #endif

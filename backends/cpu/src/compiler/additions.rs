@@ -5,11 +5,12 @@
 use std::collections::BTreeSet;
 
 use super::headers::PRELUDE_END;
+use super::matrix;
 use super::tokens::Source;
 
 /// Each header, with the names that call for it beside those of its macros. A `*` stands for any
 /// text, and a `(` asks for a call. A header comes after those that it uses.
-const ADDITIONS: [(&str, &[&str]); 13] = [
+const ADDITIONS: [(&str, &[&str]); 14] = [
     (
         include_str!("../../prelude/narrow_functions.h"),
         &["*half*", "*hip_bfloat16*", "_Float16_2"],
@@ -19,6 +20,10 @@ const ADDITIONS: [(&str, &[&str]); 13] = [
         &["__hip_bfloat16"],
     ),
     (include_str!("../../prelude/native_bfloat16.h"), &[]),
+    (
+        include_str!("../../prelude/fp8_format.h"),
+        &["__hipcpu_wants_fp8"],
+    ),
     (include_str!("../../prelude/fp8.h"), &["__hipcpu_wants_fp8"]),
     (
         include_str!("../../prelude/complex.h"),
@@ -100,11 +105,16 @@ pub(super) fn wanted_by(preprocessed: &[u8]) -> String {
         .map(|index| (source.word(index), source.word(index + 1) == "("))
         .collect();
     let is_used = |pattern| uses.iter().any(|&it| matches(pattern, it));
-    ADDITIONS
+    let headers: String = ADDITIONS
         .into_iter()
         .filter(|(text, patterns)| patterns.iter().copied().chain(macros(text)).any(is_used))
         .map(|(text, _)| text)
-        .collect()
+        .collect();
+    headers + &matrix::definitions(uses.iter().map(|&(name, _)| name))
+}
+
+pub(super) fn defines(name: &str) -> bool {
+    (ADDITIONS.iter()).any(|(text, _)| macros(text).any(|known| known == name))
 }
 
 fn macros(header: &str) -> impl Iterator<Item = &str> {

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::object_file::{Contents, Elf};
 pub(crate) use super::symbols::ANCHOR;
 use super::symbols::DYNAMIC_SHARED;
+use super::target::MARK;
+use crate::settings;
 
 /// Changes with the description or with the structs of prelude/launch.h.
 const FORMAT: u32 = 2;
@@ -106,11 +108,27 @@ fn unpack_format_1(bytes: &[u8]) -> Option<(Description, &[u8])> {
 }
 
 pub(super) fn pack(contents: &Contents, library: &[u8]) -> Result<Vec<u8>, String> {
+    check_target(library).map_err(|message| format!("error: {message}"))?;
     let description = describe(contents, library)
         .and_then(|description| postcard::to_allocvec(&description).ok());
     let description =
         description.ok_or("error: the linked library lacks symbols that the CPU device needs")?;
     Ok([&FORMAT.to_le_bytes(), &description[..], library].concat())
+}
+
+/// Refuses a library of which any part depends on another target than the device's.
+pub(crate) fn check_target(library: &[u8]) -> Result<(), String> {
+    let own = settings::target();
+    let file = Elf::parse(library).map_err(|error| format!("a damaged library: {error}"))?;
+    let mut marked = (file.symbols())
+        .filter_map(|symbol| symbol.name().ok()?.split_once(MARK)?.1.split('_').next());
+    match marked.find(|&target| target != own.name) {
+        Some(other) => Err(format!(
+            "this code uses macros or builtins of {other}, but the CPU device now stands for {own}; \
+             compile it again, or set HIP_CPU_TARGET={other}"
+        )),
+        None => Ok(()),
+    }
 }
 
 /// The kernels, as an envelope lists them.

@@ -6,6 +6,7 @@
 mod additions;
 mod assembly;
 mod bounds_check;
+mod builtins;
 mod calls;
 mod driver;
 mod flow;
@@ -15,12 +16,14 @@ mod kernels;
 mod link;
 pub(crate) mod load_time;
 pub(crate) mod mark;
+mod matrix;
 mod members;
+mod mentions;
 mod object_file;
 mod options;
 mod steps;
 mod symbols;
-pub(crate) mod target;
+mod target;
 mod tokens;
 mod toolchain;
 mod tracing;
@@ -53,9 +56,10 @@ pub(crate) fn identity() -> String {
         ""
     };
     format!(
-        "hip-backend-cpu {} {} {compiler}{checks}",
+        "hip-backend-cpu {} {} {} {compiler}{checks}",
         env!("CARGO_PKG_VERSION"),
-        env!("COMPILER_FINGERPRINT")
+        env!("COMPILER_FINGERPRINT"),
+        settings::target()
     )
 }
 

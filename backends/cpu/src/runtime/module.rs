@@ -59,6 +59,10 @@ impl Module {
             explain(format_args!("cannot load a module: {message}"));
             hipError_t::hipErrorInvalidImage
         })?;
+        image::check_target(bytes).map_err(|message| {
+            explain(format_args!("cannot load a module: {message}"));
+            hipError_t::hipErrorNoBinaryForGpu
+        })?;
         let mut builds = description.kernels.iter().map(|code| code.build);
         if device.settings.is_checking && builds.any(|build| build != Build::Checked) {
             explain("a module was compiled without HIP_CPU_CHECK=1, so it runs without the checks");

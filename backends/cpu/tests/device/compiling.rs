@@ -15,8 +15,8 @@ fn errors_name_the_line_and_the_cause() {
     for (body, expected) in [
         ("missing(1);", "test.hip:3:"),
         (
-            "__builtin_amdgcn_s_barrier(); __builtin_amdgcn_mfma_f32_4x4x1f32();",
-            "test.hip:3: error: __builtin_amdgcn_mfma_f32_4x4x1f32 is a GPU builtin",
+            "__builtin_amdgcn_s_barrier(); __builtin_amdgcn_s_memtime();",
+            "test.hip:3: error: __builtin_amdgcn_s_memtime is a GPU builtin",
         ),
         (
             "tex2D<float>(0, 0, 0);",

@@ -12,5 +12,6 @@ mod load_time;
 mod scheduling;
 mod settings;
 mod support;
+mod targets;
 #[cfg(hip_at_least = "5.3")]
 mod tracing;

@@ -1,9 +1,12 @@
 //! AMD's compiler builtins.
 
-use hip_safe::{Device, Stream};
+use std::f64::consts::TAU;
+
+use hip_safe::Stream;
 use hiptensor_test_util::harness::{Test, TestResult, tests};
 
 use crate::expressions::{BLOCK, Case, Row, cases, check, not_on_cuda, pairs_of, since_hip_7};
+use crate::targets::unless_on;
 
 pub fn tests() -> Vec<Test> {
     let mut all = tests![
@@ -12,14 +15,11 @@ pub fn tests() -> Vec<Test> {
         barriers_and_fences_pass_shared_memory,
         scoped_atomics_return_the_old_value,
         bit_and_float_instructions_compute,
+        float_instructions_have_their_own_units_and_rounding,
         a_swizzle_from_an_inactive_lane_gives_zero,
         a_permutation_fills_with_signs_or_constants
     ];
-    let other_instructions = |device: Device| {
-        let own = &device.properties().target;
-        let known = ["cpu", "gfx90a", "gfx942", "gfx950"];
-        (!known.iter().any(|it| own.starts_with(it))).then(|| format!("{own} lacks some of them"))
-    };
+    let other_instructions = |device| unless_on(device, &["gfx90a", "gfx942", "gfx950"]);
     let of_cdna = tests![
         dpp_moves_within_rows,
         dot_products_wrap,
@@ -32,7 +32,7 @@ pub fn tests() -> Vec<Test> {
 }
 
 /// A `$` stands for the builtins' prefix.
-fn check_rows(stream: &Stream, rows: &[Row], mut cases: Vec<Case<'_>>) -> TestResult {
+pub fn check_rows(stream: &Stream, rows: &[Row], mut cases: Vec<Case<'_>>) -> TestResult {
     for (expression, _) in &mut cases {
         *expression = expression.replace('$', "__builtin_amdgcn_");
     }
@@ -40,7 +40,7 @@ fn check_rows(stream: &Stream, rows: &[Row], mut cases: Vec<Case<'_>>) -> TestRe
 }
 
 /// One block, in which `a` is the thread's index.
-fn check_lanes(stream: &Stream, cases: Vec<Case<'_>>) -> TestResult {
+pub fn check_lanes(stream: &Stream, cases: Vec<Case<'_>>) -> TestResult {
     let rows: Vec<_> = (0..BLOCK as u32).map(|t| [t; 3]).collect();
     check_rows(stream, &rows, cases)
 }
@@ -66,6 +66,7 @@ fn lanes_read_each_other(stream: &Stream) -> TestResult {
         "__hip_ds_swizzlef((float)a, 0x041f)" => (t ^ 1) as f32,
         "__hip_ds_bpermutef(8, (float)a)" => (first + 2) as f32,
         "$mbcnt_hi(~0u, $mbcnt_lo(~0u, 7))" => t - first + 7,
+        "$workgroup_size_x() + $grid_size_x() + $grid_size_y()" => 2 * BLOCK + 1,
         "$wavefrontsize()" => lanes,
         "$workitem_id_x() + $workgroup_id_x()" => t,
     };
@@ -141,7 +142,7 @@ fn barriers_and_fences_pass_shared_memory(stream: &Stream) -> TestResult {
     check_lanes(stream, cases)
 }
 
-const WORDS: [u32; 9] = [
+pub const WORDS: [u32; 9] = [
     0,
     1,
     5,
@@ -171,7 +172,7 @@ fn scoped_atomics_return_the_old_value(stream: &Stream) -> TestResult {
     check_rows(stream, rows, cases)
 }
 
-fn fields(word: u32, width: u32, is_signed: bool) -> impl Iterator<Item = i64> {
+pub fn fields(word: u32, width: u32, is_signed: bool) -> impl Iterator<Item = i64> {
     (1..=32 / width).map(move |number| {
         let top = word << (32 - number * width);
         let top = if is_signed {
@@ -260,4 +261,15 @@ fn bit_and_float_instructions_compute(stream: &Stream) -> TestResult {
         "$logf(1 << a % 8)" => (a % 8) as f32,
     };
     check_rows(stream, rows, cases)
+}
+
+fn float_instructions_have_their_own_units_and_rounding(stream: &Stream) -> TestResult {
+    let cases = cases! { t = usize::from;
+        "(int)rintf(100 * $sinf(a / 12.0f))" => ((t as f64 * TAU / 12.0).sin() * 100.0).round() as i32,
+        "(int)rintf(100 * $cosf(a / 12.0f))" => ((t as f64 * TAU / 12.0).cos() * 100.0).round() as i32,
+        "$fractf(a * -0.25f)" => (t * 3 % 4) as f32 / 4.0,
+        "$ldexpf(3, a % 8)" => (3 << (t % 8)) as f32,
+        "AS(unsigned, $cvt_pkrtz(2048.0f + a, -1e6f))" => 0xfbff_6800 + t / 2,
+    };
+    check_lanes(stream, cases)
 }

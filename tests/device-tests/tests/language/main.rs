@@ -18,6 +18,7 @@ mod promotions;
 mod rare_maths;
 mod standard;
 mod support;
+mod targets;
 mod wavefronts;
 
 fn main() -> std::process::ExitCode {
@@ -39,6 +40,7 @@ fn main() -> std::process::ExitCode {
         ("promotions", promotions::tests()),
         ("rare_maths", rare_maths::tests()),
         ("standard", standard::tests()),
+        ("targets", targets::tests()),
         ("wavefronts", wavefronts::tests()),
     ])
 }
