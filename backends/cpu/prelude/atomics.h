@@ -11,7 +11,7 @@ template <class T, class Update> inline T update(T* address, Update next) {
 }
 template <class T> using Atomic = If<is_number<T> && sizeof(T) >= 4, T>;
 
-// The types for which AMD has each function. Others work here, and only the checks refuse them.
+// The types for which AMD has each function.
 template <class T, class... Types> constexpr bool is_among = (__is_same(T, Types) || ...);
 template <class T> constexpr bool has_counters = is_among<T, unsigned>;
 template <class T> constexpr bool has_bits = is_among<T, int, unsigned, unsigned long, u64>;
@@ -21,20 +21,15 @@ template <class T> constexpr bool has_extremes = has_sums<T> || is_among<T, long
 template <class T> constexpr bool has_swaps = has_sums<T> || is_among<T, unsigned short>;
 }  // namespace __hipcpu
 
-#ifdef __HIPCPU_CHECK
 #define __HIPCPU_ONLY_IF(has, name) static_assert(__hipcpu::has<T>, "AMD has no " #name " for this type")
-#else
-#define __HIPCPU_ONLY_IF(has, name)
-#endif
 
-#define __HIPCPU_ATOMIC(name, has, ...)                                               \
-    template <class T> inline T name(T* address, __hipcpu::Atomic<T> value) {         \
-        __HIPCPU_ONLY_IF(has, name);                                                  \
-        __hipcpu_before_atomic(address);                                              \
-        __VA_ARGS__                                                                   \
-    }                                                                                 \
-    template <class T> inline T name##_system(T* address, __hipcpu::Atomic<T> value) { \
-        return name(address, value);                                                  \
+#define __HIPCPU_ATOMIC(name, has, ...)                                                                \
+    template <class T> __HIPCPU_INLINE T name(T* address, __hipcpu::Atomic<T> value, __HIPCPU_LINE) {  \
+        __HIPCPU_ONLY_IF(has, name);                                                                   \
+        return __hipcpu::polled([=]() mutable -> T { __VA_ARGS__ }(), line);                           \
+    }                                                                                                  \
+    template <class T> __HIPCPU_INLINE T name##_system(T* address, __hipcpu::Atomic<T> value, __HIPCPU_LINE) { \
+        return name(address, value, line);                                                             \
     }
 
 __HIPCPU_ATOMIC(atomicAdd, has_sums,
@@ -58,13 +53,13 @@ __HIPCPU_ATOMIC(atomicDec, has_counters,
 __HIPCPU_ATOMIC(unsafeAtomicAdd, has_fractions, return atomicAdd(address, value);)
 __HIPCPU_ATOMIC(safeAtomicAdd, has_fractions, return atomicAdd(address, value);)
 
-template <class T> inline T atomicCAS(T* address, __hipcpu::Exactly<T> expected, __hipcpu::Exactly<T> value) {
+template <class T>
+__HIPCPU_INLINE T atomicCAS(T* address, __hipcpu::Exactly<T> expected, __hipcpu::Exactly<T> value, __HIPCPU_LINE) {
     __HIPCPU_ONLY_IF(has_swaps, atomicCAS);
-    __hipcpu_before_atomic(address);
     __atomic_compare_exchange(address, &expected, &value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-    return expected;
+    return __hipcpu::polled(expected, line);
 }
 template <class T>
-inline T atomicCAS_system(T* address, __hipcpu::Exactly<T> expected, __hipcpu::Exactly<T> value) {
-    return atomicCAS(address, expected, value);
+__HIPCPU_INLINE T atomicCAS_system(T* address, __hipcpu::Exactly<T> expected, __hipcpu::Exactly<T> value, __HIPCPU_LINE) {
+    return atomicCAS(address, expected, value, line);
 }

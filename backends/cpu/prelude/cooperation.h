@@ -2,15 +2,6 @@
 #pragma GCC system_header
 
 namespace __hipcpu {
-template <class T> __HIPCPU_INLINE T read_lane(T value, unsigned source) {
-    static_assert(sizeof(T) <= sizeof(u64), "a shuffle moves at most 8 bytes");
-    u64 bits = 0;
-    __builtin_memcpy(&bits, &value, sizeof value);
-    bits = __hipcpu_meet(Shuffle, bits, source);
-    __builtin_memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 // AMD has no shuffle of a narrow integer, so one becomes an int.
 template <class T, bool = is_integer<T>> struct Promotion { typedef T type; };
 template <class T> struct Promotion<T, true> { typedef decltype(+T()) type; };
@@ -20,22 +11,20 @@ template <class T> using Shuffled = typename Promotion<T>::type;
 struct Mask {
     u64 bits;
     template <class T> __HIPCPU_ALWAYS_INLINE Mask(T bits) : bits(bits) {
-#ifdef __HIPCPU_CHECK
         static_assert(sizeof(T) == 8, "AMD's compiler takes only a 64-bit mask, such as ~0ull");
-#endif
     }
 };
 }  // namespace __hipcpu
 
-#define __HIPCPU_LINE unsigned line = __builtin_LINE()
 inline int __syncthreads_count(int predicate, __HIPCPU_LINE) { return __hipcpu_barrier(line, predicate); }
 inline void __syncthreads(__HIPCPU_LINE) { __hipcpu_barrier(line, false); }
 inline int __syncthreads_or(int predicate, __HIPCPU_LINE) { return __hipcpu_barrier(line, predicate) != 0; }
 inline int __syncthreads_and(int predicate, __HIPCPU_LINE) { return __hipcpu_barrier(line, !predicate) == 0; }
 
-inline void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
-inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
-inline void __threadfence_system() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+// A loop can spin on a plain variable if it has a fence.
+inline void __threadfence_block(__HIPCPU_LINE) { __hipcpu::pause(line), __atomic_signal_fence(__ATOMIC_SEQ_CST); }
+inline void __threadfence(__HIPCPU_LINE) { __hipcpu::pause(line), __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+inline void __threadfence_system(__HIPCPU_LINE) { __threadfence(line); }
 
 __HIPCPU_INLINE unsigned __lane_id() {
     return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) & (warpSize - 1);
@@ -62,24 +51,20 @@ template <class T> unsigned long long __match_all(T value, int* all_equal) {
     return *all_equal ? equal : 0;
 }
 
-template <class T> __HIPCPU_INLINE __hipcpu::Shuffled<T> __shfl(T value, int source, int width = warpSize) {
-    return __hipcpu::read_lane(value, (__lane_id() & -width) + (source & (width - 1)));
-}
-template <class T> __HIPCPU_INLINE __hipcpu::Shuffled<T> __shfl_up(T value, unsigned delta, int width = warpSize) {
-    const unsigned self = __lane_id();
-    return __hipcpu::read_lane(value, (self & (width - 1)) < delta ? self : self - delta);
-}
-template <class T> __HIPCPU_INLINE __hipcpu::Shuffled<T> __shfl_down(T value, unsigned delta, int width = warpSize) {
-    const unsigned self = __lane_id(), ahead = width - 1 - (self & (width - 1));
-    return __hipcpu::read_lane(value, ahead < delta ? self : self + delta);
-}
-template <class T> __HIPCPU_INLINE __hipcpu::Shuffled<T> __shfl_xor(T value, int mask, int width = warpSize) {
-    const unsigned self = __lane_id(), other = self ^ mask;
-    return __hipcpu::read_lane(value, other < (self & -width) + width ? other : self);
-}
+#define __HIPCPU_SHUFFLE(name, kind, Operand)                                                                     \
+    template <class T> __HIPCPU_INLINE __hipcpu::Shuffled<T> name(T value, Operand operand, int width = warpSize) { \
+        static_assert(sizeof(T) <= sizeof(__hipcpu::u64), "a shuffle moves at most 8 bytes");                     \
+        __hipcpu::u64 bits = 0;                                                                                   \
+        __builtin_memcpy(&bits, &value, sizeof value);                                                            \
+        bits = __hipcpu_shuffle(__hipcpu::kind, bits, operand, width);                                            \
+        __builtin_memcpy(&value, &bits, sizeof value);                                                            \
+        return value;                                                                                             \
+    }
+__HIPCPU_SHUFFLE(__shfl, ShuffleIndex, int) __HIPCPU_SHUFFLE(__shfl_xor, ShuffleXor, int)
+__HIPCPU_SHUFFLE(__shfl_up, ShuffleUp, unsigned) __HIPCPU_SHUFFLE(__shfl_down, ShuffleDown, unsigned)
 
 // HIP requires the mask to name the lanes that make the call with it, and traps otherwise.
-#if defined(__HIPCPU_CHECK) && !defined(NDEBUG)
+#ifndef NDEBUG
 #define __HIPCPU_CHECK_MASK(mask)                                                      \
     if (const __hipcpu::u64 own = mask.bits & ~0ull >> (64 - warpSize); __match_any(own) != own) \
     __hipcpu_abort("the mask of a _sync function does not name exactly the lanes that call it")
@@ -107,7 +92,7 @@ unsigned long long __match_all_sync(__hipcpu::Mask mask, T value, int* all_equal
     return __match_all(value, all_equal);
 }
 #define __HIPCPU_MASKED(name)                                                                \
-    template <class T> T name##_sync(__hipcpu::Mask mask, T value, int lane, int width = warpSize) { \
+    template <class T> __HIPCPU_INLINE T name##_sync(__hipcpu::Mask mask, T value, int lane, int width = warpSize) { \
         __HIPCPU_CHECK_MASK(mask);                                                           \
         return name(value, lane, width);                                                     \
     }

@@ -7,23 +7,17 @@
 #define __HIP_DEVICE_COMPILE__ 1
 
 // These stay for the source rewriter. As macros they keep out a header's fallback for the host.
+#define __host__ __host__
+#define __device__ __device__
 #define __global__ __global__
 #define __shared__ __shared__
 #define __launch_bounds__ __launch_bounds__
 #define __noinline__ __noinline__
 
-#define __host__
-#define __device__
 #define __constant__
 #define __managed__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
-// clang++ knows these, and wants them on an AMD kernel.
-#define amdgpu_flat_work_group_size(...) unused
-#define amdgpu_max_num_work_groups(...) unused
-#define amdgpu_num_sgpr(...) unused
-#define amdgpu_num_vgpr(...) unused
-#define amdgpu_waves_per_eu(...) unused
 #define NULL __null
 #define offsetof(type, member) __builtin_offsetof(type, member)
 
@@ -50,9 +44,9 @@
 #endif
 
 #ifdef __clang__
-#define __HIPCPU_UNWATCHED __attribute__((disable_sanitizer_instrumentation, no_sanitize("array-bounds")))
+#define __HIPCPU_UNWATCHED __attribute__((disable_sanitizer_instrumentation, no_sanitize("array-bounds", "alignment")))
 #else
-#define __HIPCPU_UNWATCHED __attribute__((no_sanitize("thread", "bounds")))
+#define __HIPCPU_UNWATCHED __attribute__((no_sanitize("thread", "bounds", "alignment")))
 #endif
 
 // Private state cannot alias a kernel's pointers, so the compiler keeps it in registers.

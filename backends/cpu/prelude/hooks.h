@@ -5,7 +5,7 @@
 namespace __hipcpu {
 enum Action : unsigned {
     Read, Write, AtomicRead, AtomicWrite, AtomicUpdate, Exchange, BlockFence, DeviceFence, Allocate, Free,
-    Cast, Subscript
+    Cast, Subscript, Misaligned
 };
 struct Event {
     Action action;
@@ -36,6 +36,7 @@ extern "C" void* move_bytes(void*, const void*, size_t) __asm__("memmove");
     __HIPCPU_HOOK(void, read##bytes)(void* at) __HIPCPU_TELL(Read, at, bytes)         \
     __HIPCPU_HOOK(void, write##bytes)(void* at) __HIPCPU_TELL(Write, at, bytes)       \
     __HIPCPU_HOOK(void, volatile_read##bytes)(void* at) {                             \
+        __hipcpu_pause(0, __builtin_frame_address(0));                                \
         __hipcpu_step(__builtin_frame_address(0));                                    \
         __HIPCPU_TELL(AtomicRead, at, bytes)                                          \
     }                                                                                 \
@@ -127,6 +128,11 @@ __HIPCPU_ATOMIC_HOOKS(32, unsigned) __HIPCPU_ATOMIC_HOOKS(64, __hipcpu::u64)
 
 __HIPCPU_HOOK(void, float_cast_overflow)() __HIPCPU_TELL(Cast, nullptr, 0)
 __HIPCPU_HOOK(void, out_of_bounds)() __HIPCPU_TELL(Subscript, nullptr, 0)
+// UBSan's description has the logarithm of the alignment after a place and a type. Processors and AMD's
+// GPUs take a single number from any address.
+__HIPCPU_HOOK(void, type_mismatch_v1)(const unsigned char* site, size_t address) {
+    if (site[24] >= 4 && address % 16) __HIPCPU_TELL(Misaligned, (void*)address, 0)
+}
 __HIPCPU_HOOK(void, atomic_signal_fence)() __HIPCPU_TELL(BlockFence, nullptr, 0)
 __HIPCPU_HOOK(void, atomic_thread_fence)() {
     __HIPCPU_TELL(DeviceFence, nullptr, 0)

@@ -2,7 +2,10 @@
 #pragma GCC system_header
 
 namespace __hipcpu {
-enum WaitKind : unsigned { Barrier, Join, Shuffle, Ballot, Match, WavefrontBarrier, Abort, Spin, Matrix };
+enum WaitKind : unsigned {
+    Barrier, Join, Shuffle, Ballot, Match, WavefrontBarrier, Abort, Spin, Matrix,
+    ShuffleIndex, ShuffleUp, ShuffleDown, ShuffleXor
+};
 
 struct Request {
     WaitKind kind;
@@ -23,6 +26,7 @@ struct Span {
     unsigned end_block_x, wavefront_size;
     bool (*observe)(const Span*, const Event*);
     void* checker;
+    mutable unsigned polls;
 };
 
 // What belongs to one kernel thread, beside threadIdx.

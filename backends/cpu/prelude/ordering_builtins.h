@@ -11,9 +11,10 @@ inline void fence(int, const char* scope, const char* = "", const char* = "") {
 }  // namespace __hipcpu
 #define __builtin_amdgcn_fence(...) __hipcpu::fence(__VA_ARGS__)
 
+#define __builtin_amdgcn_s_sleep(...) __hipcpu::pause()
+
 // A thread's accesses end in order here, and these change no result.
 #define __builtin_amdgcn_s_waitcnt(...) ((void)0)
-#define __builtin_amdgcn_s_sleep(...) ((void)0)
 #define __builtin_amdgcn_s_setprio(...) ((void)0)
 #define __builtin_amdgcn_sched_barrier(...) ((void)0)
 #define __builtin_amdgcn_sched_group_barrier(...) ((void)0)
@@ -35,29 +36,29 @@ template <class T> struct Unqualified<volatile T> { typedef T type; };
 template <class T> struct Unqualified<const volatile T> { typedef T type; };
 template <class T> using Value = typename Unqualified<T>::type;
 
-template <class T> Value<T> load(T* address, int order, int) {
+template <class T> Value<T> load(T* address, int order, int, __HIPCPU_LINE) {
     Value<T> value;
-    __hipcpu_before_atomic(address);
     __atomic_load(address, &value, order);
-    return value;
+    return polled(value, line);
 }
 template <class T> void store(T* address, Value<T> value, int order, int) { __atomic_store(address, &value, order); }
-template <class T> Value<T> exchange(T* address, Value<T> value, int order, int) {
+template <class T> Value<T> exchange(T* address, Value<T> value, int order, int, __HIPCPU_LINE) {
     Value<T> old;
-    __hipcpu_before_atomic(address);
     __atomic_exchange(address, &value, &old, order);
-    return old;
+    return polled(old, line);
 }
-template <class T> bool swap_if(T* address, Value<T>* expected, Value<T> value, int success, int failure, int) {
-    __hipcpu_before_atomic(address);
-    return __atomic_compare_exchange(address, expected, &value, false, success, failure);
+template <class T>
+bool swap_if(T* address, Value<T>* expected, Value<T> value, int success, int failure, int, __HIPCPU_LINE) {
+    return polled(__atomic_compare_exchange(address, expected, &value, false, success, failure), line);
 }
 
 #define __HIPCPU_FETCH(name, ...)                                                                  \
-    template <class T> Value<T> fetch_##name(T* address, Value<T> value, int order, int scope) {   \
-        Value<T> old = load(address, __ATOMIC_RELAXED, scope);                                     \
-        while (!swap_if(address, &old, __VA_ARGS__, order, __ATOMIC_RELAXED, scope)) {}            \
-        return old;                                                                                \
+    template <class T> Value<T> fetch_##name(T* address, Value<T> value, int order, int, __HIPCPU_LINE) { \
+        Value<T> old, next;                                                                        \
+        __atomic_load(address, &old, __ATOMIC_RELAXED);                                            \
+        do next = __VA_ARGS__;                                                                     \
+        while (!__atomic_compare_exchange(address, &old, &next, false, order, __ATOMIC_RELAXED));  \
+        return polled(old, line);                                                                  \
     }
 // Signed integers must wrap too.
 template <class T> auto wrapping(T value) {
@@ -81,3 +82,9 @@ __HIPCPU_FETCH(and, old & value) __HIPCPU_FETCH(or, old | value) __HIPCPU_FETCH(
 #define __hip_atomic_fetch_and __hipcpu::scoped::fetch_and
 #define __hip_atomic_fetch_or __hipcpu::scoped::fetch_or
 #define __hip_atomic_fetch_xor __hipcpu::scoped::fetch_xor
+
+// The compiler's own atomics, on which a thread can spin as well.
+#define __atomic_load_n(...) __hipcpu::polled(__atomic_load_n(__VA_ARGS__))
+#define __atomic_exchange_n(...) __hipcpu::polled(__atomic_exchange_n(__VA_ARGS__))
+#define __atomic_compare_exchange_n(...) __hipcpu::polled(__atomic_compare_exchange_n(__VA_ARGS__))
+#define __atomic_fetch_add(...) __hipcpu::polled(__atomic_fetch_add(__VA_ARGS__))

@@ -17,7 +17,7 @@ __HIPCPU_UNWATCHED __HIPCPU_ALWAYS_INLINE u64 suspend(const Request& request) {
 }
 }  // namespace __hipcpu
 
-#define __HIPCPU_GATE extern "C" __HIPCPU_UNWATCHED __attribute__((weak, noinline))
+#define __HIPCPU_GATE extern "C" __HIPCPU_UNWATCHED __attribute__((weak, noinline, no_stack_protector))
 
 __HIPCPU_GATE __hipcpu::u64 __hipcpu_barrier(unsigned line, bool vote) {
     return __hipcpu::suspend({__hipcpu::Barrier, line, __builtin_frame_address(0), 0, vote});
@@ -26,6 +26,15 @@ __HIPCPU_GATE __hipcpu::u64 __hipcpu_barrier(unsigned line, bool vote) {
 __HIPCPU_GATE __hipcpu::u64 __hipcpu_meet(__hipcpu::WaitKind kind, __hipcpu::u64 value, unsigned source) {
     return __hipcpu::suspend({kind, 0, __builtin_frame_address(0), source, value});
 }
+// The commonest one, in few instructions, as traced code is not optimised.
+__HIPCPU_GATE __hipcpu::u64 __hipcpu_shuffle(__hipcpu::WaitKind kind, __hipcpu::u64 value, unsigned operand, unsigned width) {
+    const __hipcpu::Span* const span = __hipcpu::lane.span;
+    const __hipcpu::Request request = {kind, width, __builtin_frame_address(0), operand, value};
+    value = span->wait(span->coroutine, &request);
+    __hipcpu::lane.span = span;
+    threadIdx.x = span->first_thread.x, threadIdx.y = span->first_thread.y, threadIdx.z = span->first_thread.z;
+    return value;
+}
 // The start of each iteration of a loop that holds one; see src/compiler/tracing.rs.
 __HIPCPU_GATE void __hipcpu_turn() {
     __hipcpu::suspend({__hipcpu::Join, 0, __builtin_frame_address(0), 0, 0});
@@ -33,25 +42,33 @@ __HIPCPU_GATE void __hipcpu_turn() {
 // A volatile access, which the lanes of a wavefront make in step.
 __HIPCPU_GATE void __hipcpu_step(void* frame) { __hipcpu::suspend({__hipcpu::Join, 0, frame, 0, 0}); }
 
-#ifdef __HIPCPU_TRACED
-// A thread that keeps at one atomic may be waiting for another of its block, so now and then it gives way.
-namespace __hipcpu {
-struct Streak {
-    const volatile void* address;
-    const Span* thread;
-    unsigned length;
-};
-__HIPCPU_STATE Streak streak __asm__("__hipcpu_streak");
-}  // namespace __hipcpu
-__HIPCPU_GATE void __hipcpu_before_atomic(const volatile void* address) {
-    using __hipcpu::lane, __hipcpu::streak;
-    if (streak.address != address || streak.thread != lane.span) streak.length = 0;
-    streak.address = address, streak.thread = lane.span;
-    if (++streak.length % 256 == 0) __hipcpu::suspend({__hipcpu::Spin, 0, __builtin_frame_address(0), 0, 0});
+// A thread that keeps looking at memory may be waiting for another, so now and then it gives way.
+__HIPCPU_GATE void __hipcpu_pause(unsigned line, void* frame) {
+    if (++__hipcpu::lane.span->polls % 256 == 0) __hipcpu::suspend({__hipcpu::Spin, line, frame, 0, 0});
 }
-#else
-#define __hipcpu_before_atomic(address)
-#endif
+__HIPCPU_GATE __hipcpu::u64 __hipcpu_poll(__hipcpu::u64 seen, unsigned line) {
+    __hipcpu_pause(line, __builtin_frame_address(0));
+    return seen;
+}
+
+#define __HIPCPU_LINE unsigned line = __builtin_LINE()
+namespace __hipcpu {
+// As it is declared pure, the call goes away with an unused result. A kernel that only adds to a
+// counter cannot spin on it, and stays a plain loop.
+__attribute__((pure)) u64 poll(u64 seen, unsigned line) noexcept __asm__("__hipcpu_poll");
+
+// Takes the result of an atomic.
+template <class T> __HIPCPU_UNWATCHED __HIPCPU_ALWAYS_INLINE T polled(T seen, __HIPCPU_LINE) {
+    union {
+        u64 bits;
+        T value;
+    } both = {0};
+    both.value = seen;
+    both.bits = poll(both.bits, line);
+    return both.value;
+}
+__HIPCPU_ALWAYS_INLINE void pause(__HIPCPU_LINE) { __hipcpu_pause(line, __builtin_frame_address(0)); }
+}  // namespace __hipcpu
 
 #define __HIPCPU_QUOTE(text) #text
 #define __HIPCPU_QUOTE_VALUE(macro) __HIPCPU_QUOTE(macro)

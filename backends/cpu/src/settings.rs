@@ -3,6 +3,7 @@
 use std::env;
 use std::num::NonZero;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use hip_sys::hipError_t;
 
@@ -12,6 +13,7 @@ use crate::target::{CDNA, RDNA, Target};
 /// What every call returns while a setting is bad.
 pub(crate) const BAD_SETTING: hipError_t = hipError_t::hipErrorNotInitialized;
 pub(crate) const MAX_DEVICES: usize = 64;
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(crate) struct Settings {
     pub target: Target,
@@ -21,6 +23,8 @@ pub(crate) struct Settings {
     pub memory: usize,
     pub cores: usize,
     pub is_checking: bool,
+    /// How long one block may take, or zero.
+    timeout: Duration,
 }
 
 static SETTINGS: LazyLock<Result<Settings, String>> = LazyLock::new(|| {
@@ -28,6 +32,7 @@ static SETTINGS: LazyLock<Result<Settings, String>> = LazyLock::new(|| {
     let devices = |text: &str| text.parse().ok().filter(|&count| count <= MAX_DEVICES);
     let switch = |text: &str| matches!(text, "0" | "1").then(|| text == "1");
     let is_checking = read("HIP_CPU_CHECK", "0 or 1", switch)?.unwrap_or(false);
+    let seconds = |text: &str| Duration::try_from_secs_f64(text.parse().ok()?).ok();
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
     Ok(Settings {
         target,
@@ -42,6 +47,7 @@ static SETTINGS: LazyLock<Result<Settings, String>> = LazyLock::new(|| {
         // The checks take a launch's blocks one at a time.
         cores: if is_checking { 1 } else { cores },
         is_checking,
+        timeout: read("HIP_CPU_TIMEOUT", "a number of seconds", seconds)?.unwrap_or(TIMEOUT),
     })
 });
 
@@ -56,6 +62,10 @@ pub(crate) fn is_checking() -> bool {
 /// With a bad setting there is no device, but the compiler still works.
 pub(crate) fn target() -> Target {
     get().map_or(Target::default_for(64), |settings| settings.target)
+}
+
+pub(crate) fn timeout() -> Option<Duration> {
+    Some(get().ok()?.timeout).filter(|limit| !limit.is_zero())
 }
 
 pub(crate) fn problem() -> Option<&'static str> {

@@ -20,6 +20,8 @@ pub(super) enum Action {
     Cast,
     /// Of an array, past the size that it was declared with.
     Subscript,
+    /// A vector is at an address that is no multiple of 16.
+    Misaligned,
 }
 
 /// What a thread is about to do.

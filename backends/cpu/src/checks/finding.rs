@@ -77,8 +77,8 @@ impl Finding {
 }
 
 /// It is no fault, since a kernel may drop the result.
-pub(super) const WIDE_CAST: &str = "casts a float to an integer type that cannot hold it. A GPU may \
-                                    give another value: clamp it first, or call __float2int_rz";
+pub(super) const WIDE_CAST: &str = "casts a float to an integer type that cannot hold it. C++ leaves that \
+                                    undefined: clamp it first, or call __float2int_rz";
 /// It is no fault, since kernels reach all rows of a table through the first.
 pub(super) const WIDE_SUBSCRIPT: &str = "indexes an array outside its declared size";
 

@@ -189,6 +189,13 @@ impl Checker {
             Action::Allocate => self.areas.allocate(event.address, event.bytes),
             Action::Cast => finding::warn(mark, finding::WIDE_CAST),
             Action::Subscript => finding::warn(mark, finding::WIDE_SUBSCRIPT),
+            Action::Misaligned => {
+                return Err(Finding::illegal(format!(
+                    "used a vector at {mark} whose address, {:#x}, is no multiple of 16. \
+                     Align the data, or load it one element at a time",
+                    event.address
+                )));
+            }
             _ if self.areas.free(event.address) => {}
             _ => {
                 return Err(Finding::illegal(format!(

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::assembly::{Assembly, Line};
 use super::flow::Callee;
-use super::symbols::{MEET, OWN_PREFIX, RUNNER_PREFIX, TSAN_PREFIX};
+use super::symbols::{MEETINGS, OWN_PREFIX, RUNNER_PREFIX, TSAN_PREFIX};
 
 /// A function's name, with the number of its unit if it is private to that.
 type Key<'a> = (Option<usize>, &'a str);
@@ -86,8 +86,8 @@ impl<'a> Calls<'a> {
             let names = callers.keys().copied();
             names.filter(|(_, name)| is_wanted(name)).collect()
         };
-        let waving = reach(called(|name| name == MEET));
-        let mut seeds = called(|name| name == MEET || is_volatile_hook(name));
+        let waving = reach(called(|name| MEETINGS.contains(&name)));
+        let mut seeds = called(|name| MEETINGS.contains(&name) || is_volatile_hook(name));
         let has_meetings = !seeds.is_empty();
         if has_meetings {
             seeds.extend(&indirect);
@@ -122,6 +122,7 @@ impl<'a> Calls<'a> {
     pub fn callee(&self, unit: usize, name: Option<&str>) -> Callee {
         let key = name.map(|name| key(self.units, unit, name));
         Callee {
+            meets_once: name.is_some_and(|name| MEETINGS.contains(&name)),
             meets: key.map_or(self.has_meetings, |key| self.meeting.contains(&key)),
             returns: key.is_none_or(|key| !self.never_returning.contains(&key)),
         }

@@ -25,6 +25,8 @@ pub(super) enum Stop {
 pub(super) struct Callee {
     /// Whether it can reach a wavefront function.
     pub meets: bool,
+    /// Whether it is a wavefront function itself.
+    pub meets_once: bool,
     pub returns: bool,
 }
 
@@ -37,6 +39,8 @@ pub(super) enum Tangle {
 struct Block {
     first_line: usize,
     meetings: Vec<usize>,
+    /// Whether the last of those is a wavefront function itself.
+    ends_together: bool,
 }
 
 enum Pending {
@@ -57,7 +61,8 @@ pub(super) fn order(
     live.iter().for_each(|node| is_live[node.index()] = true);
 
     let mut stops = Vec::new();
-    let mut pending = components(&graph, &live, None);
+    let outermost = components(&graph, &live, None).into_iter();
+    let mut pending = Vec::from_iter(outermost.map(Pending::Component));
     while let Some(next) = pending.pop() {
         let members = match next {
             Pending::Component(members) => members,
@@ -80,10 +85,33 @@ pub(super) fn order(
         let [header] = members.iter().copied().filter(is_entry).collect::<Vec<_>>()[..] else {
             return Err(Tangle::SideEntry(meeting));
         };
-        pending.push(Pending::Iteration(graph[header].first_line));
-        pending.extend(components(&graph, &members, Some(header)));
+        let body = components(&graph, &members, Some(header));
+        if !ends_together(&graph, &members, header, &body) {
+            pending.push(Pending::Iteration(graph[header].first_line));
+        }
+        pending.extend(body.into_iter().map(Pending::Component));
     }
     Ok(stops)
+}
+
+/// Whether each iteration of a loop passes the loop's last wavefront function, as in a reduction.
+/// The lanes then leave that together, and need not wait again.
+fn ends_together(
+    graph: &DiGraph<Block, ()>,
+    members: &[NodeIndex],
+    header: NodeIndex,
+    body: &[Vec<NodeIndex>],
+) -> bool {
+    let meets = |part: &&Vec<_>| {
+        part.iter()
+            .any(|&node: &NodeIndex| !graph[node].meetings.is_empty())
+    };
+    let Some(&[last]) = body.iter().find(meets).map(Vec::as_slice) else {
+        return false;
+    };
+    let others = Vec::from_iter(members.iter().copied().filter(|&node| node != last));
+    let can_skip_it = |part: &Vec<_>| part.len() > 1 && part.contains(&header);
+    graph[last].ends_together && !components(graph, &others, None).iter().any(can_skip_it)
 }
 
 /// The loops and single blocks among `nodes`, the last to run first, without the edges to `header`.
@@ -91,7 +119,7 @@ fn components(
     graph: &DiGraph<Block, ()>,
     nodes: &[NodeIndex],
     header: Option<NodeIndex>,
-) -> Vec<Pending> {
+) -> Vec<Vec<NodeIndex>> {
     let mut part = DiGraph::<NodeIndex, ()>::new();
     let inner: HashMap<_, _> = nodes.iter().map(|&it| (it, part.add_node(it))).collect();
     for from in nodes {
@@ -104,7 +132,7 @@ fn components(
     let members = |found: Vec<NodeIndex>| {
         let mut members: Vec<_> = found.into_iter().map(|node| part[node]).collect();
         members.sort();
-        Pending::Component(members)
+        members
     };
     kosaraju_scc(&part).into_iter().map(members).collect()
 }
@@ -118,6 +146,7 @@ fn graph(lines: &[Line<'_>], callee: impl Fn(Option<&str>) -> Callee) -> DiGraph
         let block = graph.add_node(Block {
             first_line,
             meetings,
+            ends_together: false,
         });
         after.map(|before| graph.add_edge(before, block, ()));
         block
@@ -132,9 +161,12 @@ fn graph(lines: &[Line<'_>], callee: impl Fn(Option<&str>) -> Callee) -> DiGraph
                 true
             }
             Line::Call(name) => {
-                let Callee { meets, returns } = callee(name);
-                graph[block].meetings.extend(meets.then_some(number));
-                if returns {
+                let callee = callee(name);
+                if callee.meets {
+                    graph[block].meetings.push(number);
+                    graph[block].ends_together = callee.meets_once;
+                }
+                if callee.returns {
                     continue;
                 }
                 false

@@ -8,6 +8,7 @@ pub(super) const PRELUDE: &str = concat!(
     include_str!("../../prelude/cooperation.h"),
     include_str!("../../prelude/atomics.h"),
     include_str!("../../prelude/maths.h"),
+    include_str!("../../prelude/undefined.h"),
     include_str!("../../prelude/vectors.h"),
     include_str!("../../prelude/narrow_floats.h"),
 );

@@ -198,6 +198,16 @@ fn describe(contents: &Contents, library: &[u8]) -> Option<Description> {
     Some(description)
 }
 
+/// Where a library's instructions lie.
+pub(crate) fn code_of(library: &[u8]) -> Option<Place> {
+    let file = Elf::parse(library).ok()?;
+    let (text, anchor) = (file.section_by_name(".text")?, file.symbol_by_name(ANCHOR)?);
+    Some(Place {
+        offset: text.address().wrapping_sub(anchor.address()) as isize,
+        bytes: text.size() as usize,
+    })
+}
+
 fn is_constant<'a>(section: &impl ObjectSection<'a>) -> bool {
     matches!(section.name(), Ok(".rodata" | ".data.rel.ro"))
 }

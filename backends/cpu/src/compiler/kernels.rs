@@ -77,6 +77,13 @@ pub(super) fn rewrite(source: &mut Source<'_>, is_optimised: bool) {
             }
             // One host thread runs a whole block, and one block at a time.
             "__shared__" => source.replace(index, "thread_local"),
+            // AMD's is a double.
+            "long"
+                if [source.before(index), source.word(index + 1)].contains(&"double")
+                    && !source.is_builtin(index) =>
+            {
+                source.replace(index, "");
+            }
             "warpSize" if is_operand_of_extreme(source, index) => {
                 source.replace(index, "::__hipcpu::as_operand(warpSize)");
             }

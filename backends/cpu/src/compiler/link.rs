@@ -26,7 +26,9 @@ pub(super) fn link(
     units: &[TranslationUnit],
 ) -> Result<(Vec<u8>, Contents), String> {
     let (objects, contents) = choose(driver, units)?;
-    contents.check_shared_memory()?;
+    contents
+        .check()
+        .map_err(|error| driver.without_folder(&error))?;
     let mut command = driver.toolchain.command();
     command.args([
         "-shared",

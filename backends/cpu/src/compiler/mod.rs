@@ -5,13 +5,16 @@
 
 mod additions;
 mod assembly;
+mod attributes;
 mod bounds_check;
 mod builtins;
 mod calls;
 mod driver;
 mod flow;
 mod headers;
+mod host_functions;
 pub(crate) mod image;
+mod ir;
 mod kernels;
 mod link;
 pub(crate) mod load_time;
@@ -24,6 +27,7 @@ mod options;
 mod steps;
 mod symbols;
 mod target;
+mod thread_local;
 mod tokens;
 mod toolchain;
 mod tracing;

@@ -13,7 +13,8 @@ use object::{
 use super::image::Build;
 use super::load_time;
 use super::symbols::{
-    BARRIER, BOUND, ENTRY_PREFIX, FORMAT_1_WAIT, LOOP_HEADER, MEET, OWN_PREFIX, STEP, TRACED_SUFFIX,
+    BARRIER, BOUND, ENTRY_PREFIX, FORMAT_1_WAIT, HOST_ONLY, LOOP_HEADER, MEETINGS, OWN_PREFIX,
+    PAUSE, STEP, TRACED_SUFFIX,
 };
 use crate::{MAX_SHARED_BYTES, SHARED_GAP_BYTES};
 
@@ -42,6 +43,8 @@ pub(super) struct Body {
     pub waits: bool,
     has_wavefront_functions: bool,
     has_volatile_accesses: bool,
+    /// The error for a host function that it reaches.
+    host_call: Option<String>,
     /// The symbol and size of each shared variable that it reaches.
     pub shared: Vec<(String, usize)>,
     /// The other thread-local symbols that it reaches, such as that of `threadIdx`.
@@ -111,15 +114,22 @@ impl Contents {
         for kernel in &mut self.kernels {
             let body = bodies.remove(&format!("{}{TRACED_SUFFIX}", kernel.name));
             let body = body.ok_or(UNREADABLE)?;
-            let shares = !body.shared.is_empty() || !self.dynamic_shared_arrays.is_empty();
-            if body.has_wavefront_functions || body.has_volatile_accesses && shares {
+            if body.has_wavefront_functions || body.has_volatile_accesses {
                 kernel.body = body;
             }
         }
         Ok(())
     }
 
-    pub fn check_shared_memory(&self) -> Result<(), String> {
+    /// Refuses kernels that AMD's compiler would.
+    pub fn check(&self) -> Result<(), String> {
+        if let Some(error) = self
+            .kernels
+            .iter()
+            .find_map(|kernel| kernel.body.host_call.clone())
+        {
+            return Err(error);
+        }
         match self
             .kernels
             .iter()
@@ -255,6 +265,7 @@ impl<'a, 'b> Reader<'a, 'b> {
 
     fn body(&self, runner: &Symbol<'a, 'b>) -> Option<Body> {
         let (mut own, mut shared, mut state) = (BTreeSet::new(), Vec::new(), Vec::new());
+        let mut host_call = None;
         for section in self.reached_from(runner.section_index()?)? {
             for symbol in self.symbols_by_section.get(&section).into_iter().flatten() {
                 let name = symbol.name().ok()?;
@@ -266,10 +277,15 @@ impl<'a, 'b> Reader<'a, 'b> {
                     }
                     (SymbolKind::Tls, true) => state.push(name.to_owned()),
                     (_, true) => drop(own.insert(name.trim_end_matches(TRACED_SUFFIX))),
+                    (_, false) if name.contains(HOST_ONLY) => {
+                        let text = CStr::from_bytes_until_nul(self.bytes(symbol, 0)?).ok()?;
+                        host_call.get_or_insert(text.to_string_lossy().into_owned());
+                    }
                     (_, false) => {}
                 }
             }
         }
+        let has = |names: &[&str]| names.iter().any(|name| own.contains(name));
         let is_old = own.contains(FORMAT_1_WAIT);
         Some(Body {
             build: if is_old {
@@ -278,11 +294,9 @@ impl<'a, 'b> Reader<'a, 'b> {
                 Build::Optimised
             },
             runner: runner.name().ok()?.to_owned(),
-            waits: is_old
-                || [BARRIER, MEET, STEP, LOOP_HEADER]
-                    .iter()
-                    .any(|name| own.contains(name)),
-            has_wavefront_functions: own.contains(MEET),
+            waits: is_old || has(&MEETINGS) || has(&[BARRIER, STEP, LOOP_HEADER, PAUSE]),
+            has_wavefront_functions: has(&MEETINGS),
+            host_call,
             has_volatile_accesses: own.contains(STEP),
             shared,
             state,

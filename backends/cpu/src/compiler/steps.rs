@@ -15,7 +15,7 @@ use super::object_file::Contents;
 use super::options::Options;
 use super::tokens::Source;
 use super::translation_unit::TranslationUnit;
-use super::{additions, kernels, members, unfused, unsupported};
+use super::{additions, attributes, host_functions, ir, kernels, members, unfused, unsupported};
 use crate::{MAX_SHARED_BYTES, SHARED_GAP_BYTES};
 
 const HOOKS: &str = include_str!("../../prelude/hooks.h");
@@ -28,7 +28,9 @@ const AMD_MACROS: [&str; 4] = [
 ];
 
 fn is_volatile_type(source: &Source<'_>, index: usize) -> bool {
-    source.word(index) == "volatile" && !source.before(index).contains("asm")
+    source.word(index) == "volatile"
+        && !source.before(index).contains("asm")
+        && !source.is_builtin(index)
 }
 
 /// The accesses to memory before which traced code calls a hook.
@@ -94,7 +96,7 @@ impl<'a, 'b> Steps<'a, 'b> {
         let has = |is_wanted: fn(&Source<'_>, usize) -> bool| {
             source.indices().any(|index| is_wanted(&source, index))
         };
-        let watch = if has(|it, index| it.word(index) == "__shared__") && has(is_volatile_type) {
+        let watch = if has(is_volatile_type) {
             Watch::Volatile
         } else {
             Watch::Nothing
@@ -202,16 +204,14 @@ impl<'a, 'b> Steps<'a, 'b> {
             .args((!warns).then_some("-w"))
             .args(["-x", "c++"])
             .arg(&self.source);
-        driver.run(command, "preprocessed.ii")
+        let preprocessed = driver.run(command, "preprocessed.ii")?;
+        in_one_spelling(&preprocessed, driver.toolchain.is_clang())
+            .map_err(|error| driver.without_folder(&error))
     }
 
     fn rewrite(&self, source: &mut Source<'_>, is_optimised: bool) -> Result<(), String> {
-        unsupported::check(source, self.driver.toolchain.is_clang())
-            .map_err(|error| self.driver.without_folder(&error))?;
+        unsupported::check(source).map_err(|error| self.driver.without_folder(&error))?;
         kernels::rewrite(source, is_optimised);
-        // g++ does not know these, and their counts are meant for a GPU.
-        source.drop_pragmas("#pragma unroll");
-        source.drop_pragmas("#pragma nounroll");
         Ok(())
     }
 
@@ -221,16 +221,48 @@ impl<'a, 'b> Steps<'a, 'b> {
         flags: &[String],
         output: &str,
     ) -> Result<Vec<u8>, String> {
-        let mut command = self.driver.toolchain.command();
-        command
-            .args(self.driver.toolchain.code_flags())
-            .args(&self.options.compiler)
-            .args(flags)
-            .args(self.has_warned.then_some("-w"))
-            .arg(self.driver.write("rewritten.ii", &source.edited())?);
+        let (toolchain, is_quiet) = (self.driver.toolchain, self.has_warned);
         self.has_warned = true;
-        self.driver.run(command, output)
+        let command = |input: PathBuf| {
+            let mut command = toolchain.command();
+            (command.args(toolchain.code_flags()))
+                .args(&self.options.compiler)
+                .args(flags)
+                .args(is_quiet.then_some("-w"))
+                .arg(input);
+            command
+        };
+        let mut first = command(self.driver.write("rewritten.ii", &source.edited())?);
+        if !toolchain.is_clang() {
+            return self.driver.run(first, output);
+        }
+        first.args([
+            "-Qunused-arguments",
+            "-S",
+            "-emit-llvm",
+            "-Xclang",
+            "-disable-llvm-passes",
+        ]);
+        let unedited = self.driver.run(first, "unedited.ll")?;
+        let edited = ir::edit(&String::from_utf8_lossy(&unedited));
+        let mut second = command(self.driver.write("edited.ll", edited.as_bytes())?);
+        second.arg("-Qunused-arguments");
+        self.driver.run(second, output)
     }
+}
+
+/// Leaves `__global__`, `__shared__` and `__launch_bounds__` as the only words of HIP in a source.
+fn in_one_spelling(preprocessed: &[u8], is_clang: bool) -> Result<Vec<u8>, String> {
+    let mut source = Source::after(PRELUDE_END, preprocessed);
+    let marks_functions = |(_, pragma): &(_, &str)| {
+        pragma.contains("force_cuda_host_device") || pragma.starts_with("clang attribute")
+    };
+    let is_all_on_device = source.pragmas().iter().any(marks_functions);
+    attributes::rewrite(&mut source, is_clang)?;
+    let text = source.edited();
+    let mut source = Source::after(PRELUDE_END, &text);
+    host_functions::rewrite(&mut source, is_all_on_device);
+    Ok(source.edited())
 }
 
 /// Returns the path of the main file.

@@ -7,14 +7,20 @@ pub(super) const BOUND: &str = "__hipcpu_bound";
 /// The library's exported function, which returns the calling thread's [`DYNAMIC_SHARED`].
 pub(crate) const ANCHOR: &str = "__hipcpu_anchor";
 pub(super) const DYNAMIC_SHARED: &str = "__hipcpu_dynamic_shared";
+/// A constant in each function that is for the host alone.
+pub(super) const HOST_ONLY: &str = "__hipcpu_host_only";
+/// Starts the functions that cast a float to a 64-bit integer as AMD does.
+pub(super) const WIDE_CAST_PREFIX: &str = "__hipcpu_cast_";
 /// It ends the launch.
 pub(super) const NEVER_CALLED: &str = "__cxa_pure_virtual";
 
 pub(super) const BARRIER: &str = "__hipcpu_barrier";
-pub(super) const MEET: &str = "__hipcpu_meet";
+/// The wavefront functions end in one of these.
+pub(super) const MEETINGS: [&str; 2] = ["__hipcpu_meet", "__hipcpu_shuffle"];
+pub(super) const PAUSE: &str = "__hipcpu_pause";
 pub(super) const STEP: &str = "__hipcpu_step";
 pub(super) const LOOP_HEADER: &str = "__hipcpu_turn";
-/// Objects of format 1 have this in place of the four above.
+/// Objects of format 1 have this in place of those above.
 pub(super) const FORMAT_1_WAIT: &str = "__hipcpu_wait";
 
 pub(super) const TSAN_PREFIX: &str = "__tsan_";

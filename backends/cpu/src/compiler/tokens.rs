@@ -8,7 +8,11 @@ struct Token {
     bytes: Range<usize>,
     /// The other bracket of a pair, or the token itself.
     partner: usize,
+    is_builtin: bool,
 }
+
+/// In the paths of the headers that the CPU device and hip-compile supply.
+const BUILTIN_FOLDERS: [&str; 2] = ["/builtin/", "/__hip_rs/"];
 
 pub(super) struct Source<'a> {
     text: &'a [u8],
@@ -27,17 +31,21 @@ impl<'a> Source<'a> {
             edits: Vec::new(),
         };
         let mut at = find(text, marker.as_bytes()).map_or(0, |start| start + marker.len());
-        let mut open = Vec::new();
+        let (mut open, mut is_builtin) = (Vec::new(), false);
         while let Some(&first) = text.get(at) {
             let bytes = at..at + token_length(&text[at..]);
             at = bytes.end;
             if text[bytes.clone()].starts_with(b"#pragma") {
                 source.pragmas.push(bytes);
+            } else if text[bytes.clone()].starts_with(b"# ") {
+                let is_in = |folder: &&str| find(&text[bytes.clone()], folder.as_bytes()).is_some();
+                is_builtin = BUILTIN_FOLDERS.iter().any(is_in);
             } else if first != b'#' && !first.is_ascii_whitespace() {
                 let index = source.tokens.len();
                 source.tokens.push(Token {
                     bytes,
                     partner: index,
+                    is_builtin,
                 });
                 if b"([{".contains(&first) {
                     open.push(index);
@@ -71,6 +79,10 @@ impl<'a> Source<'a> {
     pub fn is_name(&self, index: usize) -> bool {
         self.word(index)
             .starts_with(|first: char| first.is_alphabetic() || first == '_')
+    }
+
+    pub fn is_builtin(&self, index: usize) -> bool {
+        self.tokens.get(index).is_some_and(|token| token.is_builtin)
     }
 
     pub fn partner(&self, index: usize) -> usize {
@@ -114,16 +126,17 @@ impl<'a> Source<'a> {
 
     /// `file:line`, from the nearest line marker.
     pub fn location(&self, index: usize) -> String {
-        let earlier = String::from_utf8_lossy(&self.text[..self.tokens[index].bytes.start]);
-        let located = earlier
-            .split('\n')
-            .rev()
-            .enumerate()
-            .find_map(|(distance, line)| {
-                let (number, rest) = line.strip_prefix("# ")?.split_once(" \"")?;
-                let line = (number.parse::<usize>().ok()? + distance).saturating_sub(1);
-                Some(format!("{}:{line}", rest.rsplit_once('"')?.0))
-            });
+        self.location_of_byte(self.tokens[index].bytes.start)
+    }
+
+    pub fn location_of_byte(&self, offset: usize) -> String {
+        let earlier = self.text[..offset].rsplit(|&byte| byte == b'\n');
+        let located = earlier.enumerate().find_map(|(distance, line)| {
+            let line = String::from_utf8_lossy(line.strip_prefix(b"# ")?);
+            let (number, rest) = line.split_once(" \"")?;
+            let line = (number.parse::<usize>().ok()? + distance).saturating_sub(1);
+            Some(format!("{}:{line}", rest.rsplit_once('"')?.0))
+        });
         located.unwrap_or_default()
     }
 
@@ -143,11 +156,30 @@ impl<'a> Source<'a> {
         }
     }
 
-    pub fn drop_pragmas(&mut self, start: &str) {
-        let found = (self.pragmas.iter())
-            .filter(|token| self.text[token.start..token.end].starts_with(start.as_bytes()));
-        self.edits
-            .extend(found.map(|bytes| (bytes.clone(), String::new())));
+    pub fn insert_before(&mut self, index: usize, text: &str) {
+        if let Some(token) = self.tokens.get(index) {
+            let place = token.bytes.start..token.bytes.start;
+            self.edits.push((place, format!(" {text} ")));
+        }
+    }
+
+    /// The offset of each pragma, and what follows the word `pragma`.
+    pub fn pragmas(&self) -> Vec<(usize, &'a str)> {
+        let text = |bytes: &Range<usize>| {
+            str::from_utf8(&self.text[bytes.start + "#pragma".len()..bytes.end])
+        };
+        let pragmas = self.pragmas.iter();
+        pragmas
+            .map(|bytes| (bytes.start, text(bytes).unwrap_or_default().trim()))
+            .collect()
+    }
+
+    pub fn drop_pragmas(&mut self, starts: &[&str]) {
+        for (bytes, (_, text)) in self.pragmas.iter().zip(self.pragmas()) {
+            if starts.iter().any(|start| text.starts_with(start)) {
+                self.edits.push((bytes.clone(), String::new()));
+            }
+        }
     }
 
     pub fn edited(mut self) -> Vec<u8> {

@@ -1,16 +1,20 @@
 //! Finds the host's C++ compiler.
 
-use std::env;
 use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::time::SystemTime;
+use std::{env, iter};
 
 use hip_compile::process::TOOL_VARIABLES;
 
-const ADVICE: &str = "Install g++ 12 or later, or clang++ (`apt install g++`, `dnf install gcc-c++` \
-                      or `pacman -S gcc`), or set CXX to the compiler's path.";
+const ADVICE: &str = "Install clang++ 17 or later, or else g++ 12 or later (`apt install clang` or \
+                      `dnf install clang`), or set CXX to the compiler's path.";
+/// Earlier versions have no arithmetic on `__bf16`.
+const OLDEST_CLANG: u32 = 17;
+/// Where ROCm has its clang++, from the root of an install.
+const IN_ROCM: [&str; 2] = ["llvm/bin/clang++", "lib/llvm/bin/clang++"];
 
 pub(super) struct Toolchain {
     /// The program and the arguments that CXX and CXXFLAGS give it.
@@ -39,12 +43,40 @@ impl Toolchain {
 
     fn find() -> Result<Self, String> {
         match env::var("CXX").unwrap_or_default().trim() {
-            "" => Self::probe("c++").or_else(|cause| {
-                let others = ["g++", "clang++"].into_iter().map(Self::probe);
-                others.flatten().next().ok_or(cause)
+            "" => Self::recent_clang().map(Ok).unwrap_or_else(|| {
+                Self::probe("c++").or_else(|cause| {
+                    let others = ["g++", "clang++"].into_iter().map(Self::probe);
+                    others.flatten().next().ok_or(cause)
+                })
             }),
             command => Self::probe(command),
         }
+    }
+
+    /// It reads a source as AMD's compiler does, and has its vector types.
+    fn recent_clang() -> Option<Self> {
+        let numbered = (OLDEST_CLANG..OLDEST_CLANG + 24)
+            .rev()
+            .map(|major| format!("clang++-{major}"));
+        let on_path = iter::once("clang++".to_owned())
+            .chain(numbered)
+            .flat_map(which::which_global);
+        let rocm = iter::once_with(hip_discovery::find).flatten();
+        let in_rocm = rocm.flat_map(|install| IN_ROCM.map(|name| install.root().join(name)));
+        let programs = on_path.chain(in_rocm).filter(|program| program.is_file());
+        let mut found = programs.filter_map(|program| Self::probe(program.to_str()?).ok());
+        found.find(|clang| clang.clang_version() >= Some(OLDEST_CLANG) && clang.finds_runtime())
+    }
+
+    fn clang_version(&self) -> Option<u32> {
+        let (_, version) = self.identity.split_once("clang version ")?;
+        version.split('.').next()?.parse().ok()
+    }
+
+    /// Whether it can link. A clang++ that came in an archive may not find the C runtime.
+    fn finds_runtime(&self) -> bool {
+        let path = self.answer("-print-file-name=libgcc.a");
+        path.is_ok_and(|path| Path::new(path.trim()).is_absolute())
     }
 
     /// `command` is a path, or else words such as `ccache g++`.
@@ -59,7 +91,8 @@ impl Toolchain {
             words: words.map(str::to_owned).collect(),
             identity: String::new(),
         };
-        let version = (toolchain.version()).map_err(|error| format!("`{command}` {error}"))?;
+        let version =
+            (toolchain.answer("--version")).map_err(|error| format!("`{command}` {error}"))?;
         let version = version.lines().next().unwrap_or_default();
         toolchain.identity = format!(
             "{} {version} {:?} {:?}",
@@ -76,12 +109,12 @@ impl Toolchain {
         words.take_while(|word| !word.to_string_lossy().starts_with('-'))
     }
 
-    fn version(&self) -> Result<String, String> {
+    fn answer(&self, question: &str) -> Result<String, String> {
         let mut command = self.command();
         (TOOL_VARIABLES
             .iter()
             .fold(&mut command, Command::env_remove))
-        .arg("--version")
+        .arg(question)
         .stdout(Stdio::piped())
         .stderr(Stdio::null());
         let mut child = command
@@ -133,7 +166,8 @@ impl Toolchain {
             "-fno-exceptions",
             "-fno-rtti",
             "-fno-threadsafe-statics",
-            "-fno-stack-protector",
+            // An overrun of a local array ends the kernel, and not its caller.
+            "-fstack-protector-strong",
             "-fno-math-errno",
             "-fno-trapping-math",
             "-ffp-contract=off",
@@ -147,7 +181,7 @@ impl Toolchain {
             "-fdata-sections",
         ];
         let own: &[&str] = if self.is_clang() {
-            &["-Wno-unknown-attributes", "-Wno-pass-failed"]
+            &["-Wno-unknown-attributes", "-Wno-pass-failed", "-Wno-psabi"]
         } else {
             // Merged functions would blur which symbol an entry names.
             &[
@@ -155,6 +189,9 @@ impl Toolchain {
                 "-fno-extern-tls-init",
                 "-Wno-attributes",
                 "-Wno-psabi",
+                // See prelude/undefined.h.
+                "-fsanitize=float-cast-overflow,shift-exponent,builtin",
+                "-fno-sanitize-recover=float-cast-overflow,shift-exponent,builtin",
             ]
         };
         // libgcc's atomics for AArch64 come with a constructor.
@@ -193,12 +230,12 @@ impl Toolchain {
         ]
     }
 
-    /// For a call where a cast or an index is out of range.
+    /// For a call where a cast or an index is out of range, or a pointer is misaligned.
     pub fn ubsan_flag(&self) -> &'static str {
         if self.is_clang() {
-            "-fsanitize=float-cast-overflow,array-bounds"
+            "-fsanitize=float-cast-overflow,array-bounds,alignment"
         } else {
-            "-fsanitize=float-cast-overflow,bounds"
+            "-fsanitize=bounds,alignment"
         }
     }
 

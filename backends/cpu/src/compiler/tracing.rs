@@ -11,11 +11,11 @@ use std::fmt::Write;
 use super::assembly::{self, Assembly, CONSTRUCTOR_SECTION, Line, Symbol};
 use super::calls::{Calls, does_work, is_volatile_hook};
 use super::flow::{self, Stop, Tangle};
-use super::mark;
 use super::symbols::{
     ANCHOR, DYNAMIC_SHARED, HOOK_PREFIX, LOOP_HEADER, OWN_PREFIX, RUNNER_PREFIX, TRACED_SUFFIX,
     TSAN_PREFIX, UBSAN_PREFIX,
 };
+use super::{mark, thread_local};
 
 /// The C functions that the checks must see.
 const WATCHED: [&str; 13] = [
@@ -67,9 +67,17 @@ impl Tracer<'_> {
             );
         }
 
+        let is_register_free = thread_local::is_register_free(self.units);
+        let shortcuts = is_register_free
+            .then(|| thread_local::edits(unit))
+            .unwrap_or_default();
         let mut edited = String::new();
         let mut push = |text: &str| self.push(unit, text, &mut edited);
         for (index, (&text, &line)) in unit.text.iter().zip(&unit.lines).enumerate() {
+            if let Some(shortcut) = shortcuts.get(&index) {
+                push(shortcut);
+                continue;
+            }
             let rank = ranks.get(&index).copied();
             let own_mark = || {
                 let origin = unit.origins[index];
@@ -143,7 +151,11 @@ impl Tracer<'_> {
     /// What a call of `name` calls instead, if anything.
     fn redirect<'n>(&self, name: &'n str) -> Option<Cow<'n, str>> {
         let hook = |name: &str| Some(format!("{HOOK_PREFIX}{name}").into());
-        if let Some(check) = name.strip_prefix(UBSAN_PREFIX) {
+        // Those that end the kernel are in every build, under their own names.
+        if let Some(check) = name
+            .strip_prefix(UBSAN_PREFIX)
+            .filter(|_| !name.ends_with("_abort"))
+        {
             return hook(check);
         }
         let Some(event) = name.strip_prefix(TSAN_PREFIX) else {

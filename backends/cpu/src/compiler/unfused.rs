@@ -13,10 +13,6 @@ pub(super) fn rewrite(source: &mut Source<'_>) {
         let before_body = match source.word(index) {
             "do" => index,
             "for" | "while" => source.partner(index + 1),
-            "optimize" | "__optimize__" if is_attribute(source, index) => {
-                source.replace(index, "ignored");
-                continue;
-            }
             word if labels.contains(word) && is_label(source, index) => {
                 source.insert_after(index + 1, "::__hipcpu::kept_statement();");
                 continue;
@@ -36,15 +32,6 @@ pub(super) fn rewrite(source: &mut Source<'_>) {
             source.insert_after(last, "::__hipcpu::kept_statement();");
         }
     }
-    source.drop_pragmas("#pragma GCC optimize");
-}
-
-fn is_attribute(source: &Source<'_>, index: usize) -> bool {
-    let before = [3, 2, 1].map(|distance| source.word(index.wrapping_sub(distance)));
-    matches!(
-        before,
-        ["__attribute__", "(", "("] | ["[" | ",", "gnu", "::"]
-    )
 }
 
 /// Only one among the statements of a block, as a second statement must fit behind it.

@@ -10,7 +10,7 @@ const GPU_BUILTINS: [&str; 5] = [
     "__ocml_",
 ];
 
-pub(super) fn check(source: &Source<'_>, is_clang: bool) -> Result<(), String> {
+pub(super) fn check(source: &Source<'_>) -> Result<(), String> {
     for index in source.indices() {
         let word = source.word(index);
         let problem = match word {
@@ -21,9 +21,8 @@ pub(super) fn check(source: &Source<'_>, is_clang: bool) -> Result<(), String> {
                 "the CPU device cannot run a GPU's inline assembly".to_owned()
             }
             "__hipcpu_texture" => "the CPU device has no textures or surfaces".to_owned(),
-            // g++ would ignore the attribute and leave a scalar.
-            "ext_vector_type" | "__ext_vector_type__" if !is_clang => {
-                format!("on the CPU device, {word} needs clang++: set CXX=clang++")
+            _ if word.starts_with("__builtin_ia32_") || word.starts_with("__builtin_cpu_") => {
+                format!("{word} is a builtin of the host's processor, which no GPU has")
             }
             _ => continue,
         };

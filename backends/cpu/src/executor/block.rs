@@ -2,13 +2,16 @@
 
 use std::cell::RefCell;
 use std::ffi::CStr;
-use std::{ptr, slice};
+use std::ptr;
 
-use super::fiber::{Fiber, Stacks};
+use super::fiber::Fiber;
 use super::interface::{Request, Span, WaitKind};
-use super::lanes::{self, State};
+use super::lanes::{Wavefront, lanes_of};
 use super::library::Entry;
 use super::problem::{Cause, Problem};
+use super::spin::{Launch, Spinner};
+use super::stack::Stacks;
+use super::watchdog;
 use crate::checks::{Checker, Thread};
 use crate::compiler::image::Build;
 use crate::compiler::mark::Mark;
@@ -16,25 +19,45 @@ use crate::compiler::mark::Mark;
 /// After this many cross-lane operations a wavefront lets the next one run, which it may be waiting for.
 const TIME_SLICE: usize = 1024;
 
-pub(super) struct Scheduler<'a> {
-    entry: &'a Entry,
-    checker: Option<&'a RefCell<Checker>>,
-    stacks: Stacks,
-    fibers: Vec<Fiber>,
-    states: Vec<State>,
-}
-
 /// A cause, and the number of its thread within those that were run.
 type Stop = (Cause, Option<usize>);
 
+/// It is not to be used again after a problem.
+pub(super) struct Scheduler<'a> {
+    entry: &'a Entry,
+    launch: &'a dyn Launch,
+    checker: Option<&'a RefCell<Checker>>,
+    stacks: Stacks,
+    fibers: Vec<Fiber>,
+    spans: Vec<Span>,
+    wavefronts: Vec<Wavefront>,
+    /// The last thread that has given way in a spin during this round, and where.
+    spinning: Option<(usize, Place)>,
+}
+
+/// Where in the source a thread made a request.
+#[derive(Clone, Copy)]
+struct Place {
+    mark: Option<Mark>,
+    line: u32,
+}
+
 impl<'a> Scheduler<'a> {
-    pub fn new(entry: &'a Entry, checker: Option<&'a RefCell<Checker>>, stacks: usize) -> Self {
+    pub fn new(
+        entry: &'a Entry,
+        launch: &'a dyn Launch,
+        checker: Option<&'a RefCell<Checker>>,
+        stacks: usize,
+    ) -> Self {
         Self {
             entry,
+            launch,
             checker,
             stacks: Stacks::borrow(stacks, entry.code.build.is_traced()),
             fibers: Vec::new(),
-            states: Vec::new(),
+            spans: Vec::new(),
+            wavefronts: Vec::new(),
+            spinning: None,
         }
     }
 
@@ -44,72 +67,60 @@ impl<'a> Scheduler<'a> {
     /// The kernel and what `span` points to belong together.
     pub unsafe fn run(&mut self, span: Span) -> Result<(), Problem> {
         let code = &self.entry.code;
-        // SAFETY: as the caller promises.
-        let outcome = unsafe {
-            if code.waits {
-                self.run_together(span)
-            } else if code.build.is_traced() {
-                (threads_of(span).enumerate()).try_for_each(|(number, thread)| {
-                    self.run_alone(thread)
-                        .map_err(|cause| (cause, Some(number)))
-                })
-            } else {
-                self.run_alone(span).map_err(|cause| (cause, None))
+        let is_loop = !code.waits && !code.build.is_traced();
+        self.spans.clear();
+        match is_loop {
+            true => self.spans.push(span),
+            false => self.spans.extend(threads_of(span)),
+        }
+        watchdog::restart(&self.entry.library);
+        let together = if code.waits { self.spans.len() } else { 1 };
+        for first in (0..self.spans.len()).step_by(together) {
+            let outcome = (self.start(first, together)).and_then(|()| self.finish());
+            outcome.map_err(|(cause, number)| Problem {
+                cause,
+                thread: (number.filter(|_| !is_loop))
+                    .map(|number| Thread::new(span.first_block, first + number, span.block_size)),
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Makes `count` fibers ready to run the spans from `first` on.
+    fn start(&mut self, first: usize, count: usize) -> Result<(), Stop> {
+        let (runner, is_traced) = (self.entry.runner, self.entry.code.build.is_traced());
+        while self.fibers.len() < count {
+            let stack = (self.stacks.take()).map_err(|error| (Cause::NoStack(error), None))?;
+            // SAFETY: the entry keeps its library loaded, and outlives the scheduler.
+            self.fibers
+                .push(unsafe { Fiber::new(stack, runner, is_traced) });
+        }
+        let size = self.spans[first].wavefront_size;
+        let groups = self.spans[first..first + count].chunks(size as usize);
+        (self.wavefronts).resize_with(groups.len(), || Wavefront::new(size));
+        for (wavefront, spans) in self.wavefronts.iter_mut().zip(groups) {
+            wavefront.ready = u64::MAX >> (64 - spans.len());
+            for (reply, span) in wavefront.replies.iter_mut().zip(spans) {
+                *reply = ptr::from_ref(span).expose_provenance() as u64;
             }
-        };
-        outcome.map_err(|(cause, number)| Problem {
-            cause,
-            thread: number.map(|number| Thread::new(span.first_block, number, span.block_size)),
-        })
-    }
-
-    /// # Safety
-    /// As for [`run`](Self::run).
-    unsafe fn start(&mut self, span: Span) -> Result<Fiber, Cause> {
-        // SAFETY: the caller vouches for both, and the fiber ends within `run`.
-        unsafe { self.stacks.start(self.entry.runner, span) }.map_err(Cause::NoStack)
-    }
-
-    /// # Safety
-    /// As for [`run`](Self::run).
-    unsafe fn run_alone(&mut self, span: Span) -> Result<(), Cause> {
-        // SAFETY: as the caller promises.
-        let mut fiber = unsafe { self.start(span) }?;
-        let mut state = [State::Ready(0)];
-        let mut outcome = Ok(());
-        while outcome.is_ok() && matches!(state, [State::Ready(_)]) {
-            outcome = advance(slice::from_mut(&mut fiber), &mut state, self.entry);
         }
-        self.stacks.reclaim(fiber);
-        outcome.map_err(|(cause, _)| cause)?;
-        matches!(state, [State::Ended])
-            .then_some(())
-            .ok_or(Cause::UnexpectedWait)
+        Ok(())
     }
 
-    /// # Safety
-    /// As for [`run`](Self::run).
-    unsafe fn run_together(&mut self, span: Span) -> Result<(), Stop> {
-        let started = threads_of(span).try_for_each(|thread| {
-            // SAFETY: as the caller promises.
-            let fiber = unsafe { self.start(thread) }.map_err(|cause| (cause, None))?;
-            self.fibers.push(fiber);
-            self.states.push(State::Ready(0));
-            Ok(())
-        });
-        let outcome = started.and_then(|()| self.finish(span.wavefront_size as usize));
-        self.states.clear();
-        while let Some(fiber) = self.fibers.pop() {
-            self.stacks.reclaim(fiber);
-        }
-        outcome
+    fn wavefront_size(&self) -> usize {
+        self.spans[0].wavefront_size as usize
     }
 
-    fn finish(&mut self, wavefront: usize) -> Result<(), Stop> {
+    fn finish(&mut self) -> Result<(), Stop> {
+        let mut spinner = Spinner::default();
         loop {
             let mut have_all_stopped = true;
-            for first in (0..self.states.len()).step_by(wavefront) {
-                have_all_stopped &= self.run_wavefront(first, wavefront)?;
+            for number in 0..self.wavefronts.len() {
+                have_all_stopped &= self.run_wavefront(number)?;
+            }
+            if let Some((thread, place)) = self.spinning.take() {
+                (spinner.give_way(self.launch, || place.to_words()))
+                    .map_err(|cause| (cause, Some(thread)))?;
             }
             if have_all_stopped && !self.release_barrier()? {
                 return Ok(());
@@ -118,77 +129,131 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Gives a wavefront a time slice. True if each lane has ended or is at a barrier.
-    fn run_wavefront(&mut self, first: usize, size: usize) -> Result<bool, Stop> {
-        let threads = first..self.states.len().min(first + size);
-        let (fibers, lanes) = (&mut self.fibers[threads.clone()], &mut self.states[threads]);
+    fn run_wavefront(&mut self, number: usize) -> Result<bool, Stop> {
+        let first = number * self.wavefront_size();
         for _ in 0..TIME_SLICE {
-            advance(fibers, lanes, self.entry)
-                .map_err(|(cause, lane)| (cause, Some(first + lane)))?;
-            if lanes.iter().any(|lane| matches!(lane, State::Ready(_))) {
-                break;
+            self.advance(number, first)?;
+            let lanes = &mut self.wavefronts[number];
+            if lanes.ready != 0 || lanes.at_operation == 0 {
+                return Ok(lanes.ready == 0);
             }
             let active = match self.entry.code.build {
-                Build::Optimised if lanes::any_at_cross_lane(lanes) => {
-                    return Err((Cause::UnexpectedWait, None));
-                }
-                Build::Optimised => 0,
-                Build::Format1 => lanes::deepest(lanes),
-                // SAFETY: a lane that is resumed gets a new state.
-                Build::Traced | Build::Checked => unsafe { lanes::earliest(lanes) },
+                _ if !self.entry.code.waits => return Err((Cause::UnexpectedWait, None)),
+                Build::Optimised => return Err((Cause::UnexpectedWait, None)),
+                Build::Format1 => lanes.deepest(),
+                // SAFETY: both are traced.
+                Build::Traced | Build::Checked => unsafe { lanes.earliest() },
             };
-            if active == 0 {
-                return Ok(true);
-            }
-            // SAFETY: no lane has been resumed since it gave its state.
-            let kind = unsafe { lanes::execute(lanes, active) }.map_err(|reason| {
+            let kind = lanes.execute(active).map_err(|reason| {
                 let (reason, place) = (Some(reason), None);
                 (Cause::Abort { reason, place }, None)
             })?;
             if let (WaitKind::WavefrontBarrier, Some(checker)) = (kind, self.checker) {
-                checker
-                    .borrow_mut()
-                    .order
-                    .pass_wavefront_barrier(first, active);
+                (checker.borrow_mut().order).pass_wavefront_barrier(first, active);
             }
         }
         Ok(false)
     }
 
+    /// Resumes each lane of a wavefront that is ready. `first` is the number of its first thread.
+    ///
+    /// As the only place that does, it gets the switch inlined. With no call in between, each thread
+    /// returns along the calls that the one before it made, and the processor predicts that.
+    #[inline(never)]
+    fn advance(&mut self, number: usize, first: usize) -> Result<(), Stop> {
+        let (lanes, fibers) = (&mut self.wavefronts[number], &mut self.fibers[first..]);
+        for lane in lanes_of(std::mem::take(&mut lanes.ready)) {
+            // SAFETY: `start` gave an idle fiber its span, and the first trap ends the scheduler.
+            let suspension = unsafe { fibers[lane].resume(lanes.replies[lane]) }
+                .map_err(|trap| (trap.into(), Some(first + lane)))?;
+            let Some(request) = suspension.request else {
+                continue;
+            };
+            // SAFETY: the thread has just made the request, and waits until it is resumed.
+            unsafe {
+                match request.as_ref() {
+                    request if request.kind == WaitKind::Abort => {
+                        return Err((abort(request, self.entry), Some(first + lane)));
+                    }
+                    request if request.kind == WaitKind::Spin => {
+                        lanes.ready |= 1 << lane;
+                        self.spinning = Some((first + lane, Place::of(request, self.entry)));
+                    }
+                    request => lanes.suspend(lane, request, suspension.path),
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Lets the block through the barrier that its threads wait at. False if they have all ended.
     fn release_barrier(&mut self) -> Result<bool, Stop> {
         let (mut first, mut arrived, mut votes) = (None, 0, 0);
-        for (number, state) in self.states.iter().enumerate() {
-            if let State::Waiting(wait) = state
-                && first.get_or_insert((number, wait.request)).1.line == wait.request.line
-            {
-                arrived += 1;
-                votes += wait.request.value;
+        for (number, lanes) in self.wavefronts.iter().enumerate() {
+            for lane in lanes_of(lanes.at_barrier) {
+                let line = lanes.operands[lane];
+                if first.get_or_insert((number, lane, line)).2 == line {
+                    arrived += 1;
+                    votes += lanes.values[lane];
+                }
             }
         }
-        let (Some((number, request)), threads) = (first, self.states.len()) else {
+        let (Some((number, lane, _)), threads) = (first, self.spans.len()) else {
             return Ok(false);
         };
-        if arrived < threads {
-            // SAFETY: its thread still waits.
-            let place = unsafe { place_of(&request, self.entry) };
-            let place = place.map_or_else(
-                || format!("on line {}", request.line),
-                |place| format!("at {place}"),
-            );
-            return Err((
-                Cause::Barrier {
-                    place,
-                    arrived,
-                    threads,
-                },
-                Some(number),
-            ));
+        if !self.entry.code.waits {
+            return Err((Cause::UnexpectedWait, None));
         }
-        self.states.fill(State::Ready(votes));
+        if let Some(request) = (self.wavefronts[number].request(lane)).filter(|_| arrived < threads)
+        {
+            // SAFETY: its thread still waits.
+            let place = unsafe { Place::of(request, self.entry) }.to_words();
+            let cause = Cause::Barrier {
+                place,
+                arrived,
+                threads,
+            };
+            return Err((cause, Some(number * self.wavefront_size() + lane)));
+        }
+        for lanes in &mut self.wavefronts {
+            lanes.ready = std::mem::take(&mut lanes.at_barrier);
+            lanes.replies.fill(votes);
+        }
         if let Some(checker) = self.checker {
             checker.borrow_mut().order.pass_barrier();
         }
         Ok(true)
+    }
+}
+
+impl Drop for Scheduler<'_> {
+    fn drop(&mut self) {
+        while let Some(fiber) = self.fibers.pop() {
+            self.stacks.put_back(fiber.into_stack());
+        }
+    }
+}
+
+impl Place {
+    /// # Safety
+    /// A thread of `entry` waits with this request, and the place is used while `entry` is loaded.
+    #[cold]
+    unsafe fn of(request: &Request, entry: &Entry) -> Self {
+        // SAFETY: the frame is of traced code, and stays while its thread waits.
+        let marks =
+            (entry.code.build.is_traced()).then(|| unsafe { Mark::callers_of(request.frame) });
+        Self {
+            mark: marks.and_then(|mut marks| marks.find(|mark| !mark.is_in_prelude())),
+            line: request.line,
+        }
+    }
+
+    fn to_words(self) -> String {
+        match (self.mark, self.line) {
+            (Some(mark), _) => format!("at {mark}"),
+            (None, 0) => "at an unknown line".to_owned(),
+            (None, line) => format!("on line {line}"),
+        }
     }
 }
 
@@ -205,56 +270,17 @@ fn threads_of(span: Span) -> impl Iterator<Item = Span> {
     })
 }
 
-/// Resumes each thread that is ready. An error has the index of the thread.
-///
-/// As the only place that does, it gets the switch inlined. With no call in between, each thread
-/// returns along the calls that the one before it made, and the processor predicts that.
-#[inline(never)]
-fn advance(
-    fibers: &mut [Fiber],
-    states: &mut [State],
-    entry: &Entry,
-) -> Result<(), (Cause, usize)> {
-    for (index, (fiber, state)) in fibers.iter_mut().zip(states).enumerate() {
-        if let State::Ready(reply) = *state {
-            *state = match fiber.resume(reply).map_err(|trap| (trap.into(), index))? {
-                None => State::Ended,
-                Some(wait) if wait.request.kind == WaitKind::Abort => {
-                    // SAFETY: the thread has just made the request.
-                    return Err((unsafe { abort(&wait.request, entry) }, index));
-                }
-                Some(wait) if wait.request.kind == WaitKind::Spin => State::Ready(0),
-                Some(wait) => State::Waiting(wait),
-            };
-        }
-    }
-    Ok(())
-}
-
 /// # Safety
 /// A thread of `entry` waits with this request to abort.
 #[cold]
 unsafe fn abort(request: &Request, entry: &Entry) -> Cause {
     let reason = ptr::with_exposed_provenance::<std::ffi::c_char>(request.value as usize);
-    // SAFETY: the prelude passes null or a literal, and the caller vouches for the rest.
+    // SAFETY: the prelude passes null or a C string, and the caller vouches for the rest.
     unsafe {
         Cause::Abort {
             reason: (!reason.is_null())
                 .then(|| CStr::from_ptr(reason).to_string_lossy().into_owned()),
-            place: place_of(request, entry),
+            place: Place::of(request, entry).mark.map(|mark| mark.to_string()),
         }
     }
-}
-
-/// `file:line` of a request, which only checked code tells.
-///
-/// # Safety
-/// A thread of `entry` waits with this request.
-unsafe fn place_of(request: &Request, entry: &Entry) -> Option<String> {
-    // SAFETY: the frame is of traced code, and stays while its thread waits.
-    let marks =
-        (entry.code.build == Build::Checked).then(|| unsafe { Mark::callers_of(request.frame) });
-    marks?
-        .find(|mark| !mark.is_in_prelude())
-        .map(|mark| mark.to_string())
 }

@@ -19,17 +19,22 @@ pub(super) enum WaitKind {
     WavefrontBarrier,
     /// It never goes on. The value is null or a C string with the reason.
     Abort,
-    /// It has long been at one atomic, and can go on once the others have run.
+    /// It has often looked at an atomic or a volatile, and can go on once the others have run.
     Spin,
     /// A matrix instruction. The value is the address of the lane's operands.
     Matrix,
+    /// HIP's four shuffles. The line is their width, and the source their last operand but one.
+    ShuffleIndex,
+    ShuffleUp,
+    ShuffleDown,
+    ShuffleXor,
 }
 
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub(super) struct Request {
     pub kind: WaitKind,
-    /// The line of a barrier. In format 1, the line of any call or the number of a region that ends.
+    /// The line of a barrier or a spin. In format 1, the line of any call or the number of a region that ends.
     pub line: u32,
     /// The frame that waits. In format 1, a hash of the open regions, above their number.
     pub frame: usize,
@@ -54,6 +59,8 @@ pub(super) struct Span {
     pub wavefront_size: u32,
     pub observe: Option<unsafe extern "C" fn(*const Span, *const Event) -> bool>,
     pub checker: *const RefCell<Checker>,
+    /// The prelude counts here how often a thread has done what a spin does.
+    pub polls: u32,
 }
 
 /// Runs a kernel for each thread of a span.

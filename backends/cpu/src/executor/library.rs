@@ -13,6 +13,8 @@ use crate::compiler::image::{self, Description, KernelCode, Place};
 /// A shared library, which stays loaded while a module or pending work holds it.
 pub(crate) struct Library {
     anchor: unsafe extern "C" fn() -> *mut u8,
+    /// The addresses of its instructions.
+    pub(super) code: Range<usize>,
     constants: Vec<Place>,
     guards: Vec<Place>,
     _handle: libloading::Library,
@@ -30,11 +32,15 @@ impl Library {
         let prefix = format!("hip-cpu-{}-", COUNT.fetch_add(1, Ordering::Relaxed));
         let mut file = tempfile::NamedTempFile::with_prefix(prefix)?;
         file.write_all(bytes)?;
+        let code = image::code_of(bytes).ok_or("the library has no code")?;
         // SAFETY: such a library exports the anchor, with this type.
         unsafe {
             let handle = libloading::Library::new(file.path())?;
+            let anchor: unsafe extern "C" fn() -> *mut u8 = *handle.get(image::ANCHOR)?;
+            let start = (anchor as usize).wrapping_add_signed(code.offset);
             Ok(Self {
-                anchor: *handle.get(image::ANCHOR)?,
+                anchor,
+                code: start..start + code.bytes,
                 constants: description.constants.clone(),
                 guards: description.guards().collect(),
                 _handle: handle,

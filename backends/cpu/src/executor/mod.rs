@@ -1,4 +1,4 @@
-//! Runs the blocks of a launch on all cores.
+//! Runs the blocks of a launch.
 
 mod block;
 mod fiber;
@@ -7,16 +7,16 @@ mod lanes;
 mod library;
 mod matrix;
 mod problem;
+mod spin;
+mod stack;
 mod trap;
+mod watchdog;
+mod workers;
 
 use std::cell::RefCell;
 use std::ops::Range;
 use std::ptr;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
-
-use parking_lot::{Condvar, Mutex};
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use std::sync::Arc;
 
 use crate::checks::{Areas, Checker};
 use crate::compiler::image::Place;
@@ -28,8 +28,8 @@ pub(crate) use library::{Entry, Library};
 use problem::Cause;
 pub(crate) use problem::Problem;
 
-/// Each stack takes two of the 65,530 mappings that Linux gives a process.
-const MAX_STACKS_PER_LAUNCH: usize = 8192;
+/// The watchdog sees progress only between spans.
+const MAX_THREADS_PER_SPAN: u64 = 16384;
 
 /// A kernel, and the threads that are to run it.
 pub(crate) struct Grid {
@@ -48,28 +48,8 @@ impl Grid {
     /// # Safety
     /// The arguments are those of the kernel, and stay until this returns.
     pub unsafe fn run(self) -> Result<(), Problem> {
-        let (blocks, settings) = (self.blocks(), self.settings);
-        let workers = (settings.cores).min(MAX_STACKS_PER_LAUNCH / self.stacks_per_worker()) as u64;
-        let job = Arc::new(Job {
-            grid: self,
-            blocks,
-            chunk: blocks.div_ceil(workers * 16),
-            next_block: AtomicU64::new(0),
-            progress: Mutex::default(),
-            idle: Condvar::new(),
-        });
-        // This thread works too and waits only for helpers that have begun. So a launch ends even
-        // while another stream's kernel holds the whole pool.
-        for _ in 1..workers.min(blocks) {
-            if let Some(pool) = pool(settings) {
-                let job = Arc::clone(&job);
-                pool.spawn(move || job.work());
-            }
-        }
-        job.work();
-        let mut progress = job.progress.lock();
-        (job.idle).wait_while(&mut progress, |progress| progress.workers > 0);
-        progress.problem.take().map_or(Ok(()), Err)
+        // SAFETY: as the caller promises.
+        unsafe { workers::run(self) }
     }
 
     /// Runs the blocks of a checked kernel one by one, on this thread.
@@ -93,7 +73,12 @@ impl Grid {
         let wavefront = self.settings.wavefront as usize;
         let checker = RefCell::new(Checker::new(areas, self.size, self.block, wavefront));
 
-        let mut scheduler = Scheduler::new(&self.entry, Some(&checker), self.stacks_per_worker());
+        let mut scheduler = Scheduler::new(
+            &self.entry,
+            &spin::Serial,
+            Some(&checker),
+            self.stacks_per_worker(),
+        );
         (0..self.blocks()).try_for_each(|block| {
             checker.borrow_mut().start_block();
             // SAFETY: as the caller promises.
@@ -151,7 +136,10 @@ impl Grid {
             let count = if one_at_a_time {
                 1
             } else {
-                (width - x).min(blocks.end - blocks.start)
+                let threads = self.block.iter().product::<u32>();
+                (width - x)
+                    .min(blocks.end - blocks.start)
+                    .min(MAX_THREADS_PER_SPAN / u64::from(threads))
             };
             blocks.start += count;
             let span = Span {
@@ -167,6 +155,7 @@ impl Grid {
                 wavefront_size: self.settings.wavefront,
                 observe: checker.and(Some(interface::observe)),
                 checker: checker.map_or(ptr::null(), ptr::from_ref),
+                polls: 0,
             };
             // SAFETY: shared arrays are this thread's, and a gap follows each. The arguments are
             // for this runner, whose library the entry keeps loaded.
@@ -184,61 +173,5 @@ impl Grid {
             }
         }
         Ok(())
-    }
-}
-
-/// Without a pool, launches still run on their stream's thread.
-fn pool(settings: &Settings) -> Option<&'static ThreadPool> {
-    static POOL: OnceLock<Option<ThreadPool>> = OnceLock::new();
-    let builder = || {
-        ThreadPoolBuilder::new()
-            .num_threads(settings.cores - 1)
-            .thread_name(|n| format!("hip-cpu-{n}"))
-    };
-    POOL.get_or_init(|| builder().build().ok()).as_ref()
-}
-
-struct Job {
-    grid: Grid,
-    blocks: u64,
-    chunk: u64,
-    next_block: AtomicU64,
-    progress: Mutex<Progress>,
-    idle: Condvar,
-}
-
-#[derive(Default)]
-struct Progress {
-    workers: usize,
-    problem: Option<Problem>,
-}
-
-impl Job {
-    fn work(&self) {
-        trap::install();
-        self.progress.lock().workers += 1;
-        let outcome = self.run_chunks();
-        let mut progress = self.progress.lock();
-        if let Err(problem) = outcome {
-            self.next_block.store(self.blocks, Ordering::Relaxed);
-            progress.problem.get_or_insert(problem);
-        }
-        progress.workers -= 1;
-        self.idle.notify_all();
-    }
-
-    fn run_chunks(&self) -> Result<(), Problem> {
-        let mut scheduler = None;
-        loop {
-            let first = self.next_block.fetch_add(self.chunk, Ordering::Relaxed);
-            if first >= self.blocks {
-                return Ok(());
-            }
-            let (grid, blocks) = (&self.grid, first..self.blocks.min(first + self.chunk));
-            let scheduler = scheduler
-                .get_or_insert_with(|| Scheduler::new(&grid.entry, None, grid.stacks_per_worker()));
-            // SAFETY: `Grid::run` waits for each worker that has got some blocks.
-            unsafe { grid.run_blocks(scheduler, None, blocks) }?;
-        }
     }
 }

@@ -5,7 +5,12 @@ use std::{fmt, io};
 use hip_sys::hipError_t;
 
 use super::trap::Trap;
+use super::watchdog;
 use crate::checks::{Finding, Thread};
+use crate::settings;
+
+const FOR_THE_LINE: &str = "; HIP_CPU_CHECK=1 can find the line";
+const MORE_TIME: &str = "or set HIP_CPU_TIMEOUT to more seconds";
 
 pub(crate) struct Problem {
     pub(super) cause: Cause,
@@ -27,6 +32,13 @@ pub(super) enum Cause {
     SharedOverrun {
         bytes: usize,
     },
+    Spin {
+        place: String,
+        /// Whether blocks were still waiting to start.
+        is_crowded: bool,
+    },
+    /// The block gave up, as another one has failed.
+    OtherBlock,
     UnexpectedWait,
     NoStack(io::Error),
     Finding(Finding),
@@ -70,6 +82,7 @@ impl Problem {
                     signal: libc::SIGSEGV | libc::SIGBUS,
                     address,
                     is_stack_overflow: false,
+                    is_local_overrun: false,
                     ..
                 },
                 _,
@@ -87,16 +100,30 @@ impl fmt::Display for Problem {
             write!(f, ", in {thread},")?;
         }
         f.write_str(" ")?;
+        let timeout = settings::timeout().unwrap_or_default();
         match &self.cause {
             Cause::Trap(trap, _) if trap.is_stack_overflow => f.write_str("overflowed its stack"),
+            Cause::Trap(trap, _) if trap.is_local_overrun => {
+                write!(f, "overran a local array{FOR_THE_LINE}")
+            }
+            Cause::Trap(trap, _) if trap.signal == watchdog::SIGNAL => write!(
+                f,
+                "did not finish a block within {timeout:?}. Look for an endless loop, {MORE_TIME}"
+            ),
             Cause::Trap(trap, place) => {
                 match (trap.signal, trap.address) {
-                    (libc::SIGFPE, _) => f.write_str("divided an integer by zero"),
+                    (libc::SIGFPE, _) => {
+                        f.write_str("divided an integer by zero, or the least one by -1")
+                    }
                     (libc::SIGILL | libc::SIGTRAP, _) => f.write_str("aborted"),
                     (_, 0) => f.write_str("used a null, invalid or misaligned pointer"),
                     (_, address) => write!(f, "touched {address:#x}"),
                 }?;
-                place.iter().try_for_each(|place| write!(f, " at {place}"))
+                match place {
+                    Some(place) => write!(f, " at {place}"),
+                    None if self.stray_address().is_some() => Ok(()),
+                    None => f.write_str(FOR_THE_LINE),
+                }
             }
             Cause::Abort { reason, place } => {
                 f.write_str("aborted")?;
@@ -115,11 +142,23 @@ impl fmt::Display for Problem {
                 threads,
             } => write!(
                 f,
-                "cannot pass the barrier {place}: only {arrived} of the block's {threads} threads reach it"
+                "cannot pass the barrier {place}: only {arrived} of the block's {threads} threads reach it. \
+                 Let every thread reach this same call, and guard only the work around it"
             ),
             Cause::SharedOverrun { bytes } => {
                 write!(f, "wrote past a shared array of {bytes} bytes")
             }
+            Cause::Spin { place, is_crowded } => {
+                write!(f, "has been spinning {place} for {timeout:?}. ")?;
+                f.write_str(match is_crowded {
+                    true => "It may be waiting for a block that cannot start before this one ends: the \
+                             checks run one block at a time, and a plain launch up to 8,192 threads. Do not \
+                             wait for a later block, ",
+                    false => "Make sure that something writes what it waits for, ",
+                })?;
+                f.write_str(MORE_TIME)
+            }
+            Cause::OtherBlock => f.write_str("failed in another block"),
             Cause::UnexpectedWait => f.write_str(
                 "reached a barrier or shuffle through another kernel's function pointer",
             ),

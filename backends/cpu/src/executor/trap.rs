@@ -7,9 +7,11 @@ use std::{mem, ptr};
 
 use corosensei::trap::CoroutineTrapHandler;
 
+use super::watchdog;
 use crate::compiler::mark::Mark;
 
-const SIGNALS: [c_int; 5] = [
+const SIGNALS: [c_int; 6] = [
+    watchdog::SIGNAL,
     libc::SIGSEGV,
     libc::SIGBUS,
     libc::SIGFPE,
@@ -22,16 +24,19 @@ pub(super) struct Trap {
     pub signal: c_int,
     pub address: usize,
     pub is_stack_overflow: bool,
+    pub is_local_overrun: bool,
     /// The user's line, which only checked code tells.
     pub mark: Option<Mark>,
 }
 
-type Handler = CoroutineTrapHandler<Option<Trap>>;
+type Handler = CoroutineTrapHandler<Trap>;
 
 static EARLIER: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
 
 thread_local! {
-    static RUNNING: Cell<Option<Handler>> = const { Cell::new(None) };
+    /// The fiber that runs, and the base of its stack.
+    static RUNNING: Cell<Option<(Handler, usize)>> = const { Cell::new(None) };
+    static WAY_BACK: Cell<[usize; 2]> = const { Cell::new([0; 2]) };
     static SIGNAL_STACK: Option<SignalStack> = SignalStack::unless_present();
 }
 
@@ -80,11 +85,26 @@ impl Drop for SignalStack {
 
 /// Runs `resume`, during which a signal ends the coroutine of `handler`.
 #[inline(always)]
-pub(super) fn catching<R>(handler: Handler, resume: impl FnOnce() -> R) -> R {
-    RUNNING.set(Some(handler));
+pub(super) fn catching<R>(handler: Handler, base: usize, resume: impl FnOnce() -> R) -> R {
+    RUNNING.set(Some((handler, base)));
     let result = resume();
     RUNNING.set(None);
     result
+}
+
+/// Copies the words at the base of the running fiber's stack. They lead back to the scheduler, are
+/// the same for all of its fibers, and lie where a local array overruns.
+///
+/// # Safety
+/// `base` is that of the running fiber.
+#[inline(always)]
+pub(super) unsafe fn save_way_back(base: usize) {
+    // SAFETY: as the caller promises.
+    WAY_BACK.set(unsafe {
+        ptr::with_exposed_provenance::<[usize; 2]>(base)
+            .sub(1)
+            .read()
+    });
 }
 
 /// Prepares the process and this thread.
@@ -95,55 +115,72 @@ pub(super) fn install() {
         SIGNALS.map(|signal| unsafe {
             let (mut action, mut earlier): (libc::sigaction, libc::sigaction) = mem::zeroed();
             action.sa_sigaction = on_signal as *const () as usize;
-            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART;
             libc::sigaction(signal, &action, &mut earlier);
             earlier
         })
     });
+    watchdog::install();
 }
 
 unsafe extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the operating system passes both. A code above zero means an instruction raised it.
     unsafe {
-        if (*info).si_code > 0
-            // Taken, so that a second signal on the way out is not met for ever.
-            && let Some(handler) = RUNNING.take()
-        {
+        let registers = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext;
+        let is_tick = watchdog::is_tick(&*info);
+        let ends_kernel = match is_tick {
+            true => watchdog::tick(place_in(registers)[2]),
+            false => (*info).si_code > 0 && signal != watchdog::SIGNAL,
+        };
+        // Taken, so that a second signal on the way out is not met for ever.
+        if ends_kernel && let Some((handler, base)) = RUNNING.take() {
             let trap = Trap {
                 signal,
                 address: (*info).si_addr() as usize,
                 is_stack_overflow: false,
+                is_local_overrun: false,
                 mark: None,
             };
-            let registers = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext;
-            return redirect(registers, handler, trap);
+            redirect(registers, handler, base, trap);
+        } else if !is_tick {
+            pass_on(signal, info, context);
         }
-        pass_on(signal, info, context);
     }
+}
+
+/// The stack pointer, the frame pointer and the instruction's address.
+fn place_in(context: &libc::mcontext_t) -> [usize; 3] {
+    #[cfg(target_arch = "x86_64")]
+    let place =
+        [libc::REG_RSP, libc::REG_RBP, libc::REG_RIP].map(|name| context.gregs[name as usize]);
+    #[cfg(target_arch = "aarch64")]
+    let place = [context.sp, context.regs[29], context.pc];
+    place.map(|register| register as usize)
 }
 
 /// Makes the interrupted coroutine return `trap`. Its stack pointer may be anywhere, if the kernel
 /// has overrun a local array.
 ///
 /// # Safety
-/// `handler`'s coroutine is alive, and `context` is where this thread was interrupted.
-unsafe fn redirect(context: &mut libc::mcontext_t, handler: Handler, mut trap: Trap) {
-    #[cfg(target_arch = "x86_64")]
-    let [stack_pointer, frame, instruction] = [libc::REG_RSP, libc::REG_RBP, libc::REG_RIP]
-        .map(|register| context.gregs[register as usize]);
-    #[cfg(target_arch = "aarch64")]
-    let [stack_pointer, frame, instruction] = [context.sp, context.regs[29], context.pc];
+/// `handler`'s coroutine is alive on a stack with this `base`, and `context` is where this thread
+/// was interrupted.
+unsafe fn redirect(context: &mut libc::mcontext_t, handler: Handler, base: usize, mut trap: Trap) {
+    let [stack_pointer, frame, instruction] = place_in(context);
     // Frames are probed a page at a time, so the guard page is met near the stack pointer.
-    let is_on_stack = handler.stack_ptr_in_bounds(stack_pointer as usize);
-    let is_near = trap.address.abs_diff(stack_pointer as usize) <= 4096;
+    let is_on_stack = handler.stack_ptr_in_bounds(stack_pointer);
+    let is_near = trap.address < base && trap.address.abs_diff(stack_pointer) <= 4096;
     trap.is_stack_overflow = trap.signal == libc::SIGSEGV && is_on_stack && is_near;
-    if is_on_stack && !matches!(trap.signal, libc::SIGSEGV | libc::SIGBUS) {
+    let way_back = ptr::with_exposed_provenance_mut::<[usize; 2]>(base).wrapping_sub(1);
+    // SAFETY: these words are on the coroutine's stack.
+    trap.is_local_overrun = unsafe { way_back.replace(WAY_BACK.get()) } != WAY_BACK.get();
+    let is_at_instruction = matches!(trap.signal, libc::SIGFPE | libc::SIGILL | libc::SIGTRAP);
+    if is_on_stack && is_at_instruction && !trap.is_local_overrun {
         // SAFETY: these are the registers of a kernel at an instruction that it could fetch.
-        let mut marks = unsafe { Mark::around_trap(instruction as usize, frame as usize) };
+        let mut marks = unsafe { Mark::around_trap(instruction, frame) };
         trap.mark = marks.find(|mark| !mark.is_in_prelude());
     }
     // SAFETY: the stack is that coroutine's, it holds nothing to drop, and the registers are set below.
-    let new = unsafe { handler.setup_trap_handler(move || Some(trap)) };
+    let new = unsafe { handler.setup_trap_handler(move || trap) };
     #[cfg(target_arch = "x86_64")]
     for (register, value) in [
         (libc::REG_RIP, new.rip),
@@ -177,8 +214,11 @@ unsafe fn pass_on(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_voi
     // SAFETY: the flags say which form the earlier handler has; `signal` and `raise` are safe in a handler.
     unsafe {
         if handler == libc::SIG_DFL || handler == libc::SIG_IGN {
-            libc::signal(signal, handler);
-            libc::raise(signal);
+            // The watchdog's signal is ignored by default.
+            if signal != watchdog::SIGNAL {
+                libc::signal(signal, handler);
+                libc::raise(signal);
+            }
         } else if flags & libc::SA_SIGINFO == 0 {
             mem::transmute::<*const (), unsafe extern "C" fn(c_int)>(ptr::with_exposed_provenance(
                 handler,

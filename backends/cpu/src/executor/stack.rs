@@ -1,0 +1,117 @@
+//! The stacks on which kernel threads run.
+
+use std::{io, ptr};
+
+use corosensei::stack::{Stack, StackPointer};
+use parking_lot::Mutex;
+
+use crate::map_limit::Permit;
+use crate::settings::page_size;
+use crate::{STACK_BYTES, TRACED_STACK_BYTES};
+
+/// Stacks are kept for the next launch, as mapping a thousand takes longer than most kernels.
+/// Those for traced code are the second.
+static SPARE: [Mutex<Vec<FiberStack>>; 2] = [const { Mutex::new(Vec::new()) }; 2];
+
+/// It has a guard page at each end: a deep call overflows at one, and an array overruns at the other.
+/// The guards of neighbours make one mapping.
+pub(super) struct FiberStack {
+    limit: StackPointer,
+    base: StackPointer,
+    mapped_bytes: usize,
+    _permit: Permit,
+}
+
+impl FiberStack {
+    fn new(bytes: usize, permit: Permit) -> io::Result<Self> {
+        let (page, flags) = (page_size(), libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        let mapped_bytes = bytes + 2 * page;
+        // SAFETY: this asks for new pages, anywhere.
+        let start =
+            unsafe { libc::mmap(ptr::null_mut(), mapped_bytes, libc::PROT_NONE, flags, -1, 0) };
+        let limit = StackPointer::new(start.expose_provenance())
+            .filter(|_| start != libc::MAP_FAILED)
+            .ok_or_else(io::Error::last_os_error)?;
+        // If all stacks began on a page boundary, they would fight over the same few cache sets.
+        let stagger = limit.get() / page * 320 % 2048;
+        let stack = Self {
+            limit,
+            base: limit.saturating_add(page + bytes - stagger),
+            mapped_bytes,
+            _permit: permit,
+        };
+        // SAFETY: these pages lie inside the new mapping.
+        match unsafe { libc::mprotect(start.add(page), bytes, libc::PROT_READ | libc::PROT_WRITE) }
+        {
+            0 => Ok(stack),
+            _ => Err(io::Error::last_os_error()),
+        }
+    }
+}
+
+// SAFETY: it is far larger than the least size, aligned, and has its guard page at the limit.
+unsafe impl Stack for FiberStack {
+    fn base(&self) -> StackPointer {
+        self.base
+    }
+
+    fn limit(&self) -> StackPointer {
+        self.limit
+    }
+}
+
+impl Drop for FiberStack {
+    fn drop(&mut self) {
+        let start = ptr::with_exposed_provenance_mut(self.limit.get());
+        // SAFETY: the mapping is this stack's own, and no fiber has it.
+        unsafe { libc::munmap(start, self.mapped_bytes) };
+    }
+}
+
+/// Stacks on loan to one host thread.
+pub(super) struct Stacks {
+    idle: Vec<FiberStack>,
+    is_traced: bool,
+    /// Once mappings have run out, allocations need them more than the next launch does.
+    keeps_them: bool,
+}
+
+impl Stacks {
+    pub fn borrow(at_most: usize, is_traced: bool) -> Self {
+        let mut spare = SPARE[usize::from(is_traced)].lock();
+        let kept = spare.len().saturating_sub(at_most);
+        Self {
+            idle: spare.split_off(kept),
+            is_traced,
+            keeps_them: true,
+        }
+    }
+
+    pub fn take(&mut self) -> io::Result<FiberStack> {
+        if let Some(stack) = self.idle.pop() {
+            return Ok(stack);
+        }
+        let permit = Permit::take().ok_or_else(|| {
+            self.keeps_them = false;
+            io::Error::other("the process has as many mappings as vm.max_map_count allows")
+        })?;
+        let bytes = match self.is_traced {
+            true => TRACED_STACK_BYTES,
+            false => STACK_BYTES,
+        };
+        FiberStack::new(bytes, permit)
+    }
+
+    pub fn put_back(&mut self, stack: FiberStack) {
+        self.idle.push(stack);
+    }
+}
+
+impl Drop for Stacks {
+    fn drop(&mut self) {
+        if self.keeps_them {
+            let mut spare = SPARE[usize::from(self.is_traced)].lock();
+            spare.append(&mut self.idle);
+        }
+    }
+}
