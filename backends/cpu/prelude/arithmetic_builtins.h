@@ -62,9 +62,6 @@ inline float median(float a, float b, float c) {
     return max(min(a, b), min(max(a, b), c));
 }
 
-// The instructions for roots, powers and logarithms know no subnormal numbers.
-inline float flushed(float x) { return fabsf(x) < 0x1p-126f ? copysignf(0, x) : x; }
-
 // It stays below 1 even for a tiny negative number.
 inline float fraction(float x) { return x - floorf(x) == 1 ? 0x1.fffffep-1f : x - floorf(x); }
 

@@ -22,9 +22,13 @@ inline int __syncthreads_or(int predicate, __HIPCPU_LINE) { return __hipcpu_barr
 inline int __syncthreads_and(int predicate, __HIPCPU_LINE) { return __hipcpu_barrier(line, !predicate) == 0; }
 
 // A loop can spin on a plain variable if it has a fence.
-inline void __threadfence_block(__HIPCPU_LINE) { __hipcpu::pause(line), __atomic_signal_fence(__ATOMIC_SEQ_CST); }
 inline void __threadfence(__HIPCPU_LINE) { __hipcpu::pause(line), __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void __threadfence_system(__HIPCPU_LINE) { __threadfence(line); }
+// On AMD it is enough to pass data between the lanes of a wavefront.
+inline void __threadfence_block(__HIPCPU_LINE) {
+    __hipcpu::pause(line), __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    __hipcpu_meet(__hipcpu::Join, 0, 0);
+}
 
 __HIPCPU_INLINE unsigned __lane_id() {
     return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) & (warpSize - 1);

@@ -6,16 +6,24 @@
 #define __HIPCC_RTC__ 1
 #define __HIP_DEVICE_COMPILE__ 1
 
+#ifndef __HIP_MEMORY_SCOPE_SYSTEM
+#define __HIP_MEMORY_SCOPE_SINGLETHREAD 1
+#define __HIP_MEMORY_SCOPE_WAVEFRONT 2
+#define __HIP_MEMORY_SCOPE_WORKGROUP 3
+#define __HIP_MEMORY_SCOPE_AGENT 4
+#define __HIP_MEMORY_SCOPE_SYSTEM 5
+#endif
+
 // These stay for the source rewriter. As macros they keep out a header's fallback for the host.
 #define __host__ __host__
 #define __device__ __device__
+#define __constant__ __device__
+#define __managed__ __device__
 #define __global__ __global__
 #define __shared__ __shared__
 #define __launch_bounds__ __launch_bounds__
 #define __noinline__ __noinline__
 
-#define __constant__
-#define __managed__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 #define NULL __null

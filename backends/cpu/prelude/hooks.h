@@ -77,10 +77,6 @@ __HIPCPU_HOOK(void, free)(void* memory) {
         __HIPCPU_TELL(Write, whole, sizeof(T))                                \
         return modf##f(x, whole);                                             \
     }                                                                         \
-    __HIPCPU_HOOK(T, remquo##f)(T x, T y, int* quotient) {                    \
-        __HIPCPU_TELL(Write, quotient, sizeof(int))                           \
-        return remquo##f(x, y, quotient);                                     \
-    }                                                                         \
     __HIPCPU_HOOK(void, sincos##f)(T x, T* sine, T* cosine) {                 \
         T both[2];                                                            \
         sincos##f(x, both, both + 1);                                         \

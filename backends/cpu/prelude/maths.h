@@ -16,9 +16,9 @@
     __hipcpu::If<__hipcpu::is_number<A> && __hipcpu::is_number<B>, double> name(A x, B y) { \
         return name((double)x, (double)y);                                    \
     }
-#define __HIPCPU_TO_INTEGER(Result, name)      \
-    extern "C" Result name##f(float) noexcept; \
-    extern "C" Result name(double) noexcept;
+#define __HIPCPU_TO_INTEGER(Result, prefix, name)                          \
+    inline Result prefix##name##f(float x) noexcept { return name##f(x); } \
+    inline Result prefix##name(double x) noexcept { return name(x); }
 
 __HIPCPU_UNARY(acos) __HIPCPU_UNARY(acosh) __HIPCPU_UNARY(asin) __HIPCPU_UNARY(asinh)
 __HIPCPU_UNARY(atan) __HIPCPU_UNARY(atanh) __HIPCPU_UNARY(cbrt) __HIPCPU_UNARY(ceil)
@@ -31,8 +31,8 @@ __HIPCPU_UNARY(sinh) __HIPCPU_UNARY(sqrt) __HIPCPU_UNARY(tan) __HIPCPU_UNARY(tan
 __HIPCPU_UNARY(tgamma) __HIPCPU_UNARY(trunc)
 __HIPCPU_BINARY(atan2) __HIPCPU_BINARY(copysign) __HIPCPU_BINARY(fdim) __HIPCPU_BINARY(fmod)
 __HIPCPU_BINARY(hypot) __HIPCPU_BINARY(nextafter) __HIPCPU_BINARY(pow) __HIPCPU_BINARY(remainder)
-__HIPCPU_TO_INTEGER(long, lrint) __HIPCPU_TO_INTEGER(long, lround)
-__HIPCPU_TO_INTEGER(long long, llrint) __HIPCPU_TO_INTEGER(long long, llround)
+__HIPCPU_TO_INTEGER(long, l, rint) __HIPCPU_TO_INTEGER(long, l, round)
+__HIPCPU_TO_INTEGER(long long, ll, rint) __HIPCPU_TO_INTEGER(long long, ll, round)
 
 namespace __hipcpu {
 // In other forms g++ does not vectorise a clamp.
@@ -55,7 +55,7 @@ __HIPCPU_OVERLOADS(fmax) __HIPCPU_OVERLOADS(fmin)
     extern "C" T ldexp##f(T, int) noexcept;                                         \
     extern "C" T scalbn##f(T, int) noexcept;                                        \
     extern "C" T modf##f(T, T*) noexcept;                                           \
-    extern "C" T remquo##f(T, T, int*) noexcept;                                    \
+    inline T remquo##f(T x, T y, int* quotient) noexcept { return __hipcpu::with_quotient(x, y, quotient); } \
     extern "C" T nan##f(const char*) noexcept;                                      \
     extern "C" void sincos##f(T, T*, T*) noexcept;                                  \
     inline T rsqrt##f(T x) { return 1 / sqrt##f(x); }                               \
@@ -78,6 +78,16 @@ inline double sine_of_half_turns(double x) {
     x = remainder(x, 2.0);
     return sin((fabs(x) > 0.5 ? copysign(1.0, x) - x : x) * 3.14159265358979323846);
 }
+
+// AMD gives seven bits of the quotient, and C promises three.
+template <class T> T with_quotient(T x, T y, int* quotient) {
+    const T rest = remainder(x, y), steps = rint((fmod(x, 128 * y) - rest) / y);
+    *quotient = steps == steps ? (int)steps % 128 : 0;
+    return rest;
+}
+
+// The instructions for roots, powers and logarithms know no subnormal numbers.
+inline float flushed(float x) { return fabsf(x) < 0x1p-126f ? copysignf(0, x) : x; }
 
 // A GPU saturates where C++ leaves the result undefined.
 template <class T> inline T saturate(double x) {
@@ -164,18 +174,22 @@ __HIPCPU_EXTREME(max, >)
 __HIPCPU_PLAIN_EXTREME(min, <)
 __HIPCPU_PLAIN_EXTREME(max, >)
 
-// The fast forms are as accurate as the full ones here. glibc reserves some of their names.
-#define __HIPCPU_FAST(name)                            \
+// The fast forms scale their argument as a float for AMD's instructions, which take turns and powers
+// of two. glibc reserves some of their names.
+#define __HIPCPU_FAST(name, ...)                             \
     inline float __##name(float) __asm__("__hipcpu_" #name); \
-    inline float __##name(float x) { return name(x); }
-__HIPCPU_FAST(cosf) __HIPCPU_FAST(sinf) __HIPCPU_FAST(tanf) __HIPCPU_FAST(expf)
-__HIPCPU_FAST(exp10f) __HIPCPU_FAST(logf) __HIPCPU_FAST(log2f) __HIPCPU_FAST(log10f)
+    inline float __##name(float x) { return __VA_ARGS__; }
+__HIPCPU_FAST(cosf, cospi(2.0 * (x * 0x1.45f306p-3f))) __HIPCPU_FAST(sinf, sinpi(2.0 * (x * 0x1.45f306p-3f)))
+__HIPCPU_FAST(expf, __hipcpu::flushed(exp2f(x * 0x1.715476p0f)))
+__HIPCPU_FAST(exp10f, __hipcpu::flushed(exp2f(x * 0x1.a934f0p1f)))
+__HIPCPU_FAST(log2f, log2f(__hipcpu::flushed(x)))
+__HIPCPU_FAST(tanf, __sinf(x) / __cosf(x)) __HIPCPU_FAST(logf, logf(x)) __HIPCPU_FAST(log10f, log10f(x))
 inline float __powf(float x, float y) { return powf(x, y); }
-inline void __sincosf(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
+inline void __sincosf(float x, float* sine, float* cosine) { *sine = __sinf(x), *cosine = __cosf(x); }
 inline float fdividef(float x, float y) { return x / y; }
 inline float __fdividef(float x, float y) { return x / y; }
 inline float __saturatef(float x) { return x < 0 ? 0 : x > 1 ? 1 : x; }
-inline float __frsqrt_rn(float x) { return rsqrt(x); }
+inline float __frsqrt_rn(float x) { return rsqrt(__hipcpu::flushed(x)); }
 inline float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
 inline double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
 

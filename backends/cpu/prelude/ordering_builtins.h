@@ -20,14 +20,6 @@ inline void fence(int, const char* scope, const char* = "", const char* = "") {
 #define __builtin_amdgcn_sched_group_barrier(...) ((void)0)
 #define __builtin_amdgcn_iglp_opt(...) ((void)0)
 
-#ifndef __HIP_MEMORY_SCOPE_SYSTEM
-#define __HIP_MEMORY_SCOPE_SINGLETHREAD 1
-#define __HIP_MEMORY_SCOPE_WAVEFRONT 2
-#define __HIP_MEMORY_SCOPE_WORKGROUP 3
-#define __HIP_MEMORY_SCOPE_AGENT 4
-#define __HIP_MEMORY_SCOPE_SYSTEM 5
-#endif
-
 // Each acts for the whole system, whatever its scope.
 namespace __hipcpu::scoped {
 template <class T> struct Unqualified { typedef T type; };

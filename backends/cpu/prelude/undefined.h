@@ -40,12 +40,13 @@ __HIPCPU_GATE __attribute__((noreturn)) void __hipcpu_undefined(const __hipcpu::
                           name, site->line, what);
     __hipcpu_abort(text);
 }
-#define __HIPCPU_UNDEFINED(check, what)                                                                   \
-    __HIPCPU_GATE void __hipcpu_##check(const __hipcpu::Site*) __asm__("__ubsan_handle_" #check "_abort"); \
+#define __HIPCPU_UNDEFINED(check, what)                                                           \
+    __HIPCPU_GATE void __hipcpu_##check(const __hipcpu::Site*) __asm__("__ubsan_handle_" #check); \
     extern "C" void __hipcpu_##check(const __hipcpu::Site* site) { __hipcpu_undefined(site, what); }
-__HIPCPU_UNDEFINED(float_cast_overflow, "a float is cast to an integer type that cannot hold it. Clamp it first")
-__HIPCPU_UNDEFINED(shift_out_of_bounds, "a shift's count is negative or not below the type's width. Mask the count")
-__HIPCPU_UNDEFINED(invalid_builtin, "the leading or trailing zeros of 0 are counted. Call __clz or __ffs")
+__HIPCPU_UNDEFINED(float_cast_overflow_abort, "a float is cast to an integer type that cannot hold it. Clamp it first")
+__HIPCPU_UNDEFINED(shift_out_of_bounds_abort, "a shift's count is negative or not below the type's width. Mask the count")
+__HIPCPU_UNDEFINED(invalid_builtin_abort, "the leading or trailing zeros of 0 are counted. Call __clz or __ffs")
+__HIPCPU_UNDEFINED(missing_return, "a function ends without the value that it promises. Return one")
 #endif
 
 __HIPCPU_GATE __attribute__((noreturn)) void __stack_chk_fail() {

@@ -48,6 +48,7 @@ __HIPCPU_GATE void __hipcpu_pause(unsigned line, void* frame) {
 }
 __HIPCPU_GATE __hipcpu::u64 __hipcpu_poll(__hipcpu::u64 seen, unsigned line) {
     __hipcpu_pause(line, __builtin_frame_address(0));
+    __hipcpu::suspend({__hipcpu::Yield, line, __builtin_frame_address(0), 0, 0});
     return seen;
 }
 

@@ -8,8 +8,8 @@ const NEEDS_CLANG: &str = "install clang++ 17 or later, or name it in CXX";
 
 /// They change no result on AMD, and g++ or x86 may read them in another way.
 const DROPPED: &str = "address_space align_value amdgpu_max_num_work_groups amdgpu_num_sgpr \
-    amdgpu_num_vgpr amdgpu_waves_per_eu annotate assume constant convergent grid_constant \
-    lifetimebound loader_uninitialized managed maybe_undef minsize nodebug noduplicate noescape \
+    amdgpu_num_vgpr amdgpu_waves_per_eu annotate assume convergent grid_constant \
+    lifetimebound loader_uninitialized maybe_undef minsize nodebug noduplicate noescape \
     nomerge opencl_unroll_hint optimize optnone overloadable scalar_storage_order target \
     uninitialized";
 /// clang++ knows them for a GPU alone.
@@ -94,6 +94,7 @@ fn attribute(
     match name {
         "shared" => source.insert_before(source.start_of_declaration(list), "__shared__"),
         "global" | "device" | "host" => source.insert_before(list, &format!("__{name}__")),
+        "constant" | "managed" => source.insert_before(list, "__device__"),
         "launch_bounds" => {
             let bounds = source.spell(at + 1..tokens.end);
             source.insert_before(list, &format!("__launch_bounds__{bounds}"));

@@ -11,11 +11,11 @@ use object::{
 };
 
 use super::image::Build;
-use super::load_time;
 use super::symbols::{
-    BARRIER, BOUND, ENTRY_PREFIX, FORMAT_1_WAIT, HOST_ONLY, LOOP_HEADER, MEETINGS, OWN_PREFIX,
-    PAUSE, STEP, TRACED_SUFFIX,
+    BARRIER, BOUND, ENTRY_PREFIX, FORMAT_1_WAIT, LOOP_HEADER, MEETINGS, OWN_PREFIX, PAUSE, STEP,
+    TRACED_SUFFIX,
 };
+use super::{host_code, load_time};
 use crate::{MAX_SHARED_BYTES, SHARED_GAP_BYTES};
 
 pub(super) type Elf<'a> = ElfFile64<'a, LittleEndian>;
@@ -43,8 +43,8 @@ pub(super) struct Body {
     pub waits: bool,
     has_wavefront_functions: bool,
     has_volatile_accesses: bool,
-    /// The error for a host function that it reaches.
-    host_call: Option<String>,
+    /// The error for a host function or variable that it reaches.
+    host_use: Option<String>,
     /// The symbol and size of each shared variable that it reaches.
     pub shared: Vec<(String, usize)>,
     /// The other thread-local symbols that it reaches, such as that of `threadIdx`.
@@ -126,7 +126,7 @@ impl Contents {
         if let Some(error) = self
             .kernels
             .iter()
-            .find_map(|kernel| kernel.body.host_call.clone())
+            .find_map(|kernel| kernel.body.host_use.clone())
         {
             return Err(error);
         }
@@ -265,10 +265,15 @@ impl<'a, 'b> Reader<'a, 'b> {
 
     fn body(&self, runner: &Symbol<'a, 'b>) -> Option<Body> {
         let (mut own, mut shared, mut state) = (BTreeSet::new(), Vec::new(), Vec::new());
-        let mut host_call = None;
+        let mut host_use = None;
         for section in self.reached_from(runner.section_index()?)? {
             for symbol in self.symbols_by_section.get(&section).into_iter().flatten() {
                 let name = symbol.name().ok()?;
+                let contents = || {
+                    let text = CStr::from_bytes_until_nul(self.bytes(symbol, 0)?).ok()?;
+                    Some(text.to_string_lossy().into_owned())
+                };
+                host_use = host_use.or_else(|| host_code::error_for(name, contents));
                 let starts = [OWN_PREFIX, "_ZGV", "__tls_guard"];
                 let is_own = starts.iter().any(|start| name.starts_with(start));
                 match (symbol.kind(), is_own) {
@@ -277,10 +282,6 @@ impl<'a, 'b> Reader<'a, 'b> {
                     }
                     (SymbolKind::Tls, true) => state.push(name.to_owned()),
                     (_, true) => drop(own.insert(name.trim_end_matches(TRACED_SUFFIX))),
-                    (_, false) if name.contains(HOST_ONLY) => {
-                        let text = CStr::from_bytes_until_nul(self.bytes(symbol, 0)?).ok()?;
-                        host_call.get_or_insert(text.to_string_lossy().into_owned());
-                    }
                     (_, false) => {}
                 }
             }
@@ -296,7 +297,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             runner: runner.name().ok()?.to_owned(),
             waits: is_old || has(&MEETINGS) || has(&[BARRIER, STEP, LOOP_HEADER, PAUSE]),
             has_wavefront_functions: has(&MEETINGS),
-            host_call,
+            host_use,
             has_volatile_accesses: own.contains(STEP),
             shared,
             state,

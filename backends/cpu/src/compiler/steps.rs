@@ -15,7 +15,7 @@ use super::object_file::Contents;
 use super::options::Options;
 use super::tokens::Source;
 use super::translation_unit::TranslationUnit;
-use super::{additions, attributes, host_functions, ir, kernels, members, unfused, unsupported};
+use super::{additions, attributes, host_code, ir, kernels, members, unfused, unsupported};
 use crate::{MAX_SHARED_BYTES, SHARED_GAP_BYTES};
 
 const HOOKS: &str = include_str!("../../prelude/hooks.h");
@@ -261,7 +261,7 @@ fn in_one_spelling(preprocessed: &[u8], is_clang: bool) -> Result<Vec<u8>, Strin
     attributes::rewrite(&mut source, is_clang)?;
     let text = source.edited();
     let mut source = Source::after(PRELUDE_END, &text);
-    host_functions::rewrite(&mut source, is_all_on_device);
+    host_code::rewrite(&mut source, is_all_on_device)?;
     Ok(source.edited())
 }
 

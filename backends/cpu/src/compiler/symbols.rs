@@ -8,7 +8,9 @@ pub(super) const BOUND: &str = "__hipcpu_bound";
 pub(crate) const ANCHOR: &str = "__hipcpu_anchor";
 pub(super) const DYNAMIC_SHARED: &str = "__hipcpu_dynamic_shared";
 /// A constant in each function that is for the host alone.
-pub(super) const HOST_ONLY: &str = "__hipcpu_host_only";
+pub(super) const HOST_FUNCTION: &str = "__hipcpu_host_function";
+/// Starts the symbol of such a variable. Its line, `_` and its name follow.
+pub(super) const HOST_VARIABLE: &str = "__hipcpu_host_variable_";
 /// Starts the functions that cast a float to a 64-bit integer as AMD does.
 pub(super) const WIDE_CAST_PREFIX: &str = "__hipcpu_cast_";
 /// It ends the launch.

@@ -189,8 +189,9 @@ impl Toolchain {
                 "-fno-extern-tls-init",
                 "-Wno-attributes",
                 "-Wno-psabi",
+                "-Werror=narrowing",
                 // See prelude/undefined.h.
-                "-fsanitize=float-cast-overflow,shift-exponent,builtin",
+                "-fsanitize=float-cast-overflow,shift-exponent,builtin,return",
                 "-fno-sanitize-recover=float-cast-overflow,shift-exponent,builtin",
             ]
         };

@@ -152,10 +152,8 @@ impl Tracer<'_> {
     fn redirect<'n>(&self, name: &'n str) -> Option<Cow<'n, str>> {
         let hook = |name: &str| Some(format!("{HOOK_PREFIX}{name}").into());
         // Those that end the kernel are in every build, under their own names.
-        if let Some(check) = name
-            .strip_prefix(UBSAN_PREFIX)
-            .filter(|_| !name.ends_with("_abort"))
-        {
+        let ends_kernel = name.ends_with("_abort") || name.ends_with("missing_return");
+        if let Some(check) = name.strip_prefix(UBSAN_PREFIX).filter(|_| !ends_kernel) {
             return hook(check);
         }
         let Some(event) = name.strip_prefix(TSAN_PREFIX) else {

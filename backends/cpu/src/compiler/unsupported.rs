@@ -1,5 +1,6 @@
 //! Names what only a GPU can run, where the C++ compiler would be obscure or wrong.
 
+use super::symbols::HOST_VARIABLE;
 use super::tokens::Source;
 
 const GPU_BUILTINS: [&str; 5] = [
@@ -39,5 +40,6 @@ fn is_empty_assembly(source: &Source<'_>, keyword: usize) -> bool {
     // Adjacent strings are one.
     let first = source.seek(keyword, &["("]) + 1;
     let end = source.seek(first, &[":", "::", ")"]);
-    (first..end).all(|index| source.word(index) == "\"\"")
+    let is_own_label = |word: &str| word.trim_start_matches('"').starts_with(HOST_VARIABLE);
+    (first..end).all(|index| source.word(index) == "\"\"" || is_own_label(source.word(index)))
 }

@@ -179,6 +179,7 @@ impl<'a> Scheduler<'a> {
                         lanes.ready |= 1 << lane;
                         self.spinning = Some((first + lane, Place::of(request, self.entry)));
                     }
+                    request if request.kind == WaitKind::Yield => lanes.ready |= 1 << lane,
                     request => lanes.suspend(lane, request, suspension.path),
                 }
             }

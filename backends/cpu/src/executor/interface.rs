@@ -28,6 +28,8 @@ pub(super) enum WaitKind {
     ShuffleUp,
     ShuffleDown,
     ShuffleXor,
+    /// The other lanes make their atomics before it makes its next, as in a wavefront.
+    Yield,
 }
 
 #[repr(C)]

@@ -130,7 +130,7 @@ impl Wavefront {
             lanes_of(active).map(vote).sum()
         };
         match kind {
-            WaitKind::Barrier | WaitKind::Abort | WaitKind::Spin => {}
+            WaitKind::Barrier | WaitKind::Abort | WaitKind::Spin | WaitKind::Yield => {}
             WaitKind::Join | WaitKind::WavefrontBarrier => {}
             WaitKind::Ballot => {
                 let votes = those(&|value| value & 1 != 0);
