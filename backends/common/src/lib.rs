@@ -8,6 +8,7 @@ pub mod checks;
 mod directed_copies;
 pub mod handles;
 pub mod launch;
+pub mod pci;
 pub mod rtc;
 mod symbols;
 pub mod texts;

@@ -1,6 +1,6 @@
 //! The functions that every back end has. Each macro takes them from the scope that calls it.
 
-/// Lists HIP's functions and then `$more`. It defines those that only supply a default argument.
+/// Lists HIP's functions and then `$more`. It defines those that the others are enough for.
 #[macro_export]
 macro_rules! hip_symbols {
     ($($more:tt)*) => {{
@@ -26,6 +26,25 @@ macro_rules! hip_symbols {
             unsafe { hipStreamCreateWithPriority(stream, flags, 0) }
         }
 
+        unsafe extern "C" fn hipDeviceGetPCIBusId(
+            address: *mut ::std::ffi::c_char,
+            room: ::std::ffi::c_int,
+            ordinal: ::std::ffi::c_int,
+        ) -> hipError_t {
+            // SAFETY: the contract is the same.
+            unsafe { $crate::pci::write_address(address, room, ordinal, hipGetDeviceProperties) }
+        }
+
+        unsafe extern "C" fn hipDeviceGetByPCIBusId(
+            ordinal: *mut ::std::ffi::c_int,
+            address: *mut ::std::ffi::c_char,
+        ) -> hipError_t {
+            // SAFETY: the contract is the same.
+            unsafe {
+                $crate::pci::find_device(ordinal, address, hipGetDeviceCount, hipGetDeviceProperties)
+            }
+        }
+
         hip_sys::symbols![
             hip_backend_common::version::hipDriverGetVersion,
             hip_backend_common::version::hipRuntimeGetVersion,
@@ -34,8 +53,10 @@ macro_rules! hip_symbols {
             hip_backend_common::texts::hipGetErrorName,
             hipDeviceCanAccessPeer,
             hipDeviceEnablePeerAccess,
+            hipDeviceGetByPCIBusId,
             hipDeviceGetDefaultMemPool,
             hipDeviceGetMemPool,
+            hipDeviceGetPCIBusId,
             hipDeviceGetStreamPriorityRange,
             hipDeviceSynchronize,
             hipEventCreate,

@@ -72,6 +72,10 @@ int cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags) {
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
     enum { CONCURRENT_MANAGED_ACCESS = 89, COOPERATIVE_LAUNCH = 95 };
+    enum { PCI_BUS = 33, PCI_DEVICE = 34, PCI_DOMAIN = 50 };
+    if (attribute == PCI_BUS) return *value = 0xb0 + device, 0;
+    if (attribute == PCI_DEVICE) return *value = 3, 0;
+    if (attribute == PCI_DOMAIN) return *value = 2, 0;
     *value = attribute == CONCURRENT_MANAGED_ACCESS ? !(without_concurrent_access >> (device - 10) & 1)
                                                     : attribute == COOPERATIVE_LAUNCH && device == 10;
     return 0;

@@ -10,6 +10,7 @@ use crate::{Case, cases};
 pub const CASES: &[Case] = cases![
     ordinals_are_checked,
     properties_give_the_limits,
+    a_pci_address_fits_the_properties_and_finds_its_device,
     statuses_have_names
 ];
 
@@ -44,6 +45,29 @@ fn properties_give_the_limits(stream: &Stream) -> TestResult {
         target.starts_with("gfx"),
         hip_safe::backend()? == Backend::Amd
     );
+    Ok(())
+}
+
+fn a_pci_address_fits_the_properties_and_finds_its_device(_: &Stream) -> TestResult {
+    for ordinal in 0..made!(hipGetDeviceCount()) {
+        let (properties, mut text) = (made!(hipGetDeviceProperties(ordinal)), [1; 32]);
+        answers!(
+            hipDeviceGetPCIBusId(text.as_mut_ptr(), 32, ordinal),
+            hipSuccess
+        );
+        let hipDeviceProp_t {
+            pciDomainID: domain,
+            pciBusID: bus,
+            pciDeviceID: device,
+            ..
+        } = properties;
+        let address = unsafe { CStr::from_ptr(text.as_ptr()) }.to_str()?;
+        assert!(
+            address.starts_with(&format!("{domain:04x}:{bus:02x}:{device:02x}.")),
+            "{address}"
+        );
+        assert_eq!(made!(hipDeviceGetByPCIBusId(text.as_ptr())), ordinal);
+    }
     Ok(())
 }
 

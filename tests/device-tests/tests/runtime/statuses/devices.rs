@@ -19,6 +19,16 @@ rows! { it;
     properties_of_negative: hipGetDeviceProperties(out!(), -1) => INVALID_DEVICE;
     properties_of_absent: hipGetDeviceProperties(out!(), it.device_count) => INVALID_DEVICE;
 
+    address_to_nowhere: hipDeviceGetPCIBusId(null(), 16, 0) => INVALID_VALUE;
+    address_without_room: hipDeviceGetPCIBusId([0; 16].as_mut_ptr(), 0, 0) => INVALID_VALUE;
+    address_cut_short: hipDeviceGetPCIBusId([0; 16].as_mut_ptr(), 12, 0) => INVALID_VALUE;
+    address_of_negative: hipDeviceGetPCIBusId([0; 16].as_mut_ptr(), 16, -1) => INVALID_DEVICE;
+    address_of_absent: hipDeviceGetPCIBusId([0; 16].as_mut_ptr(), 16, it.device_count) => INVALID_DEVICE;
+    by_address_to_nowhere: hipDeviceGetByPCIBusId(null(), c"0000:00:00.0".as_ptr()) => INVALID_VALUE;
+    by_no_address: hipDeviceGetByPCIBusId(out!(), null()) => INVALID_VALUE;
+    by_partial_address: hipDeviceGetByPCIBusId(out!(), c"0000:00".as_ptr()) => INVALID_VALUE;
+    by_unknown_address: hipDeviceGetByPCIBusId(out!(), c"ffff:ff:1f.7".as_ptr()) => INVALID_VALUE;
+
     flags_to_nowhere: hipGetDeviceFlags(null()) => INVALID_VALUE;
     flags_spin_and_yield: hipSetDeviceFlags(hipDeviceScheduleSpin | hipDeviceScheduleYield) => INVALID_VALUE;
     flags_spin_and_block: hipSetDeviceFlags(hipDeviceScheduleSpin | hipDeviceScheduleBlockingSync) => INVALID_VALUE;
