@@ -9,11 +9,12 @@ use hiptensor_test_util::{
     host, test_stream,
 };
 
-const PAGES: [&str; 9] = [
+const PAGES: [&str; 10] = [
     include_str!("../../../build-support/README.md"),
     include_str!("../../../docs/comparing.md"),
     include_str!("../../../docs/formulas.md"),
     include_str!("../../../docs/installing.md"),
+    include_str!("../../../docs/migrating.md"),
     include_str!("../../../docs/references.md"),
     include_str!("../../../docs/testing-kernels.md"),
     include_str!("../../../hip-sys/README.md"),
@@ -88,6 +89,26 @@ fn formulas() -> TestResult {
     assert_close!([1.761_594_2f32], expected);
     let expected = Attention::new(&[heads, queries, d], &[key_heads, keys, d])?.causal().of(&q, &k, &v)?;
     assert_close!(v, expected);
+    Ok(())
+}
+
+#[test]
+#[rustfmt::skip]
+fn availability_and_the_include_path() -> TestResult {
+    use hip_safe::hiprtc_sys;
+
+    let backend = hip_safe::backend()?;
+    // SAFETY: the outputs are temporaries.
+    unsafe { hiprtc_sys::hiprtcVersion(&mut 0, &mut 0) }.result()?;
+    let headers = match backend {
+        hip_safe::Backend::Amd => hip_sys::load()?.include_dir(),
+        _ => None,
+    };
+    let options = Vec::from_iter(headers.map(|folder| format!("-I{}", folder.display())));
+
+    let source = "#include <hip/hip_runtime.h>\nextern \"C\" __global__ void k() {}";
+    let compiler = options.into_iter().fold(hip_safe::rtc::Compiler::new(source), |compiler, option| compiler.option(option));
+    assert!(Device::new(0)?.load(&compiler.compile()?)?.dynamic_kernel("k").is_ok());
     Ok(())
 }
 
