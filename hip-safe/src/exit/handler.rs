@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
+use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -19,6 +20,8 @@ const OWN_HANDLERS_LIMIT: Duration = Duration::from_secs(5);
 const LOADING_TIME: Duration = Duration::from_secs(5);
 /// Most come at the start, so the pause between two moves is this part of the time since.
 const PAUSE_DIVISOR: u32 = 2000;
+/// How long a fork waits for a move. Before glibc 2.36, the move may itself be waiting for the fork.
+const MOVE_LIMIT: Duration = Duration::from_millis(250);
 
 unsafe extern "C" {
     /// glibc passes the exit status as a second argument.
@@ -41,12 +44,30 @@ static FIXED: u8 = 0;
 static PROCESS: LazyLock<u32> = LazyLock::new(|| {
     stay_loaded();
     register(ptr::from_ref(&FIXED).cast());
+    // SAFETY: the functions stay loaded, and only take and release a lock of ours.
+    unsafe { libc::pthread_atfork(Some(before_fork), Some(after_fork), Some(after_fork)) };
     process::id()
 });
+
+/// Which of `MOVING` has the handler. It is locked during a move.
+static FRONT: Mutex<usize> = Mutex::new(0);
 
 thread_local! {
     static IS_MOVING: Cell<bool> = const { Cell::new(false) };
     static MAIN_THREAD: MainThread = const { MainThread };
+    static HELD_FOR_FORK: Cell<Option<ManuallyDrop<MutexGuard<'static, usize>>>> = const { Cell::new(None) };
+}
+
+/// A move holds glibc's lock on the exit handlers. A child that inherited it so could never exit.
+extern "C" fn before_fork() {
+    holds_by(Instant::now() + MOVE_LIMIT, || {
+        let front = FRONT.try_lock().map(ManuallyDrop::new);
+        front.map(|front| HELD_FOR_FORK.set(Some(front))).is_ok()
+    });
+}
+
+extern "C" fn after_fork() {
+    drop(HELD_FOR_FORK.take().map(ManuallyDrop::into_inner));
 }
 
 /// `exit` drops its thread's locals before it runs any handler, so one that is added then is first.
@@ -99,7 +120,6 @@ pub(super) fn move_to_front() {
     if *PROCESS != process::id() {
         return;
     }
-    static FRONT: Mutex<usize> = Mutex::new(0);
     let (mut front, owner) = (lock(&FRONT), |which: usize| {
         ptr::from_ref(&MOVING[which]).cast()
     });
