@@ -74,7 +74,11 @@ impl Device {
         let _inside = InRuntime::enter()?;
         let mut current = 0;
         // SAFETY: the pointer is to a local.
-        unsafe { hip!(hipGetDevice(&mut current)) }.map_err(Error::into_device_fault)?;
+        unsafe { hip!(hipGetDevice(&mut current)) }.map_err(|error| match error.code() {
+            // As in a forked child, which has no device that could have faulted.
+            Some(hip_sys::hipError_t::hipErrorNotInitialized) => error,
+            _ => error.into_device_fault(),
+        })?;
         let previous = (current != self.as_raw()).then_some(current);
         if previous.is_some() {
             // SAFETY: the function takes any number.

@@ -7,6 +7,9 @@ use std::panic::{self, AssertUnwindSafe};
 use hip_sys::hipError_t;
 use hiprtc_sys::hiprtcResult;
 
+use crate::arguments::require_or;
+use crate::fork;
+
 /// What the body of a HIP function returns.
 pub type Status<T = ()> = Result<T, hipError_t>;
 
@@ -14,16 +17,26 @@ thread_local! {
     static LAST_ERROR: Cell<hipError_t> = const { Cell::new(hipError_t::hipSuccess) };
 }
 
-/// Runs the body of a C function. A panic must not cross into the caller, where it would abort.
+/// A panic must not cross into the caller of a C function, where it would abort.
 #[inline]
-pub fn failure_of<E>(body: impl FnOnce() -> Result<(), E>, panicked: E) -> Option<E> {
+fn catching<E>(body: impl FnOnce() -> Result<(), E>, panicked: E) -> Option<E> {
     panic::catch_unwind(AssertUnwindSafe(body)).map_or(Some(panicked), Result::err)
+}
+
+/// Runs the body of a library's function. A panic gives `internal`, as does a call in a forked child.
+#[inline]
+pub fn failure_of<E>(body: impl FnOnce() -> Result<(), E>, internal: E) -> Option<E> {
+    if fork::is_child() {
+        return Some(internal);
+    }
+    catching(body, internal)
 }
 
 /// Runs the body of a HIP function, and keeps a failure until it is read.
 #[inline]
 pub fn call(body: impl FnOnce() -> Status) -> hipError_t {
-    let Some(code) = failure_of(body, hipError_t::hipErrorUnknown) else {
+    let body = || require_or(!fork::is_child(), fork::STATUS).and_then(|()| body());
+    let Some(code) = catching(body, hipError_t::hipErrorUnknown) else {
         return hipError_t::hipSuccess;
     };
     if code != hipError_t::hipErrorNotReady {
@@ -33,7 +46,7 @@ pub fn call(body: impl FnOnce() -> Status) -> hipError_t {
 }
 
 pub(crate) fn call_rtc(body: impl FnOnce() -> Result<(), hiprtcResult>) -> hiprtcResult {
-    failure_of(body, hiprtcResult::HIPRTC_ERROR_INTERNAL_ERROR)
+    catching(body, hiprtcResult::HIPRTC_ERROR_INTERNAL_ERROR)
         .unwrap_or(hiprtcResult::HIPRTC_SUCCESS)
 }
 

@@ -6,6 +6,7 @@ pub mod arguments;
 pub mod call;
 pub mod checks;
 mod directed_copies;
+pub mod fork;
 pub mod handles;
 pub mod launch;
 pub mod pci;

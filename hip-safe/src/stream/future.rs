@@ -1,10 +1,10 @@
 //! Awaiting a stream or a point in it.
 
-use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
+use std::{fmt, process};
 
 use parking_lot::Mutex;
 
@@ -26,6 +26,8 @@ struct Pending {
     weak: Arc<WeakStream>,
     /// The number of the awaited marker.
     marker: u64,
+    /// A forked child has the future, but not the thread that would complete it.
+    process: u32,
     /// Dropping a borrowed stream does not wait, and its markers count as reached after that.
     _borrowed: Option<Stream>,
 }
@@ -51,6 +53,10 @@ impl Future for Finished {
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
         let pending = self.0.as_ref().map_err(Error::clone)?;
+        if pending.process != process::id() {
+            let message = "a forked process cannot await its parent's work";
+            return Poll::Ready(Err(Error::invalid_state(message)));
+        }
         // A waker is a user's code, which is cloned and dropped outside the lock.
         let mut waker = Some(context.waker().clone());
         let outcome = {
@@ -122,6 +128,7 @@ impl Stream {
             signal,
             weak: self.weak().clone(),
             marker: marker.number(),
+            process: process::id(),
             _borrowed: self.is_borrowed().then(|| self.clone()),
         })))
     }

@@ -2,13 +2,16 @@
 
 use std::ffi::c_char;
 
-use hip_backend_common::texts;
+use hip_backend_common::{fork, texts};
 use hip_sys::hipError_t;
 
 use crate::runtime::fault;
 use crate::settings;
 
 pub(super) unsafe extern "C" fn hipGetErrorString(code: hipError_t) -> *mut c_char {
+    if code == fork::STATUS && fork::is_child() {
+        return fork::REASON.as_ptr().cast_mut();
+    }
     texts::error_string(code, fault::text_of(code).or_else(|| own_text(code)))
 }
 

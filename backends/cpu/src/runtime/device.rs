@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use hip_backend_common::arguments::require_or;
+use hip_backend_common::fork;
 use hip_sys::hipError_t;
 use parking_lot::Mutex;
 
@@ -31,6 +32,7 @@ pub(crate) struct Device {
 impl Device {
     pub fn all() -> Result<&'static [Self]> {
         static DEVICES: OnceLock<Vec<Device>> = OnceLock::new();
+        fork::refuse_children();
         let settings = settings::get()?;
         if settings.devices == 0 {
             return Err(hipError_t::hipErrorNoDevice);

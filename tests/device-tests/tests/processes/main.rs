@@ -2,6 +2,7 @@
 
 mod collective;
 mod exits;
+mod forks;
 mod leaks;
 
 use std::io::{Read, Seek};
@@ -17,6 +18,7 @@ type Program = (&'static str, fn() -> TestResult);
 const PROGRAMS: &[&[Program]] = &[
     collective::PROGRAMS,
     exits::PROGRAMS,
+    forks::PROGRAMS,
     leaks::PROGRAMS,
     &[("launch", launch)],
 ];
@@ -44,6 +46,7 @@ fn main() -> ExitCode {
     device_tests::run_modules([
         ("collective", collective::tests()),
         ("exits", exits::tests()),
+        ("forks", forks::tests()),
         ("leaks", leaks::tests()),
         ("trace", vec![trace]),
     ])
