@@ -43,12 +43,14 @@ pub(super) unsafe extern "C" fn hipStreamCreateWithPriority(
             hip_sys::hipStreamNonBlocking => Role::NonBlocking,
             _ => return Err(hipError_t::hipErrorInvalidValue),
         };
+        let create = || {
+            let new = Stream::new(Device::current()?, role, priority);
+            // So that one stream too many fails here, and not at some use or free.
+            new.queue.start()?;
+            Ok(STREAMS.insert(new))
+        };
         // SAFETY: the caller passes a place for the result.
-        unsafe {
-            store(stream, || {
-                Ok(STREAMS.insert(Stream::new(Device::current()?, role, priority)))
-            })
-        }
+        unsafe { store(stream, create) }
     })
 }
 

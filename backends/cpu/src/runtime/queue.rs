@@ -2,16 +2,17 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::ptr;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
+use std::{io, ptr};
 
 use hip_sys::hipError_t;
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::device::Device;
 use super::fault::{Caller, Fault};
 use super::operation::{Context, Operation};
+use crate::map_limit::Permit;
 use crate::{Result, explain};
 
 /// The queues of all devices that have work to finish.
@@ -119,6 +120,40 @@ impl Queue {
         })
     }
 
+    /// Starts the thread now, and not with the first operation.
+    pub fn start(self: &Arc<Self>) -> Result<()> {
+        self.started().map(drop)
+    }
+
+    fn started(self: &Arc<Self>) -> Result<MutexGuard<'_, State>> {
+        let mut state = self.state.lock();
+        if state.is_closed {
+            return Err(hipError_t::hipErrorInvalidHandle);
+        }
+        if state.thread.is_none() {
+            state.thread = Some(self.spawn().map_err(|cause| {
+                explain(format_args!("another stream can have no thread: {cause}"));
+                hipError_t::hipErrorOutOfMemory
+            })?);
+        }
+        Ok(state)
+    }
+
+    fn spawn(self: &Arc<Self>) -> io::Result<JoinHandle<()>> {
+        // For its stack, its stack for signals, and its copy of kernels' shared memory.
+        let permits = [(); 3].map(|()| Permit::take());
+        if permits.iter().any(Option::is_none) {
+            let cause = "the process has as many mappings as vm.max_map_count allows";
+            return Err(io::Error::other(cause));
+        }
+        let queue = Arc::clone(self);
+        let builder = thread::Builder::new().name("hip-cpu-stream".into());
+        builder.spawn(move || {
+            queue.serve();
+            drop(permits);
+        })
+    }
+
     /// Adds an operation that starts once the queue's earlier ones have run and `after` is reached.
     pub(super) fn push(
         self: &Arc<Self>,
@@ -127,17 +162,7 @@ impl Queue {
     ) -> Result<Marker> {
         let mut waits = self.implicit_waits();
         waits.extend(after);
-        let mut state = self.state.lock();
-        if state.is_closed {
-            return Err(hipError_t::hipErrorInvalidHandle);
-        }
-        if state.thread.is_none() {
-            let queue = Arc::clone(self);
-            let thread = thread::Builder::new()
-                .name("hip-cpu-stream".into())
-                .spawn(move || queue.serve());
-            state.thread = Some(thread.map_err(|_| hipError_t::hipErrorOutOfMemory)?);
-        }
+        let mut state = self.started()?;
         if state.completed == state.submitted {
             BUSY.lock().push(Arc::clone(self));
         }

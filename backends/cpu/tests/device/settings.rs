@@ -175,7 +175,7 @@ fn too_many_allocations_are_an_error_and_no_abort() {
         let is_full = buffers.len() < 40_000;
         assert!(buffers.len() > 30_000);
         buffers
-            .drain(..4)
+            .drain(..8)
             .for_each(|memory| ok(unsafe { hipFree(memory) }));
         let status = bench.run("k", 1024, 0);
         assert_eq!(
