@@ -13,7 +13,6 @@ use super::stream;
 use crate::Result;
 use crate::runtime::device::Device;
 use crate::runtime::memory::{self, Kind, Region};
-use crate::runtime::operation::Operation;
 use crate::runtime::stream::Stream;
 use crate::runtime::{capture_rules, queue};
 
@@ -26,6 +25,16 @@ const HOST: c_int = -1;
 ///
 /// # Safety
 /// `output` is null or writable.
+unsafe fn store_new(output: *mut *mut c_void, new: impl FnOnce() -> Result<usize>) -> Result<()> {
+    // SAFETY: as the caller promises.
+    unsafe {
+        store(output, || Ok(ptr::null_mut()))?;
+        store(output, || new().map(|address| address as _))
+    }
+}
+
+/// # Safety
+/// As for [`store_new`].
 unsafe fn allocate(
     output: *mut *mut c_void,
     device: &'static Device,
@@ -34,12 +43,7 @@ unsafe fn allocate(
     flags: c_uint,
 ) -> Result<()> {
     // SAFETY: as the caller promises.
-    unsafe {
-        store(output, || Ok(ptr::null_mut()))?;
-        store(output, || {
-            memory::allocate(device, kind, bytes, flags).map(|address| address as _)
-        })
-    }
+    unsafe { store_new(output, || memory::allocate(device, kind, bytes, flags)) }
 }
 
 fn device_for_allocation() -> Result<&'static Device> {
@@ -132,7 +136,7 @@ pub(super) unsafe extern "C" fn hipMallocAsync(
     call(|| {
         let stream = stream_for_pool(stream)?;
         // SAFETY: the caller passes a place for the result.
-        unsafe { allocate(output, stream.queue.device, Kind::Device, bytes, 0) }
+        unsafe { store_new(output, || stream.allocate(bytes)) }
     })
 }
 
@@ -153,10 +157,8 @@ pub(super) unsafe extern "C" fn hipFreeAsync(
         if pointer.is_null() {
             return Ok(());
         }
-        stream.submit(Operation::Free(memory::claim(
-            pointer as usize,
-            &[Kind::Device, Kind::Managed],
-        )?))
+        let kinds = [Kind::Device, Kind::Managed];
+        stream.free(memory::claim(pointer as usize, &kinds)?)
     })
 }
 

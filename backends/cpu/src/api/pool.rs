@@ -1,5 +1,5 @@
-//! Each device's pool of stream-ordered memory. It keeps nothing that was freed, and every device
-//! can reach it.
+//! Each device's pool of stream-ordered memory. It keeps nothing once a free has run, and every
+//! device can reach it.
 
 use std::ffi::c_int;
 use std::ptr;

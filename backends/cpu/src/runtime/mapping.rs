@@ -7,6 +7,7 @@
 use std::collections::VecDeque;
 use std::ffi::c_int;
 use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
@@ -26,6 +27,7 @@ pub(super) struct Mapping {
     length: usize,
     pub start: usize,
     bytes: usize,
+    is_prepared: AtomicBool,
     _permit: Permit,
 }
 
@@ -44,24 +46,25 @@ impl Mapping {
             length,
             start: base + GUARD_BYTES + open - padded,
             bytes,
+            is_prepared: false.into(),
             _permit: permit,
         };
-        // SAFETY: all of it lies in the new mapping, and the writes in the part just opened.
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        // SAFETY: all of it lies in the new mapping.
+        let status = unsafe { libc::mprotect((base + GUARD_BYTES) as _, open, access) };
+        (status == 0).then_some(mapping)
+    }
+
+    /// Poisons the bytes and places the canaries. Until then the mapping takes no memory.
+    pub fn prepare(&self) {
+        // SAFETY: the writes lie in the open part of the mapping.
         unsafe {
-            if libc::mprotect(
-                (base + GUARD_BYTES) as _,
-                open,
-                libc::PROT_READ | libc::PROT_WRITE,
-            ) != 0
-            {
-                return None;
-            }
-            ptr::write_bytes(mapping.start as *mut u8, POISON, bytes);
-            for (start, bytes) in mapping.canaries() {
+            ptr::write_bytes(self.start as *mut u8, POISON, self.bytes);
+            for (start, bytes) in self.canaries() {
                 canary::place(start, bytes);
             }
         }
-        Some(mapping)
+        self.is_prepared.store(true, Ordering::Release);
     }
 
     fn canaries(&self) -> [(*mut u8, usize); 2] {
@@ -74,6 +77,9 @@ impl Mapping {
 
     /// Whether something wrote just outside the bytes since the last call.
     pub fn take_overrun(&self) -> bool {
+        if !self.is_prepared.load(Ordering::Acquire) {
+            return false;
+        }
         let mut damaged = false;
         for (start, bytes) in self.canaries() {
             // SAFETY: the canaries lie in the open part of the mapping.

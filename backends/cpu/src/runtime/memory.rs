@@ -75,6 +75,17 @@ impl Region {
         self.start..self.start + self.bytes
     }
 
+    pub(super) fn cost(&self) -> usize {
+        cost(self.kind, self.bytes)
+    }
+
+    /// Makes a new allocation ready for its first use.
+    pub(super) fn prepare(&self) {
+        if let Backing::Mapping(mapping) = &self.backing {
+            mapping.prepare();
+        }
+    }
+
     /// Whether something wrote just outside the region since the last call.
     pub fn take_overrun(&self) -> bool {
         matches!(&self.backing, Backing::Mapping(mapping) if mapping.take_overrun())
@@ -88,8 +99,13 @@ impl Region {
 
     /// Takes the region out of the table. A write beside it that no launch found is an error.
     pub fn release(&self) -> Result<()> {
+        self.release_refunding(self.cost())
+    }
+
+    /// As [`release`](Self::release), where other allocations have taken over the rest of the cost.
+    pub(super) fn release_refunding(&self, bytes: usize) -> Result<()> {
         if REGIONS.lock().remove(&self.start).is_some() {
-            self.device.refund(cost(self.kind, self.bytes));
+            self.device.refund(bytes);
         }
         if self.take_overrun() {
             let Self { bytes, start, .. } = self;
@@ -123,18 +139,28 @@ pub(crate) fn allocate(
     if bytes == 0 {
         return Ok(0);
     }
-    device.charge(cost(kind, bytes))?;
+    let (region, ()) = reserve(device, kind, bytes, flags, |cost| device.charge(cost))?;
+    region.prepare();
+    Ok(region.start)
+}
+
+/// An allocation that is yet to be [prepared](Region::prepare), and the outcome of paying for it.
+pub(super) fn reserve<R>(
+    device: &'static Device,
+    kind: Kind,
+    bytes: usize,
+    flags: u32,
+    charge: impl FnOnce(usize) -> Result<R>,
+) -> Result<(Arc<Region>, R)> {
     // Poisoning touches every page, so more than the machine has would end the process.
     let mapping = (bytes < crate::settings::physical_memory())
         .then(|| Mapping::new(bytes))
-        .flatten();
-    let Some(mapping) = mapping else {
-        device.refund(cost(kind, bytes));
-        return Err(hipError_t::hipErrorOutOfMemory);
-    };
+        .flatten()
+        .ok_or(hipError_t::hipErrorOutOfMemory)?;
+    let charged = charge(cost(kind, bytes))?;
     let (start, backing) = (mapping.start, Backing::Mapping(mapping));
-    insert(Region::new(device, kind, start, bytes, flags, backing));
-    Ok(start)
+    let region = Region::new(device, kind, start, bytes, flags, backing);
+    Ok((insert(region), charged))
 }
 
 pub(super) fn add_variable(

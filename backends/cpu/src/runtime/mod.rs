@@ -5,6 +5,7 @@
 pub(crate) mod device;
 pub(crate) mod fault;
 mod mapping;
+mod reuse;
 
 pub(crate) mod launch;
 pub(crate) mod memory;

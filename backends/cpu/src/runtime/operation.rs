@@ -10,6 +10,7 @@ use super::device::Device;
 use super::fault::{self, Caller, Fault};
 use super::launch::Launch;
 use super::memory::{self, Region};
+use super::reuse::Share;
 use crate::Result;
 
 /// When a stream reached an event's record, and with which fault behind it.
@@ -34,7 +35,10 @@ pub(crate) enum Operation {
         to: Rows,
         value: u8,
     },
-    Free(Arc<Region>),
+    /// Of an allocation that reuses the memory of earlier frees.
+    Prepare(Arc<Region>),
+    /// With what it offers to the stream's later allocations.
+    Free(Arc<Region>, Option<Share>),
     /// It gets the stream's status.
     Callback(Arc<dyn Fn(hipError_t) + Send + Sync>),
     Record(Arc<Arrival>),
@@ -131,7 +135,11 @@ impl Operation {
                 to.starts()
                     .for_each(|row| unsafe { row.write_bytes(*value, to.width) });
             }
-            Self::Free(region) => region.release().map_err(raise)?,
+            Self::Prepare(region) => region.prepare(),
+            Self::Free(region, share) => {
+                let refund = share.as_ref().map_or(region.cost(), Share::withdraw);
+                region.release_refunding(refund).map_err(raise)?;
+            }
             Self::Callback(callback) => {
                 callback((context.earlier_fault).map_or(hipError_t::hipSuccess, Fault::tell));
             }

@@ -1,6 +1,7 @@
 //! A stream, whose work goes either to its queue or to a capture.
 
 use std::ffi::c_int;
+use std::ptr;
 use std::sync::Arc;
 
 use hip_sys::hipError_t;
@@ -8,8 +9,10 @@ use hip_sys::hipError_t;
 use super::capture::Slot;
 use super::capture_rules;
 use super::device::Device;
+use super::memory::{self, Kind, Region};
 use super::operation::Operation;
 use super::queue::{self, Marker, Queue, Role};
+use super::reuse::Reuse;
 use crate::Result;
 
 pub(crate) struct Stream {
@@ -17,6 +20,7 @@ pub(crate) struct Stream {
     pub capture: Arc<Slot>,
     /// It is only remembered.
     pub priority: c_int,
+    reuse: Reuse,
 }
 
 impl Stream {
@@ -25,6 +29,7 @@ impl Stream {
             queue: Queue::new(device, role),
             capture: Slot::new(role),
             priority,
+            reuse: Reuse::default(),
         })
     }
 
@@ -32,8 +37,39 @@ impl Stream {
     pub fn submit(&self, operation: Operation) -> Result<()> {
         match self.capture.get() {
             Some(capture) => capture.add(&self.capture, operation),
-            None => self.queue.push(operation, None).map(drop),
+            None => self.push(operation),
         }
+    }
+
+    /// Returns the address of memory that this stream's later work may use, or 0 for no bytes.
+    pub fn allocate(&self, bytes: usize) -> Result<usize> {
+        if bytes == 0 {
+            return Ok(0);
+        }
+        let device = self.queue.device;
+        let charge = |cost| self.reuse.charge(device, cost);
+        let (region, is_reused) = memory::reserve(device, Kind::Device, bytes, 0, charge)?;
+        if !is_reused {
+            region.prepare();
+        } else if let Err(code) = self.push(Operation::Prepare(Arc::clone(&region))) {
+            return region.release().and(Err(code));
+        }
+        Ok(region.start)
+    }
+
+    /// Frees an allocation after the work so far.
+    pub fn free(&self, region: Arc<Region>) -> Result<()> {
+        if !ptr::eq(region.device, self.queue.device) {
+            return self.push(Operation::Free(region, None));
+        }
+        let cost = region.cost();
+        (self.reuse).offer(cost, |share| {
+            self.push(Operation::Free(region, Some(share)))
+        })
+    }
+
+    fn push(&self, operation: Operation) -> Result<()> {
+        self.queue.push(operation, None).map(drop)
     }
 
     /// Queues an operation and waits for it. It is not left pending after an error.

@@ -8,6 +8,7 @@
 mod child;
 mod compiling;
 mod faults;
+mod limits;
 mod load_time;
 mod scheduling;
 mod settings;

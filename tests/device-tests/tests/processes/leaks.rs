@@ -1,4 +1,4 @@
-//! Dropped modules and plans do not pile up on a stream that is never synchronized.
+//! Dropped modules, plans and buffers do not pile up on a stream that is never synchronized.
 
 use std::fs;
 
@@ -15,6 +15,7 @@ pub const PROGRAMS: &[Program] = &[
     ("mappings", mappings),
     ("plans", plans),
     ("dropped_future", dropped_future),
+    ("pooled_buffers", pooled_buffers),
 ];
 
 pub fn tests() -> Vec<Test> {
@@ -112,5 +113,21 @@ fn plans() -> TestResult {
         block_on(stream.finished())?;
         assert!(calls_reach("hipfftDestroy(", plans));
     }
+    Ok(())
+}
+
+/// The CPU device has room for only one of them.
+fn pooled_buffers() -> TestResult {
+    let stream = Device::new(0)?.pooled_stream()?;
+    let (values, mut seen) = (stream.upload(&[1u8, 2, 3, 4])?, stream.zeros::<u8>(4)?);
+    stream.on_complete(|| std::thread::sleep(std::time::Duration::from_millis(100)))?;
+    for round in 0..4 {
+        // SAFETY: only the byte that was written is read.
+        let mut scratch = unsafe { stream.uninit::<u8>(20 << 20) }?;
+        let mut first = scratch.slice_mut(..1)?;
+        first.copy_from(&values.slice(round..=round)?)?;
+        seen.slice_mut(round..=round)?.copy_from(&first)?;
+    }
+    assert_eq!(seen.to_vec()?, [1, 2, 3, 4]);
     Ok(())
 }
