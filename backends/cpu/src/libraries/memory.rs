@@ -44,6 +44,17 @@ impl Memory {
         unsafe { self.address::<T>(index).read_unaligned() }
     }
 
+    /// All of it, unless it is empty or not aligned for `T`.
+    ///
+    /// # Safety
+    /// The call does not write the memory while the slice lives.
+    #[cfg(feature = "blas")]
+    pub unsafe fn as_slice<T: Pod>(&self) -> Option<&[T]> {
+        let (start, len) = (self.start as *const T, self.bytes / size_of::<T>());
+        // SAFETY: the range is in the region, and the stream orders all other work on it.
+        (len > 0 && start.is_aligned()).then(|| unsafe { std::slice::from_raw_parts(start, len) })
+    }
+
     pub fn write<T: Pod>(&self, index: usize, value: T) {
         let address = self.address::<T>(index);
         // SAFETY: as for a read.

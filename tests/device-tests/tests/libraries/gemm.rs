@@ -2,14 +2,14 @@
 
 use hip_libs::blas::{Blas, Matrix, ProductOf, Scalar};
 use hip_libs::{Complex, bf16, f16};
-use hip_safe::{Buffer, Stream};
+use hip_safe::{Backend, Buffer, Stream};
 use hiptensor_test_util::harness::{Size, Test, TestResult, size, tests};
 use hiptensor_test_util::{
     Comparable, Contraction, Fill, Floating, TensorDescriptor, Tolerance, assert_close,
 };
 
 pub fn tests() -> Vec<Test> {
-    tests![
+    let mut all = tests![
         in_f16,
         in_bf16,
         in_f32,
@@ -22,7 +22,14 @@ pub fn tests() -> Vec<Test> {
         what_follows_an_operand_stays_out,
         a_beta_of_zero_ignores_the_result,
         empty_products,
-    ]
+    ];
+    let of_the_cpu = tests![a_long_sum_with_one_row_keeps_its_small_terms].into_iter();
+    let is_not_cpu = |_| {
+        let is_cpu = hip_safe::backend().is_ok_and(|backend| backend == Backend::Cpu);
+        (!is_cpu).then(|| "a GPU's library chooses the order of its sums".to_owned())
+    };
+    all.extend(of_the_cpu.map(|test| test.ignore_if(is_not_cpu)));
+    all
 }
 
 /// Values in `len` elements.
@@ -114,8 +121,13 @@ where
 {
     let blas = Blas::new(stream)?;
     let mut random = fastrand::Rng::with_seed(size_of::<T>() as u64);
-    for _ in 0..if size() == Size::Small { 4 } else { 60 } {
-        let [m, n, k] = [(); 3].map(|()| random.usize(1..24));
+    for round in 0..if size() == Size::Small { 4 } else { 80 } {
+        let [mut m, mut n, mut k] = [(); 3].map(|()| random.usize(1..24));
+        // A few rows or columns with long sums, for which libraries have code of their own.
+        if round >= 60 {
+            *(if random.bool() { &mut m } else { &mut n }) = random.usize(1..5);
+            k = random.usize(32..600);
+        }
         let batch = random.usize(1..4);
         let [a_count, b_count] = [(); 2].map(|()| if random.u8(..4) == 0 { 1 } else { batch });
         let a = Operand::<T>::new(stream, [a_count, m, k], batch, &mut random);
@@ -210,6 +222,23 @@ fn sums_of_16_bit_types_are_kept_in_f32(stream: &Stream) -> TestResult {
     }
     check(stream, f16::from_f32)?;
     check(stream, bf16::from_f32)
+}
+
+/// Added one by one, the ones would all be lost beside the first term.
+fn a_long_sum_with_one_row_keeps_its_small_terms(stream: &Stream) -> TestResult {
+    const K: usize = 20_001;
+    const FIRST: f32 = (1 << 24) as f32;
+    let (blas, mut row) = (Blas::new(stream)?, vec![1f32; K]);
+    row[0] = FIRST;
+    let (a, b) = (stream.upload(&row)?, stream.upload(&vec![1f32; K * 5])?);
+    for b in [Matrix::row_major(&b, K, 5), Matrix::column_major(&b, K, 5)] {
+        let (a, mut c) = (Matrix::row_major(&a, 1, K), stream.zeros::<f32>(5)?);
+        blas.gemm(1.0, a, b, 0.0, Matrix::row_major(&mut c, 1, 5))?;
+        for sum in c.to_vec()? {
+            assert!((sum - FIRST - 20_000.0).abs() <= 256.0, "{sum}");
+        }
+    }
+    Ok(())
 }
 
 fn adjoints(stream: &Stream) -> TestResult {

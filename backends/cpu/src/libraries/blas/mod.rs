@@ -1,8 +1,11 @@
 //! rocBLAS's calls. Factors are on the host, results on the device, and strides are not negative.
 #![allow(clippy::too_many_arguments)]
 
+mod compute;
+mod matrix;
 mod operand;
 mod product;
+mod thin;
 
 use std::ffi::{c_int, c_void};
 use std::sync::Arc;

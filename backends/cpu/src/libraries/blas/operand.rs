@@ -67,9 +67,9 @@ pub(super) const SINGLE: Axis = (1, 0);
 
 /// Its indices are the row, the column and the place in the batch.
 pub(super) struct Operand {
-    memory: Memory,
-    kind: Kind,
-    strides: [usize; 3],
+    pub memory: Memory,
+    pub kind: Kind,
+    pub strides: [usize; 3],
     pub lengths: [usize; 3],
     pub is_conjugated: bool,
 }
@@ -105,12 +105,16 @@ impl Operand {
         })
     }
 
-    fn index(&self, at: [usize; 3]) -> usize {
+    pub fn index(&self, at: [usize; 3]) -> usize {
         at[0] * self.strides[0] + at[1] * self.strides[1] + at[2] * self.strides[2]
     }
 
     pub fn get(&self, at: [usize; 3]) -> Complex64 {
-        let (memory, index) = (&self.memory, self.index(at));
+        self.read(self.index(at))
+    }
+
+    pub fn read(&self, index: usize) -> Complex64 {
+        let memory = &self.memory;
         let value: Complex64 = match self.kind {
             Kind::F16 => memory.read::<f16>(index).to_f64().into(),
             Kind::Bf16 => memory.read::<bf16>(index).to_f64().into(),
@@ -127,7 +131,12 @@ impl Operand {
     }
 
     pub fn set(&self, at: [usize; 3], value: Complex64) {
-        let (memory, index) = (&self.memory, self.index(at));
+        self.write(self.index(at), value);
+    }
+
+    #[inline(always)]
+    pub fn write(&self, index: usize, value: Complex64) {
+        let memory = &self.memory;
         match self.kind {
             Kind::F16 => memory.write(index, f16::from_f64(value.re)),
             Kind::Bf16 => memory.write(index, bf16::from_f64(value.re)),

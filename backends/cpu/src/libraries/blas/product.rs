@@ -1,10 +1,11 @@
-//! `c = alpha * a * b + beta * c`, summed in the compute type by matrixmultiply.
+//! `c = alpha * a * b + beta * c`, summed in the compute type.
 
-use matrixmultiply::CGemmOption::Standard;
 use num_complex::{Complex32, Complex64};
 
+use super::compute::Compute;
+use super::matrix::Matrix;
 use super::operand::{Kind, Operand};
-use crate::libraries::element::Element;
+use super::thin;
 
 pub(super) struct Product {
     pub alpha: Complex64,
@@ -34,58 +35,46 @@ impl Product {
         }
         let alpha = if k == 0 { Complex64::ZERO } else { self.alpha };
         for batch in 0..count {
-            let mut sums = vec![T::default(); m * n];
-            if alpha != Complex64::ZERO {
-                let (a, b) = (pack::<T>(&self.a, batch), pack::<T>(&self.b, batch));
-                assert!(a.len() == m * k && b.len() == k * n);
-                // SAFETY: the three are dense and have these sizes.
-                unsafe { T::multiply([m, k, n], a.as_ptr(), b.as_ptr(), sums.as_mut_ptr()) };
-            }
-            for (index, sum) in sums.into_iter().enumerate() {
-                let at = [index % m, index / m, batch];
-                let mut value = alpha * sum.widen();
-                if self.beta != Complex64::ZERO {
-                    value += self.beta * self.c.get(at);
+            let sums = if alpha == Complex64::ZERO {
+                vec![T::default(); m * n]
+            } else {
+                // SAFETY: the result is written only after the two are gone.
+                unsafe { multiply(Matrix::new(&self.a, batch), Matrix::new(&self.b, batch)) }
+            };
+            for (column, sums) in sums.chunks_exact(m).enumerate() {
+                let first = self.c.index([0, column, batch]);
+                for (row, sum) in sums.iter().enumerate() {
+                    let index = first + row * self.c.strides[0];
+                    let mut value = alpha * sum.widen();
+                    if self.beta != Complex64::ZERO {
+                        value += self.beta * self.c.read(index);
+                    }
+                    self.c.write(index, value);
                 }
-                self.c.set(at, value);
             }
         }
     }
 }
 
-/// One matrix of a batch, column by column.
-fn pack<T: Compute>(matrix: &Operand, batch: usize) -> Vec<T> {
-    let [rows, columns, _] = matrix.lengths;
-    let column = |column| (0..rows).map(move |row| T::narrow(matrix.get([row, column, batch])));
-    (0..columns).flat_map(column).collect()
-}
-
-trait Compute: Element + Default {
-    /// # Safety
-    /// The pointers lead to dense column-major matrices of `m * k`, `k * n` and `m * n` elements.
-    unsafe fn multiply(sizes: [usize; 3], a: *const Self, b: *const Self, c: *mut Self);
-}
-
-macro_rules! compute {
-    ($($type:ty: $gemm:ident($($option:ident),*), $one:expr, $zero:expr;)*) => {$(
-        impl Compute for $type {
-            unsafe fn multiply([m, k, n]: [usize; 3], a: *const Self, b: *const Self, c: *mut Self) {
-                let (rows, depth) = (m as isize, k as isize);
-                // SAFETY: the caller's promise. A complex number is two parts in a row.
-                unsafe {
-                    matrixmultiply::$gemm(
-                        $($option,)* m, k, n, $one, a.cast(), 1, rows, b.cast(), 1, depth,
-                        $zero, c.cast(), 1, rows,
-                    );
-                }
+/// The product of two matrices that are not empty, column by column.
+fn multiply<T: Compute>(a: Matrix<'_>, b: Matrix<'_>) -> Vec<T> {
+    let [m, k, n] = [a.rows, a.columns, b.columns];
+    assert_eq!(k, b.rows);
+    if let Some(sums) = thin::multiply(a, b) {
+        return sums;
+    }
+    let mut sums = vec![T::default(); m * n];
+    if let Some(rows) = thin::multiply(b.transposed(), a.transposed()) {
+        for (row, values) in rows.chunks_exact(n).enumerate() {
+            for (sum, &value) in sums[row..].iter_mut().step_by(m).zip(values) {
+                *sum = value;
             }
         }
-    )*};
-}
-
-compute! {
-    f32: sgemm(), 1.0, 0.0;
-    f64: dgemm(), 1.0, 0.0;
-    Complex32: cgemm(Standard, Standard), [1.0, 0.0], [0.0; 2];
-    Complex64: zgemm(Standard, Standard), [1.0, 0.0], [0.0; 2];
+        return sums;
+    }
+    let ((a, a_strides), (b, b_strides)) = (a.values::<T>(), b.values::<T>());
+    let (a, b) = ((a.as_ptr(), a_strides), (b.as_ptr(), b_strides));
+    // SAFETY: the three have these sizes.
+    unsafe { T::multiply([m, k, n], a, b, sums.as_mut_ptr()) };
+    sums
 }
