@@ -199,7 +199,7 @@ fn an_undefined_matrix_product_names_its_line() {
             mfma("0, 0, 1"),
             "only for instructions of several blocks",
         ),
-        ("gfx942", blocks.to_owned(), "out of range"),
+        ("gfx942", blocks.to_owned(), "takes a cbsz of 0 or 4"),
     ] {
         let output = in_child(&on(target), || {
             let status = Bench::new(&code(&kernel(&body)), 4).run("k", 64, 0);

@@ -24,9 +24,8 @@ struct Operands {
 
 #[derive(Default)]
 struct Modifiers {
-    /// Groups of `1 << cbsz` blocks share the A of their member number `abid`.
-    cbsz: usize,
-    abid: usize,
+    /// The block whose A all blocks use.
+    block_of_a: Option<usize>,
     /// Chooses the lanes from which B is read.
     blgp: usize,
     is_unsigned: [bool; 2],
@@ -48,20 +47,21 @@ impl Modifiers {
                         .into(),
                 );
             }
-            if first > instruction.blocks.ilog2() as usize || second >= 1 << first || third > 7 {
-                return Err(format!("has a cbsz, abid or blgp out of range: {values:?}"));
+            // AMD's calculator and its emulator disagree on a broadcast to only some blocks.
+            let all = instruction.blocks.ilog2() as usize;
+            if ![0, all].contains(&first) || second >= 1 << first || third > 7 {
+                return Err(format!(
+                    "has cbsz, abid and blgp of {values:?}; the CPU device takes a cbsz of 0 or \
+                     {all}, an abid below 2^cbsz and a blgp below 8"
+                ));
             }
-            (modifiers.cbsz, modifiers.abid, modifiers.blgp) = (first, second, third);
+            (modifiers.block_of_a, modifiers.blgp) = ((first != 0).then_some(second), third);
         } else if instruction.c == Element::I32 {
             (modifiers.is_unsigned, modifiers.clamps) = ([first == 0, second == 0], third != 0);
         } else {
             modifiers.half = usize::from(first != 0);
         }
         Ok(modifiers)
-    }
-
-    fn block_of_a(&self, block: usize) -> usize {
-        (block >> self.cbsz << self.cbsz) + self.abid
     }
 
     fn lane_of_b(&self, lane: usize) -> usize {
@@ -162,10 +162,11 @@ fn multiply(instruction: &Instruction, modifiers: &Modifiers, lanes: &mut [Regis
     let length = instruction.input_length();
     let (mut a, mut b) = (vec![0.0; size * depth], vec![0.0; size * depth]);
     for block in 0..instruction.blocks {
+        let block_of_a = modifiers.block_of_a.unwrap_or(block);
         // `a` gets the rows of A, and `b` the columns of B.
         for row in 0..size {
             for part in 0..depth / length {
-                let from_a = instruction.input_lane(modifiers.block_of_a(block), row, part);
+                let from_a = instruction.input_lane(block_of_a, row, part);
                 let from_b = modifiers.lane_of_b(instruction.input_lane(block, row, part));
                 for index in 0..length {
                     let to = row * depth + part * length + index;

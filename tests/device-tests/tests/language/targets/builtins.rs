@@ -14,7 +14,10 @@ pub fn tests() -> Vec<Test> {
         (&["gfx950"], tests![rows_change_places]),
         (
             &["gfx942", "gfx950", "gfx120"],
-            tests![fp8_converts_in_the_format_of_the_target],
+            tests![
+                fp8_converts_in_the_format_of_the_target,
+                a_low_pair_of_fp8_keeps_the_high_one
+            ],
         ),
     ];
     let restricted = groups.into_iter().flat_map(|(targets, tests)| {
@@ -75,8 +78,15 @@ fn fp8_converts_in_the_format_of_the_target(stream: &Stream) -> TestResult {
         "$cvt_f32_bf8(c, 3)" => (1 << n) as f32,
         "$cvt_pk_f32_fp8(b, true)[0]" => (1 << n) as f32,
         "$cvt_pk_f32_bf8(c, true)[1]" => (1 << n) as f32,
-        "$cvt_pk_fp8_f32(1 << a, -1.06f, b, false)" => b & !0xffff | (0x80 | e4m3) << 8 | b >> 16,
+        "$cvt_pk_fp8_f32(1 << a, -1.06f, 0, false)" => (0x80 | e4m3) << 8 | b >> 16,
         "$cvt_pk_bf8_f32(1.2f, 1 << a, b, true)" => c | (e5m2 + 1) << 16 | b & 0xffff,
     };
     check_rows(stream, rows, cases)
+}
+
+fn a_low_pair_of_fp8_keeps_the_high_one(stream: &Stream) -> TestResult {
+    let cases = cases! { t = usize::from;
+        "$cvt_pk_fp8_f32(0, 0, a * 0x10001, false)" => t << 16,
+    };
+    check_lanes(stream, cases)
 }

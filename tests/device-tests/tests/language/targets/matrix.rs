@@ -103,8 +103,8 @@ fn cases() -> impl Iterator<Item = Case> {
         .flat_map(|(targets, names)| names.split(' ').map(move |name| Case::new(targets, name)));
     plain.flat_map(|case| {
         let others: &[_] = match (case.name, case.layout, case.types[2]) {
-            ("f32_16x16x4f16", ..) => &[[1, 1, 1], [2, 3, 2], [2, 0, 3], [0, 0, 4], [1, 0, 7]],
-            ("f32_4x4x1f32", ..) => &[[4, 9, 0], [3, 5, 5]],
+            ("f32_16x16x4f16", ..) => &[[2, 1, 1], [2, 3, 2], [2, 0, 3], [0, 0, 4], [0, 0, 7]],
+            ("f32_4x4x1f32", ..) => &[[4, 9, 0], [0, 0, 5]],
             ("i32_32x32x4i8", ..) => &[[1, 1, 6]],
             (_, Layout::Mfma, _) => &[],
             (_, _, "i32") => &[[1, 0, 0], [0, 1, 1], [1, 1, 1]],
