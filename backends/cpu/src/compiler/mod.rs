@@ -30,6 +30,7 @@ mod tracing;
 mod translation_unit;
 mod unfused;
 mod unsupported;
+mod wide_vectors;
 
 use std::slice;
 

@@ -153,6 +153,11 @@ impl<'a, 'b> Steps<'a, 'b> {
         if !toolchain.is_clang() {
             unfused::rewrite(&mut source);
         }
+        if watch == Watch::All && toolchain.is_clang() && super::wide_vectors::may_be_in(&source) {
+            flags.push("-emit-llvm".into());
+            let llvm = self.generate(source, &flags, "traced.ll")?;
+            return super::wide_vectors::assembly(self.driver, &llvm);
+        }
         let assembly = self.generate(source, &flags, "traced.s")?;
         Ok(String::from_utf8_lossy(&assembly).into_owned())
     }
