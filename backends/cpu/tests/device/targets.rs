@@ -17,7 +17,8 @@ fn on(target: &str) -> [(&str, &str); 2] {
 fn kernel(body: &str) -> String {
     format!(
         "typedef _Float16 Halves __attribute__((vector_size(32))); \
-         typedef float Floats __attribute__((vector_size(32)));\n\
+         typedef float Floats __attribute__((vector_size(32))); \
+         typedef float Sums __attribute__((vector_size(16)));\n\
          extern \"C\" __global__ void k(int* out, long) {{\n{body}\n}}"
     )
 }
@@ -182,7 +183,7 @@ fn an_undefined_matrix_product_names_its_line() {
     let wmma = "__builtin_amdgcn_wmma_f32_16x16x16_f16_w32(Halves{}, b, Floats{});";
     let mfma =
         |modifiers: &str| format!("__builtin_amdgcn_mfma_f64_4x4x4f64(1, 2, 3, {modifiers});");
-    let blocks = "__builtin_amdgcn_mfma_f32_4x4x1f32(1, 2, __builtin_amdgcn_mfma_f32_4x4x1f32(1, 2, {}, 0, 0, 0), 1, 2, 0);";
+    let blocks = "__builtin_amdgcn_mfma_f32_4x4x1f32(1, 2, Sums{}, 1, 2, 0);";
     for (target, body, expected) in [
         (
             "gfx1100",
@@ -217,12 +218,12 @@ fn an_undefined_matrix_product_names_its_line() {
 fn special_operands_give_what_the_target_gives() {
     // 2^-24 times 2^15 in f16, and three codes of fp8 times the code 0x40.
     let body = "typedef _Float16 Four __attribute__((vector_size(8)));
-        out[0] = __float_as_int(__builtin_amdgcn_mfma_f32_4x4x4f16(Four{0x1p-24}, Four{0x1p15}, {}, 0, 0, 0)[0]);
+        out[0] = __float_as_int(__builtin_amdgcn_mfma_f32_4x4x4f16(Four{0x1p-24}, Four{0x1p15}, Sums{}, 0, 0, 0)[0]);
         #ifndef __gfx90a__
         const long first = threadIdx.x < 16;
-        out[1] = __float_as_int(__builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(first * 0x80, 0x40, {}, 0, 0, 0)[0]);
-        out[2] = __float_as_int(__builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(first * 0x7f, 0x40, {}, 0, 0, 0)[0]);
-        out[3] = __float_as_int(__builtin_amdgcn_mfma_f32_16x16x32_bf8_fp8(first * 0x7c, 0x40, {}, 0, 0, 0)[0]);
+        out[1] = __float_as_int(__builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(first * 0x80, 0x40, Sums{}, 0, 0, 0)[0]);
+        out[2] = __float_as_int(__builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(first * 0x7f, 0x40, Sums{}, 0, 0, 0)[0]);
+        out[3] = __float_as_int(__builtin_amdgcn_mfma_f32_16x16x32_bf8_fp8(first * 0x7c, 0x40, Sums{}, 0, 0, 0)[0]);
         #endif";
     for (target, expected) in [
         ("gfx90a", &["0"][..]),

@@ -1,7 +1,8 @@
 //! Kernels with one mistake each, and sound ones that look like them.
 //!
-//! Each file has `k(int* out)` for blocks of 8 threads and 8 zeros. Its first comment has the results,
-//! or words of the error. That must name the lines marked `here` and `and here`.
+//! Each file has `k(int* out)` for 8 zeros and, unless it says otherwise, blocks of 8 threads. Its
+//! first comment has the results, or words of the error. That must name the lines marked `here`
+//! and `and here`.
 
 use hip_safe::{Launch, Out, Stream};
 use hiptensor_test_util::harness::{Test, TestResult};
@@ -25,7 +26,8 @@ const KERNELS: &[(&str, &str)] = kernels![
     "last_block_resets_the_count" "mask_of_missing_lanes" "read_before_all_float_atomics"
     "read_before_all_maxima" "same_value_then_another" "all_read_their_maximum"
     "division_by_zero" "trap" "vector_divided_by_zero" "past_a_local_array" "race_in_a_helper"
-    "rows_through_the_first"
+    "rows_through_the_first" "matrix_product" "wide_vector_past_the_end"
+    "wide_vector_without_a_barrier"
 ];
 
 pub fn tests() -> Vec<Test> {
@@ -36,11 +38,18 @@ pub fn tests() -> Vec<Test> {
 fn check(stream: &Stream, source: &str) -> TestResult {
     let comment = |start| source.lines().find_map(|line| line.strip_prefix(start));
     let blocks: u32 = comment("// blocks: ").map_or(1, |count| count.parse().unwrap());
+    let threads: u32 = comment("// threads: ").map_or(8, |count| count.parse().unwrap());
     let own = stream.device().stream()?;
     let kernel = load(&own, source)?.kernel::<(Out<i32>,)>("k")?;
     let mut out = own.upload(&[0; 8])?;
     // SAFETY: the checks stop a kernel before an access that it may not make.
-    unsafe { kernel.launch(&own, Launch::new(blocks, 8).shared_bytes(64), (&mut out,)) }?;
+    unsafe {
+        kernel.launch(
+            &own,
+            Launch::new(blocks, threads).shared_bytes(64),
+            (&mut out,),
+        )
+    }?;
     let Some(words) = comment("// fault: ") else {
         assert_eq!(
             Some(&*format!("{:?}", out.to_vec()?)),
