@@ -15,7 +15,8 @@ pub fn tests() -> Vec<Test> {
         barriers_and_fences_pass_shared_memory,
         scoped_atomics_return_the_old_value,
         bit_and_float_instructions_compute,
-        float_instructions_have_their_own_units_and_rounding,
+        float_instructions_have_their_own_units,
+        a_pair_of_halves_rounds_toward_zero,
         a_swizzle_from_an_inactive_lane_gives_zero,
         a_permutation_fills_with_signs_or_constants
     ];
@@ -263,13 +264,20 @@ fn bit_and_float_instructions_compute(stream: &Stream) -> TestResult {
     check_rows(stream, rows, cases)
 }
 
-fn float_instructions_have_their_own_units_and_rounding(stream: &Stream) -> TestResult {
+fn float_instructions_have_their_own_units(stream: &Stream) -> TestResult {
     let cases = cases! { t = usize::from;
         "(int)rintf(100 * $sinf(a / 12.0f))" => ((t as f64 * TAU / 12.0).sin() * 100.0).round() as i32,
         "(int)rintf(100 * $cosf(a / 12.0f))" => ((t as f64 * TAU / 12.0).cos() * 100.0).round() as i32,
         "$fractf(a * -0.25f)" => (t * 3 % 4) as f32 / 4.0,
         "$ldexpf(3, a % 8)" => (3 << (t % 8)) as f32,
-        "AS(unsigned, $cvt_pkrtz(2048.0f + a, -1e6f))" => 0xfbff_6800 + t / 2,
+    };
+    check_lanes(stream, cases)
+}
+
+fn a_pair_of_halves_rounds_toward_zero(stream: &Stream) -> TestResult {
+    let cases = cases! { t = usize::from;
+        "AS(unsigned, $cvt_pkrtz(2048.0f + a, -2051.0f))" => 0xe801_6800 + t / 2,
+        "AS(unsigned, $cvt_pkrtz(1e6f + a, -1e6f))" => 0xfbff_7bff_u32,
     };
     check_lanes(stream, cases)
 }
