@@ -35,6 +35,7 @@ mod tracing;
 mod translation_unit;
 mod unfused;
 mod unsupported;
+mod wide_vectors;
 
 use std::slice;
 
