@@ -20,8 +20,8 @@ struct Event;
 // Some blocks of one row of the grid, and in each either all threads or just one.
 struct Span {
     void* const* arguments;
-    u64 (*wait)(void* coroutine, const Request*);
-    void* coroutine;
+    u64 (*wait)(void* link, const Request*);
+    void* link;
     Index grid_size, block_size, first_block, first_thread, end_thread;
     unsigned end_block_x, wavefront_size;
     bool (*observe)(const Span*, const Event*);

@@ -10,7 +10,7 @@ __HIPCPU_UNWATCHED __HIPCPU_ALWAYS_INLINE u64 suspend(const Request& request) {
     const Span* const span = own.span;
     const u64 regions = own.regions;
     const unsigned x = thread.x, y = thread.y, z = thread.z;
-    const u64 reply = span->wait(span->coroutine, &request);
+    const u64 reply = span->wait(span->link, &request);
     own.span = span, own.regions = regions;
     thread.x = x, thread.y = y, thread.z = z;
     return reply;
@@ -30,7 +30,7 @@ __HIPCPU_GATE __hipcpu::u64 __hipcpu_meet(__hipcpu::WaitKind kind, __hipcpu::u64
 __HIPCPU_GATE __hipcpu::u64 __hipcpu_shuffle(__hipcpu::WaitKind kind, __hipcpu::u64 value, unsigned operand, unsigned width) {
     const __hipcpu::Span* const span = __hipcpu::lane.span;
     const __hipcpu::Request request = {kind, width, __builtin_frame_address(0), operand, value};
-    value = span->wait(span->coroutine, &request);
+    value = span->wait(span->link, &request);
     __hipcpu::lane.span = span;
     threadIdx.x = span->first_thread.x, threadIdx.y = span->first_thread.y, threadIdx.z = span->first_thread.z;
     return value;

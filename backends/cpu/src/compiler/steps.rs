@@ -15,7 +15,9 @@ use super::object_file::Contents;
 use super::options::Options;
 use super::tokens::Source;
 use super::translation_unit::TranslationUnit;
-use super::{additions, attributes, host_code, ir, kernels, members, unfused, unsupported};
+use super::{
+    additions, attributes, host_code, ir, kernels, members, unfused, unsupported, wide_vectors,
+};
 use crate::{MAX_SHARED_BYTES, SHARED_GAP_BYTES};
 
 const HOOKS: &str = include_str!("../../prelude/hooks.h");
@@ -155,11 +157,6 @@ impl<'a, 'b> Steps<'a, 'b> {
         if !toolchain.is_clang() {
             unfused::rewrite(&mut source);
         }
-        if watch == Watch::All && toolchain.is_clang() && super::wide_vectors::may_be_in(&source) {
-            flags.push("-emit-llvm".into());
-            let llvm = self.generate(source, &flags, "traced.ll")?;
-            return super::wide_vectors::assembly(self.driver, &llvm);
-        }
         let assembly = self.generate(source, &flags, "traced.s")?;
         Ok(String::from_utf8_lossy(&assembly).into_owned())
     }
@@ -249,7 +246,10 @@ impl<'a, 'b> Steps<'a, 'b> {
             "-disable-llvm-passes",
         ]);
         let unedited = self.driver.run(first, "unedited.ll")?;
-        let edited = ir::edit(&String::from_utf8_lossy(&unedited));
+        let mut edited = ir::edit(&String::from_utf8_lossy(&unedited));
+        if flags.iter().any(|flag| flag == toolchain.ubsan_flag()) {
+            edited = wide_vectors::with_hooks(&edited);
+        }
         let mut second = command(self.driver.write("edited.ll", edited.as_bytes())?);
         second.arg("-Qunused-arguments");
         self.driver.run(second, output)

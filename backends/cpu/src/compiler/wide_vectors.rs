@@ -1,32 +1,13 @@
 //! Shows the checks each access to a wide vector, such as an operand of a matrix instruction.
 //!
-//! clang's ThreadSanitizer passes over an access unless it has 1, 2, 4, 8 or 16 bytes. So a source
-//! with vector types is compiled to LLVM's text first, where the missing hooks are added.
+//! clang's ThreadSanitizer passes over an access unless it has 1, 2, 4, 8 or 16 bytes. So the
+//! missing hooks are added to its LLVM IR.
 
 use std::collections::BTreeSet;
 
-use super::driver::Driver;
 use super::symbols::TSAN_PREFIX;
-use super::tokens::Source;
 
-pub(super) fn may_be_in(source: &Source<'_>) -> bool {
-    let attributes = ["ext_vector_type", "vector_size"];
-    (source.indices()).any(|index| attributes.contains(&source.word(index).trim_matches('_')))
-}
-
-/// Compiles the LLVM text of a checked build to assembly.
-pub(super) fn assembly(driver: &mut Driver<'_>, llvm: &[u8]) -> Result<String, String> {
-    let hooked = with_hooks(&String::from_utf8_lossy(llvm));
-    let mut command = driver.toolchain.command();
-    command
-        .args(driver.toolchain.code_flags())
-        .args(driver.toolchain.tracing_flags())
-        .arg("-w")
-        .arg(driver.write("hooked.ll", hooked.as_bytes())?);
-    Ok(String::from_utf8_lossy(&driver.run(command, "traced.s")?).into_owned())
-}
-
-fn with_hooks(llvm: &str) -> String {
+pub(super) fn with_hooks(llvm: &str) -> String {
     let (mut text, mut locals) = (String::new(), BTreeSet::new());
     for line in llvm.lines() {
         if line.starts_with("define ") {

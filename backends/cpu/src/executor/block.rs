@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ffi::CStr;
 use std::ptr;
 
-use super::fiber::Fiber;
+use super::fiber::{Fiber, Link};
 use super::interface::{Request, Span, WaitKind};
 use super::lanes::{Wavefront, lanes_of};
 use super::library::Entry;
@@ -68,6 +68,7 @@ impl<'a> Scheduler<'a> {
     pub unsafe fn run(&mut self, span: Span) -> Result<(), Problem> {
         let code = &self.entry.code;
         let is_loop = !code.waits && !code.build.is_traced();
+        let span = Link::current().complete(span, self.entry.runner, code.build.is_traced());
         self.spans.clear();
         match is_loop {
             true => self.spans.push(span),
@@ -88,20 +89,18 @@ impl<'a> Scheduler<'a> {
 
     /// Makes `count` fibers ready to run the spans from `first` on.
     fn start(&mut self, first: usize, count: usize) -> Result<(), Stop> {
-        let (runner, is_traced) = (self.entry.runner, self.entry.code.build.is_traced());
         while self.fibers.len() < count {
             let stack = (self.stacks.take()).map_err(|error| (Cause::NoStack(error), None))?;
-            // SAFETY: the entry keeps its library loaded, and outlives the scheduler.
-            self.fibers
-                .push(unsafe { Fiber::new(stack, runner, is_traced) });
+            self.fibers.push(Fiber::new(stack));
         }
+        self.fibers.iter_mut().for_each(Fiber::restart);
         let size = self.spans[first].wavefront_size;
-        let groups = self.spans[first..first + count].chunks(size as usize);
+        let groups = self.spans[first..first + count].chunks_mut(size as usize);
         (self.wavefronts).resize_with(groups.len(), || Wavefront::new(size));
         for (wavefront, spans) in self.wavefronts.iter_mut().zip(groups) {
             wavefront.ready = u64::MAX >> (64 - spans.len());
             for (reply, span) in wavefront.replies.iter_mut().zip(spans) {
-                *reply = ptr::from_ref(span).expose_provenance() as u64;
+                *reply = ptr::from_mut(span).expose_provenance() as u64;
             }
         }
         Ok(())
@@ -162,11 +161,12 @@ impl<'a> Scheduler<'a> {
     #[inline(never)]
     fn advance(&mut self, number: usize, first: usize) -> Result<(), Stop> {
         let (lanes, fibers) = (&mut self.wavefronts[number], &mut self.fibers[first..]);
+        let link = Link::current();
         for lane in lanes_of(std::mem::take(&mut lanes.ready)) {
-            // SAFETY: `start` gave an idle fiber its span, and the first trap ends the scheduler.
-            let suspension = unsafe { fibers[lane].resume(lanes.replies[lane]) }
+            // SAFETY: a ready lane waits, or has its span from `start`. A trap ends the run.
+            let request = unsafe { fibers[lane].resume(link, lanes.replies[lane]) }
                 .map_err(|trap| (trap.into(), Some(first + lane)))?;
-            let Some(request) = suspension.request else {
+            let Some(request) = request else {
                 continue;
             };
             // SAFETY: the thread has just made the request, and waits until it is resumed.
@@ -180,7 +180,7 @@ impl<'a> Scheduler<'a> {
                         self.spinning = Some((first + lane, Place::of(request, self.entry)));
                     }
                     request if request.kind == WaitKind::Yield => lanes.ready |= 1 << lane,
-                    request => lanes.suspend(lane, request, suspension.path),
+                    request => lanes.suspend(lane, request, link.path.get()),
                 }
             }
         }
@@ -230,7 +230,7 @@ impl<'a> Scheduler<'a> {
 impl Drop for Scheduler<'_> {
     fn drop(&mut self) {
         while let Some(fiber) = self.fibers.pop() {
-            self.stacks.put_back(fiber.into_stack());
+            self.stacks.put_back(fiber.stack);
         }
     }
 }

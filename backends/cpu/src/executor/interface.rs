@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::ffi::c_void;
 
+use super::fiber::Link;
 use crate::checks::{Checker, Event};
 
 /// What a kernel thread waits for.
@@ -51,7 +52,7 @@ pub(super) struct Request {
 pub(super) struct Span {
     pub arguments: *const usize,
     pub wait: Option<unsafe extern "C" fn(*const c_void, *const Request) -> u64>,
-    pub coroutine: *const c_void,
+    pub link: *const c_void,
     pub grid_size: [u32; 3],
     pub block_size: [u32; 3],
     pub first_block: [u32; 3],
@@ -63,6 +64,8 @@ pub(super) struct Span {
     pub checker: *const RefCell<Checker>,
     /// The prelude counts here how often a thread has done what a spin does.
     pub polls: u32,
+    /// The prelude does not know this one.
+    pub runner: Option<Runner>,
 }
 
 /// Runs a kernel for each thread of a span.
@@ -73,7 +76,7 @@ pub(super) type Runner = unsafe extern "C" fn(*const Span);
 /// # Safety
 /// Both come from the running kernel, and the span has a checker.
 pub(super) unsafe extern "C" fn observe(span: *const Span, event: *const Event) -> bool {
-    // SAFETY: as the caller promises. The span lies on the thread's stack, above the kernel's frames.
+    // SAFETY: as the caller promises.
     unsafe {
         let Span {
             checker,
@@ -81,7 +84,7 @@ pub(super) unsafe extern "C" fn observe(span: *const Span, event: *const Event) 
             block_size: [width, height, _],
             ..
         } = *span;
-        let (thread, stack_top) = (x + width * (y + height * z), span.add(1).addr());
+        let (thread, [_, stack_top]) = (x + width * (y + height * z), Link::current().stack.get());
         (*checker)
             .try_borrow_mut()
             .is_ok_and(|mut checker| checker.observe(thread as usize, stack_top, &*event))

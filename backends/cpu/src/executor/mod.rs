@@ -9,6 +9,7 @@ mod matrix;
 mod problem;
 mod spin;
 mod stack;
+mod switch;
 mod trap;
 mod watchdog;
 mod workers;
@@ -145,7 +146,8 @@ impl Grid {
             let span = Span {
                 arguments: self.arguments.as_ptr(),
                 wait: None,
-                coroutine: ptr::null(),
+                link: ptr::null(),
+                runner: None,
                 grid_size: self.size,
                 block_size: self.block,
                 first_block: [x as u32, (row % height) as u32, (row / height) as u32],

@@ -1,8 +1,8 @@
 //! The stacks on which kernel threads run.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{io, ptr};
 
-use corosensei::stack::{Stack, StackPointer};
 use parking_lot::Mutex;
 
 use crate::map_limit::Permit;
@@ -16,8 +16,9 @@ static SPARE: [Mutex<Vec<FiberStack>>; 2] = [const { Mutex::new(Vec::new()) }; 2
 /// It has a guard page at each end: a deep call overflows at one, and an array overruns at the other.
 /// The guards of neighbours make one mapping.
 pub(super) struct FiberStack {
-    limit: StackPointer,
-    base: StackPointer,
+    limit: usize,
+    top: usize,
+    valgrind_id: usize,
     mapped_bytes: usize,
     _permit: Permit,
 }
@@ -29,14 +30,17 @@ impl FiberStack {
         // SAFETY: this asks for new pages, anywhere.
         let start =
             unsafe { libc::mmap(ptr::null_mut(), mapped_bytes, libc::PROT_NONE, flags, -1, 0) };
-        let limit = StackPointer::new(start.expose_provenance())
-            .filter(|_| start != libc::MAP_FAILED)
-            .ok_or_else(io::Error::last_os_error)?;
+        if start == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        let limit = start.expose_provenance();
         // If all stacks began on a page boundary, they would fight over the same few cache sets.
-        let stagger = limit.get() / page * 320 % 2048;
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let top = limit + page + bytes - COUNT.fetch_add(1, Ordering::Relaxed) % 64 * 448 % 4096;
         let stack = Self {
             limit,
-            base: limit.saturating_add(page + bytes - stagger),
+            top,
+            valgrind_id: tell_valgrind([STACK_REGISTER, limit, top]),
             mapped_bytes,
             _permit: permit,
         };
@@ -47,22 +51,40 @@ impl FiberStack {
             _ => Err(io::Error::last_os_error()),
         }
     }
-}
 
-// SAFETY: it is far larger than the least size, aligned, and has its guard page at the limit.
-unsafe impl Stack for FiberStack {
-    fn base(&self) -> StackPointer {
-        self.base
-    }
-
-    fn limit(&self) -> StackPointer {
+    #[inline]
+    pub fn limit(&self) -> usize {
         self.limit
     }
+
+    #[inline]
+    pub fn top(&self) -> usize {
+        self.top
+    }
+}
+
+const STACK_REGISTER: usize = 0x1501;
+const STACK_DEREGISTER: usize = 0x1502;
+
+/// Makes a client request. valgrind would take a switch to a stack nearby for a huge frame.
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused))]
+fn tell_valgrind([request, first, second]: [usize; 3]) -> usize {
+    let (arguments, mut answer) = ([request, first, second, 0, 0, 0], 0);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: without valgrind, these rotate a register by 128 bits and change nothing.
+    unsafe {
+        std::arch::asm!(
+            "rol rdi, 3", "rol rdi, 13", "rol rdi, 61", "rol rdi, 51", "xchg rbx, rbx",
+            in("rax") &arguments, inout("rdx") answer, options(nostack),
+        );
+    }
+    answer
 }
 
 impl Drop for FiberStack {
     fn drop(&mut self) {
-        let start = ptr::with_exposed_provenance_mut(self.limit.get());
+        tell_valgrind([STACK_DEREGISTER, self.valgrind_id, 0]);
+        let start = ptr::with_exposed_provenance_mut(self.limit);
         // SAFETY: the mapping is this stack's own, and no fiber has it.
         unsafe { libc::munmap(start, self.mapped_bytes) };
     }

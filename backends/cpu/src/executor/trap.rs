@@ -1,12 +1,11 @@
-//! Turns a signal in a kernel into the end of its coroutine. Any other goes to the earlier handler.
+//! Turns a signal in a kernel into the end of its fiber. Any other goes to the earlier handler.
 
-use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
 use std::{mem, ptr};
 
-use corosensei::trap::CoroutineTrapHandler;
-
+use super::fiber::Link;
+use super::switch::place_in;
 use super::watchdog;
 use crate::compiler::mark::Mark;
 
@@ -29,14 +28,9 @@ pub(super) struct Trap {
     pub mark: Option<Mark>,
 }
 
-type Handler = CoroutineTrapHandler<Trap>;
-
 static EARLIER: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
 
 thread_local! {
-    /// The fiber that runs, and the base of its stack.
-    static RUNNING: Cell<Option<(Handler, usize)>> = const { Cell::new(None) };
-    static WAY_BACK: Cell<[usize; 2]> = const { Cell::new([0; 2]) };
     static SIGNAL_STACK: Option<SignalStack> = SignalStack::unless_present();
 }
 
@@ -83,30 +77,6 @@ impl Drop for SignalStack {
     }
 }
 
-/// Runs `resume`, during which a signal ends the coroutine of `handler`.
-#[inline(always)]
-pub(super) fn catching<R>(handler: Handler, base: usize, resume: impl FnOnce() -> R) -> R {
-    RUNNING.set(Some((handler, base)));
-    let result = resume();
-    RUNNING.set(None);
-    result
-}
-
-/// Copies the words at the base of the running fiber's stack. They lead back to the scheduler, are
-/// the same for all of its fibers, and lie where a local array overruns.
-///
-/// # Safety
-/// `base` is that of the running fiber.
-#[inline(always)]
-pub(super) unsafe fn save_way_back(base: usize) {
-    // SAFETY: as the caller promises.
-    WAY_BACK.set(unsafe {
-        ptr::with_exposed_provenance::<[usize; 2]>(base)
-            .sub(1)
-            .read()
-    });
-}
-
 /// Prepares the process and this thread.
 pub(super) fn install() {
     SIGNAL_STACK.with(|_| ());
@@ -132,70 +102,48 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, contex
             true => watchdog::tick(place_in(registers)[2]),
             false => (*info).si_code > 0 && signal != watchdog::SIGNAL,
         };
-        // Taken, so that a second signal on the way out is not met for ever.
-        if ends_kernel && let Some((handler, base)) = RUNNING.take() {
-            let trap = Trap {
+        let link = Link::current();
+        if ends_kernel && link.is_in_fiber() {
+            let trap = Trap::new(
                 signal,
-                address: (*info).si_addr() as usize,
-                is_stack_overflow: false,
-                is_local_overrun: false,
-                mark: None,
-            };
-            redirect(registers, handler, base, trap);
+                (*info).si_addr().addr(),
+                registers,
+                link.stack.get(),
+            );
+            link.abandon(registers, trap);
         } else if !is_tick {
             pass_on(signal, info, context);
         }
     }
 }
 
-/// The stack pointer, the frame pointer and the instruction's address.
-fn place_in(context: &libc::mcontext_t) -> [usize; 3] {
-    #[cfg(target_arch = "x86_64")]
-    let place =
-        [libc::REG_RSP, libc::REG_RBP, libc::REG_RIP].map(|name| context.gregs[name as usize]);
-    #[cfg(target_arch = "aarch64")]
-    let place = [context.sp, context.regs[29], context.pc];
-    place.map(|register| register as usize)
-}
-
-/// Makes the interrupted coroutine return `trap`. Its stack pointer may be anywhere, if the kernel
-/// has overrun a local array.
-///
-/// # Safety
-/// `handler`'s coroutine is alive on a stack with this `base`, and `context` is where this thread
-/// was interrupted.
-unsafe fn redirect(context: &mut libc::mcontext_t, handler: Handler, base: usize, mut trap: Trap) {
-    let [stack_pointer, frame, instruction] = place_in(context);
-    // Frames are probed a page at a time, so the guard page is met near the stack pointer.
-    let is_on_stack = handler.stack_ptr_in_bounds(stack_pointer);
-    let is_near = trap.address < base && trap.address.abs_diff(stack_pointer) <= 4096;
-    trap.is_stack_overflow = trap.signal == libc::SIGSEGV && is_on_stack && is_near;
-    let way_back = ptr::with_exposed_provenance_mut::<[usize; 2]>(base).wrapping_sub(1);
-    // SAFETY: these words are on the coroutine's stack.
-    trap.is_local_overrun = unsafe { way_back.replace(WAY_BACK.get()) } != WAY_BACK.get();
-    let is_at_instruction = matches!(trap.signal, libc::SIGFPE | libc::SIGILL | libc::SIGTRAP);
-    if is_on_stack && is_at_instruction && !trap.is_local_overrun {
+impl Trap {
+    /// The stack pointer may be anywhere, if the kernel has overrun a local array.
+    ///
+    /// # Safety
+    /// `registers` are those of a kernel that was interrupted, and had this stack.
+    unsafe fn new(
+        signal: c_int,
+        address: usize,
+        registers: &libc::mcontext_t,
+        [limit, top]: [usize; 2],
+    ) -> Self {
+        let [stack_pointer, frame, instruction] = place_in(registers);
+        let is_on_stack = (limit..top).contains(&stack_pointer);
+        // Frames are probed a page at a time, so the guard page is met near the stack pointer.
+        let is_near = address < top && address.abs_diff(stack_pointer) <= 4096;
+        // SAFETY: the stack's last word is mapped.
+        let is_local_overrun = unsafe { *ptr::with_exposed_provenance::<usize>(top - 8) } != 0;
+        let is_at_instruction = matches!(signal, libc::SIGFPE | libc::SIGILL | libc::SIGTRAP);
         // SAFETY: these are the registers of a kernel at an instruction that it could fetch.
-        let mut marks = unsafe { Mark::around_trap(instruction, frame) };
-        trap.mark = marks.find(|mark| !mark.is_in_prelude());
-    }
-    // SAFETY: the stack is that coroutine's, it holds nothing to drop, and the registers are set below.
-    let new = unsafe { handler.setup_trap_handler(move || trap) };
-    #[cfg(target_arch = "x86_64")]
-    for (register, value) in [
-        (libc::REG_RIP, new.rip),
-        (libc::REG_RSP, new.rsp),
-        (libc::REG_RBP, new.rbp),
-        (libc::REG_RDI, new.rdi),
-        (libc::REG_RSI, new.rsi),
-    ] {
-        context.gregs[register as usize] = value as i64;
-    }
-    #[cfg(target_arch = "aarch64")]
-    {
-        (context.pc, context.sp) = (new.pc, new.sp);
-        for (register, value) in [(0, new.x0), (1, new.x1), (29, new.x29), (30, new.lr)] {
-            context.regs[register] = value;
+        let marks = (is_on_stack && is_at_instruction && !is_local_overrun)
+            .then(|| unsafe { Mark::around_trap(instruction, frame) });
+        Self {
+            signal,
+            address,
+            is_stack_overflow: signal == libc::SIGSEGV && is_on_stack && is_near,
+            is_local_overrun,
+            mark: marks.and_then(|mut marks| marks.find(|mark| !mark.is_in_prelude())),
         }
     }
 }
