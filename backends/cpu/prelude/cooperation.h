@@ -7,6 +7,11 @@ template <class T, bool = is_integer<T>> struct Promotion { typedef T type; };
 template <class T> struct Promotion<T, true> { typedef decltype(+T()) type; };
 template <class T> using Shuffled = typename Promotion<T>::type;
 
+// An integer that holds a T. Loading a wider one than was just stored would stall the processor.
+template <bool> struct WordOfSize { typedef u64 type; };
+template <> struct WordOfSize<true> { typedef unsigned type; };
+template <class T> using Word = typename WordOfSize<sizeof(T) <= 4>::type;
+
 // The lanes that a `_sync` function names.
 struct Mask {
     u64 bits;
@@ -58,7 +63,7 @@ template <class T> unsigned long long __match_all(T value, int* all_equal) {
 #define __HIPCPU_SHUFFLE(name, kind, Operand)                                                                     \
     template <class T> __HIPCPU_INLINE __hipcpu::Shuffled<T> name(T value, Operand operand, int width = warpSize) { \
         static_assert(sizeof(T) <= sizeof(__hipcpu::u64), "a shuffle moves at most 8 bytes");                     \
-        __hipcpu::u64 bits = 0;                                                                                   \
+        __hipcpu::Word<T> bits = 0;                                                                               \
         __builtin_memcpy(&bits, &value, sizeof value);                                                            \
         bits = __hipcpu_shuffle(__hipcpu::kind, bits, operand, width);                                            \
         __builtin_memcpy(&value, &bits, sizeof value);                                                            \

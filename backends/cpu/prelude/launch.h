@@ -43,7 +43,17 @@ __HIPCPU_ALWAYS_INLINE constexpr int kept_statement() {
     int kept = 0;
     return kept;
 }
+#define __HIPCPU_FRAME __builtin_frame_address(0)
+#define __HIPCPU_ANY_FRAME __builtin_frame_address(0)
 #else
+// Optimised code makes its own frame records for its calls of wavefront functions, and has none for
+// other calls; see src/compiler/ir_tracing.rs.
+inline const char no_mark[32] __asm__("__hipcpu_no_mark") = {};
+inline const void* const outermost[2] __asm__("__hipcpu_outermost") = {nullptr, no_mark};
+__HIPCPU_STATE const void* frame __asm__("__hipcpu_frame");
+#define __HIPCPU_FRAME (void*)__hipcpu::frame
+#define __HIPCPU_ANY_FRAME (void*)__hipcpu::outermost
+
 // What a kernel does about its opening bounds check; see src/compiler/bounds_check.rs.
 enum Bounds : unsigned { Unknown, Asked, Hold };
 __HIPCPU_STATE Bounds bounds __asm__("__hipcpu_bounds");
@@ -56,6 +66,7 @@ __HIPCPU_INLINE Bounds run_thread(unsigned x, Bounds state, const Parameters&...
     __asm__("" : "+r"(opaque));
     threadIdx.x = x;
     bounds = state;
+    frame = outermost;
     opaque(arguments...);
     return bounds;
 }

@@ -20,24 +20,26 @@ __HIPCPU_UNWATCHED __HIPCPU_ALWAYS_INLINE u64 suspend(const Request& request) {
 #define __HIPCPU_GATE extern "C" __HIPCPU_UNWATCHED __attribute__((weak, noinline, no_stack_protector))
 
 __HIPCPU_GATE __hipcpu::u64 __hipcpu_barrier(unsigned line, bool vote) {
-    return __hipcpu::suspend({__hipcpu::Barrier, line, __builtin_frame_address(0), 0, vote});
+    return __hipcpu::suspend({__hipcpu::Barrier, line, __HIPCPU_ANY_FRAME, 0, vote});
 }
 // A wavefront function.
 __HIPCPU_GATE __hipcpu::u64 __hipcpu_meet(__hipcpu::WaitKind kind, __hipcpu::u64 value, unsigned source) {
-    return __hipcpu::suspend({kind, 0, __builtin_frame_address(0), source, value});
+    return __hipcpu::suspend({kind, 0, __HIPCPU_FRAME, source, value});
 }
 // The commonest one, in few instructions, as traced code is not optimised.
 __HIPCPU_GATE __hipcpu::u64 __hipcpu_shuffle(__hipcpu::WaitKind kind, __hipcpu::u64 value, unsigned operand, unsigned width) {
     const __hipcpu::Span* const span = __hipcpu::lane.span;
-    const __hipcpu::Request request = {kind, width, __builtin_frame_address(0), operand, value};
+    const __hipcpu::Request request = {kind, width, __HIPCPU_FRAME, operand, value};
     value = span->wait(span->link, &request);
     __hipcpu::lane.span = span;
-    threadIdx.x = span->first_thread.x, threadIdx.y = span->first_thread.y, threadIdx.z = span->first_thread.z;
+    typedef __attribute__((aligned(4))) __hipcpu::u64 Two;
+    __hipcpu::Index& thread = threadIdx;
+    *(Two*)&thread = *(const Two*)&span->first_thread, thread.z = span->first_thread.z;
     return value;
 }
 // The start of each iteration of a loop that holds one; see src/compiler/tracing.rs.
 __HIPCPU_GATE void __hipcpu_turn() {
-    __hipcpu::suspend({__hipcpu::Join, 0, __builtin_frame_address(0), 0, 0});
+    __hipcpu::suspend({__hipcpu::Join, 0, __HIPCPU_FRAME, 0, 0});
 }
 // A volatile access, which the lanes of a wavefront make in step.
 __HIPCPU_GATE void __hipcpu_step(void* frame) { __hipcpu::suspend({__hipcpu::Join, 0, frame, 0, 0}); }
@@ -47,8 +49,8 @@ __HIPCPU_GATE void __hipcpu_pause(unsigned line, void* frame) {
     if (++__hipcpu::lane.span->polls % 256 == 0) __hipcpu::suspend({__hipcpu::Spin, line, frame, 0, 0});
 }
 __HIPCPU_GATE __hipcpu::u64 __hipcpu_poll(__hipcpu::u64 seen, unsigned line) {
-    __hipcpu_pause(line, __builtin_frame_address(0));
-    __hipcpu::suspend({__hipcpu::Yield, line, __builtin_frame_address(0), 0, 0});
+    __hipcpu_pause(line, __HIPCPU_ANY_FRAME);
+    __hipcpu::suspend({__hipcpu::Yield, line, __HIPCPU_ANY_FRAME, 0, 0});
     return seen;
 }
 
@@ -68,7 +70,7 @@ template <class T> __HIPCPU_UNWATCHED __HIPCPU_ALWAYS_INLINE T polled(T seen, __
     both.bits = poll(both.bits, line);
     return both.value;
 }
-__HIPCPU_ALWAYS_INLINE void pause(__HIPCPU_LINE) { __hipcpu_pause(line, __builtin_frame_address(0)); }
+__HIPCPU_ALWAYS_INLINE void pause(__HIPCPU_LINE) { __hipcpu_pause(line, __HIPCPU_ANY_FRAME); }
 }  // namespace __hipcpu
 
 #define __HIPCPU_QUOTE(text) #text
@@ -77,7 +79,7 @@ __HIPCPU_ALWAYS_INLINE void pause(__HIPCPU_LINE) { __hipcpu_pause(line, __builti
 
 // Ends the launch. The reason is null, or text that the error quotes.
 __HIPCPU_GATE __attribute__((noreturn)) void __hipcpu_abort(const char* reason) {
-    __hipcpu::suspend({__hipcpu::Abort, 0, __builtin_frame_address(0), 0, (__hipcpu::u64)reason});
+    __hipcpu::suspend({__hipcpu::Abort, 0, __HIPCPU_ANY_FRAME, 0, (__hipcpu::u64)reason});
     __builtin_trap();
 }
 [[noreturn]] __HIPCPU_INLINE void abort() { __hipcpu_abort(nullptr); }

@@ -6,6 +6,8 @@ use super::assembly::{Assembly, Line};
 use super::flow::Callee;
 use super::symbols::{MEETINGS, OWN_PREFIX, RUNNER_PREFIX, TSAN_PREFIX};
 
+const WRAPPER_DEPTH: usize = 4;
+
 /// A function's name, with the number of its unit if it is private to that.
 type Key<'a> = (Option<usize>, &'a str);
 
@@ -13,6 +15,8 @@ pub(super) struct Calls<'a> {
     units: &'a [Assembly<'a>],
     meeting: HashSet<Key<'a>>,
     never_returning: HashSet<Key<'a>>,
+    /// The calls of each function that has no branch.
+    straight: HashMap<Key<'a>, Vec<Option<&'a str>>>,
     /// Whether a kernel can call a wavefront function or make a volatile access that is watched.
     pub has_meetings: bool,
     pub has_indirect_calls: bool,
@@ -39,6 +43,7 @@ impl<'a> Calls<'a> {
         let (mut indirect, mut runners) = (Vec::new(), Vec::new());
         let (mut never_returning, mut defined) = (HashSet::new(), HashSet::new());
         let (mut storing, mut constructors) = (Vec::new(), Vec::new());
+        let mut straight = HashMap::new();
         for (number, unit) in units.iter().enumerate() {
             let key = |name| key(units, number, name);
             for function in &unit.functions {
@@ -64,6 +69,19 @@ impl<'a> Calls<'a> {
                     |line: &Line<'_>| matches!(line, Line::Store | Line::Trap | Line::Call(None));
                 storing.extend(lines.iter().any(acts).then_some(caller));
                 defined.insert(caller);
+                if !lines
+                    .iter()
+                    .any(|line| matches!(line, Line::Branch(_) | Line::Jump(_)))
+                {
+                    let call = |line: &Line<'a>| {
+                        if let Line::Call(name) = *line {
+                            Some(name)
+                        } else {
+                            None
+                        }
+                    };
+                    straight.insert(caller, lines.iter().filter_map(call).collect());
+                }
                 never_returning.extend((!returns).then_some(caller));
                 runners.extend(function.name.starts_with(RUNNER_PREFIX).then_some(caller));
             }
@@ -110,6 +128,7 @@ impl<'a> Calls<'a> {
                 .any(|constructor| acting.contains(constructor)),
             meeting: reach(seeds),
             never_returning,
+            straight,
             has_meetings,
             has_indirect_calls: !indirect.is_empty(),
             every_kernel_has_wavefront_functions: runners
@@ -118,11 +137,25 @@ impl<'a> Calls<'a> {
         }
     }
 
+    /// Whether it is a wavefront function, or a wrapper whose last wait is always one.
+    fn ends_in_meeting(&self, unit: usize, name: &str, depth: usize) -> bool {
+        let calls = self
+            .straight
+            .get(&key(self.units, unit, name))
+            .filter(|_| self.units.len() == 1);
+        let meets = |name: &&Option<&str>| {
+            name.is_none_or(|name| self.meeting.contains(&key(self.units, unit, name)))
+        };
+        let last = calls.and_then(|calls| *calls.iter().rfind(meets)?);
+        MEETINGS.contains(&name)
+            || depth > 0 && last.is_some_and(|last| self.ends_in_meeting(unit, last, depth - 1))
+    }
+
     /// What a call from a unit does. One through a pointer could go anywhere.
     pub fn callee(&self, unit: usize, name: Option<&str>) -> Callee {
         let key = name.map(|name| key(self.units, unit, name));
         Callee {
-            meets_once: name.is_some_and(|name| MEETINGS.contains(&name)),
+            meets_once: name.is_some_and(|name| self.ends_in_meeting(unit, name, WRAPPER_DEPTH)),
             meets: key.map_or(self.has_meetings, |key| self.meeting.contains(&key)),
             returns: key.is_none_or(|key| !self.never_returning.contains(&key)),
         }

@@ -25,7 +25,7 @@ pub(super) enum Stop {
 pub(super) struct Callee {
     /// Whether it can reach a wavefront function.
     pub meets: bool,
-    /// Whether it is a wavefront function itself.
+    /// Whether all lanes that call it leave it together, from one wavefront function.
     pub meets_once: bool,
     pub returns: bool,
 }
@@ -39,7 +39,7 @@ pub(super) enum Tangle {
 struct Block {
     first_line: usize,
     meetings: Vec<usize>,
-    /// Whether the last of those is a wavefront function itself.
+    /// Whether the lanes leave the last of those together.
     ends_together: bool,
 }
 

@@ -21,7 +21,7 @@ pub(super) fn looks_like_meeting(word: &str) -> bool {
 }
 
 fn looks_like_waiting(word: &str) -> bool {
-    word.starts_with("__syncthreads") || looks_like_meeting(word)
+    word.starts_with("__syncthreads") || word == "__threadfence_block" || looks_like_meeting(word)
 }
 
 /// A barrier is a call here, and clang++ takes `__restrict__` to mean that no call touches the

@@ -74,8 +74,10 @@ pub(super) fn choose(
         .iter()
         .map(|unit| unit.traced.as_deref().map(Assembly::read));
     let Some(traced) = traced.collect::<Option<Vec<_>>>() else {
-        let only = merge(driver, optimised.ok_or(MISMATCH)?)?;
-        if only.contents.has_wavefront_functions() {
+        let mut only = merge(driver, optimised.ok_or(MISMATCH)?)?;
+        if units.iter().all(|unit| unit.has_marks) {
+            only.contents.use_marks();
+        } else if only.contents.has_wavefront_functions() {
             return Err(MISMATCH.into());
         }
         return Ok((vec![only.object], only.contents));

@@ -20,6 +20,14 @@ pub(super) fn spell(rank: usize, line: u32, file: &str) -> [String; 3] {
     ]
 }
 
+/// The type and value of a mark that is data. It has no line.
+pub(super) fn spell_in_ir(rank: usize) -> String {
+    let (skipped, magic) = (format!("[{} x i8]", JUMP.len()), MAGIC.cast_signed());
+    format!(
+        "<{{ {skipped}, [4 x i32] }}> <{{ {skipped} zeroinitializer, [4 x i32] [i32 {magic}, i32 {rank}, i32 0, i32 0] }}>"
+    )
+}
+
 /// The address of a mark in a loaded library.
 #[derive(Clone, Copy)]
 pub(crate) struct Mark(usize);

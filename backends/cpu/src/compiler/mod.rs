@@ -16,6 +16,7 @@ mod headers;
 mod host_code;
 pub(crate) mod image;
 mod ir;
+mod ir_tracing;
 mod kernels;
 mod link;
 pub(crate) mod load_time;

@@ -42,6 +42,8 @@ pub(super) struct Body {
     pub runner: String,
     pub waits: bool,
     has_wavefront_functions: bool,
+    /// One that calls through a pointer may have the wait of a loop alone.
+    has_cross_lane_waits: bool,
     has_volatile_accesses: bool,
     /// The error for a host function or variable that it reaches.
     host_use: Option<String>,
@@ -100,6 +102,15 @@ impl Contents {
         self.kernels
             .iter_mut()
             .for_each(|kernel| kernel.body.build = build);
+    }
+
+    /// For an optimised object that has marks.
+    pub fn use_marks(&mut self) {
+        let waiting = self
+            .kernels
+            .iter_mut()
+            .filter(|kernel| kernel.body.has_cross_lane_waits);
+        waiting.for_each(|kernel| kernel.body.build = Build::Traced);
     }
 
     /// Takes the traced build of each kernel whose lanes must be followed.
@@ -297,6 +308,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             runner: runner.name().ok()?.to_owned(),
             waits: is_old || has(&MEETINGS) || has(&[BARRIER, STEP, LOOP_HEADER, PAUSE]),
             has_wavefront_functions: has(&MEETINGS),
+            has_cross_lane_waits: has(&MEETINGS) || has(&[LOOP_HEADER]),
             host_use,
             has_volatile_accesses: own.contains(STEP),
             shared,

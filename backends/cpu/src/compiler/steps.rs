@@ -1,7 +1,7 @@
 //! Compiles a source, in as many of the two ways as it needs.
 //!
-//! Optimised code is the fast one. Traced code is not optimised, and so has the branches that the
-//! source has; kernels with wavefront functions need it, and under the checks all do.
+//! Optimised code is the fast one. Traced assembly is not optimised, and so has the branches that the
+//! source has. The checks need it, and so do wavefront functions unless their IR can be traced.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -16,11 +16,13 @@ use super::options::Options;
 use super::tokens::Source;
 use super::translation_unit::TranslationUnit;
 use super::{
-    additions, attributes, host_code, ir, kernels, members, unfused, unsupported, wide_vectors,
+    additions, attributes, host_code, ir, ir_tracing, kernels, members, unfused, unsupported,
+    wide_vectors,
 };
 use crate::{MAX_SHARED_BYTES, SHARED_GAP_BYTES};
 
 const HOOKS: &str = include_str!("../../prelude/hooks.h");
+const OBJECT_FLAGS: [&str; 2] = ["-c", "-fno-lto"];
 /// What hiprtc defines, for the version that the prelude follows.
 const AMD_MACROS: [&str; 4] = [
     "-D__HIP_PLATFORM_AMD__",
@@ -106,7 +108,15 @@ impl<'a, 'b> Steps<'a, 'b> {
         // Which other units will be linked with a relocatable one is not known yet.
         let is_relocatable = self.options.is_relocatable;
         let is_surely_traced = is_relocatable || watch == Watch::Volatile;
-        if is_surely_traced || has(|it, index| kernels::looks_like_meeting(it.word(index))) {
+        let may_meet = has(|source, index| kernels::looks_like_meeting(source.word(index)));
+        if !is_surely_traced
+            && self.driver.toolchain.is_recent_clang()
+            && let Some(object) = self.optimised_with_marks(preprocessed, may_meet)?
+        {
+            (unit.optimised, unit.has_marks) = (Some(object), true);
+            return Ok(unit);
+        }
+        if is_surely_traced || may_meet {
             let traced = self.traced(watch)?;
             let assembly = [Assembly::read(&traced)];
             let calls = Calls::of(&assembly);
@@ -126,12 +136,35 @@ impl<'a, 'b> Steps<'a, 'b> {
         Ok(unit)
     }
 
-    fn optimised(&mut self, mut source: Source<'_>) -> Result<Vec<u8>, String> {
+    fn optimised(&mut self, source: Source<'_>) -> Result<Vec<u8>, String> {
+        let text = self.for_optimiser(source)?;
+        self.generate(&text, &OBJECT_FLAGS, "compiled.o", |ir| ir)
+    }
+
+    /// `None` if some control flow has no order. Traced assembly can then name the line.
+    fn optimised_with_marks(
+        &mut self,
+        preprocessed: &[u8],
+        may_meet: bool,
+    ) -> Result<Option<Vec<u8>>, String> {
+        let text = self.for_optimiser(Source::after(PRELUDE_END, preprocessed))?;
+        // To end the lifetimes of a scope's variables, all ways out of it would share one block.
+        let as_written = ["-Xclang", "-disable-lifetime-markers"];
+        let mut ir = self.llvm_ir(&text, if may_meet { &as_written } else { &[] })?;
+        if !may_meet && ir_tracing::has_meetings(&ir) {
+            ir = self.llvm_ir(&text, &as_written)?;
+        }
+        let compile =
+            |ir: String| self.compile_file("edited.ll", ir.as_bytes(), &OBJECT_FLAGS, "compiled.o");
+        ir_tracing::edit(&ir).map(compile).transpose()
+    }
+
+    fn for_optimiser(&self, mut source: Source<'_>) -> Result<Vec<u8>, String> {
         self.rewrite(&mut source, true)?;
         if self.driver.toolchain.is_clang() {
             kernels::drop_restrict_across_barriers(&mut source, self.options.is_relocatable);
         }
-        self.generate(source, &["-c".into(), "-fno-lto".into()], "compiled.o")
+        Ok(source.edited())
     }
 
     fn traced(&mut self, watch: Watch) -> Result<String, String> {
@@ -141,15 +174,16 @@ impl<'a, 'b> Steps<'a, 'b> {
 
     fn assembly(&mut self, preprocessed: &[u8], watch: Watch) -> Result<String, String> {
         let (toolchain, folder) = (self.driver.toolchain, self.driver.folder().display());
-        let mut flags = Vec::from(toolchain.tracing_flags().map(String::from));
+        let maps = [
+            format!("-fdebug-prefix-map={folder}/source/="),
+            format!("-fdebug-prefix-map={folder}/builtin/={BUILTIN_FOLDER}"),
+        ];
+        let mut flags = Vec::from(toolchain.tracing_flags());
         if watch != Watch::Nothing {
-            flags.extend(toolchain.tsan_flags().iter().map(|&flag| flag.into()));
+            flags.extend(toolchain.tsan_flags());
         }
-        flags.extend((watch == Watch::All).then(|| toolchain.ubsan_flag().into()));
-        flags.push(format!("-fdebug-prefix-map={folder}/source/="));
-        flags.push(format!(
-            "-fdebug-prefix-map={folder}/builtin/={BUILTIN_FOLDER}"
-        ));
+        flags.extend((watch == Watch::All).then(|| toolchain.ubsan_flag()));
+        flags.extend(maps.iter().map(String::as_str));
 
         let mut source = Source::after(PRELUDE_END, preprocessed);
         self.rewrite(&mut source, false)?;
@@ -157,7 +191,10 @@ impl<'a, 'b> Steps<'a, 'b> {
         if !toolchain.is_clang() {
             unfused::rewrite(&mut source);
         }
-        let assembly = self.generate(source, &flags, "traced.s")?;
+        let assembly = self.generate(&source.edited(), &flags, "traced.s", |ir| match watch {
+            Watch::All => wide_vectors::with_hooks(&ir),
+            _ => ir,
+        })?;
         Ok(String::from_utf8_lossy(&assembly).into_owned())
     }
 
@@ -217,42 +254,54 @@ impl<'a, 'b> Steps<'a, 'b> {
         Ok(())
     }
 
+    /// With clang++, the text goes through LLVM IR, on which `edit` has the last word.
     fn generate(
         &mut self,
-        source: Source<'_>,
-        flags: &[String],
+        text: &[u8],
+        flags: &[&str],
+        output: &str,
+        edit: impl FnOnce(String) -> String,
+    ) -> Result<Vec<u8>, String> {
+        if !self.driver.toolchain.is_clang() {
+            return self.compile_file("rewritten.ii", text, flags, output);
+        }
+        let ir = edit(self.llvm_ir(text, flags)?);
+        self.compile_file("edited.ll", ir.as_bytes(), flags, output)
+    }
+
+    /// It is not optimised yet, and has AMD's results where C++ has none.
+    fn llvm_ir(&mut self, text: &[u8], flags: &[&str]) -> Result<String, String> {
+        let flags = [
+            flags,
+            &[
+                "-fno-lto",
+                "-S",
+                "-emit-llvm",
+                "-Xclang",
+                "-disable-llvm-passes",
+            ],
+        ]
+        .concat();
+        let ir = self.compile_file("rewritten.ii", text, &flags, "unedited.ll")?;
+        Ok(ir::edit(&String::from_utf8_lossy(&ir)))
+    }
+
+    fn compile_file(
+        &mut self,
+        name: &str,
+        text: &[u8],
+        flags: &[&str],
         output: &str,
     ) -> Result<Vec<u8>, String> {
-        let (toolchain, is_quiet) = (self.driver.toolchain, self.has_warned);
+        let mut command = self.driver.toolchain.command();
+        command
+            .args(self.driver.toolchain.code_flags())
+            .args(&self.options.compiler)
+            .args(flags)
+            .args(self.has_warned.then_some("-w"))
+            .arg(self.driver.write(name, text)?);
         self.has_warned = true;
-        let command = |input: PathBuf| {
-            let mut command = toolchain.command();
-            (command.args(toolchain.code_flags()))
-                .args(&self.options.compiler)
-                .args(flags)
-                .args(is_quiet.then_some("-w"))
-                .arg(input);
-            command
-        };
-        let mut first = command(self.driver.write("rewritten.ii", &source.edited())?);
-        if !toolchain.is_clang() {
-            return self.driver.run(first, output);
-        }
-        first.args([
-            "-Qunused-arguments",
-            "-S",
-            "-emit-llvm",
-            "-Xclang",
-            "-disable-llvm-passes",
-        ]);
-        let unedited = self.driver.run(first, "unedited.ll")?;
-        let mut edited = ir::edit(&String::from_utf8_lossy(&unedited));
-        if flags.iter().any(|flag| flag == toolchain.ubsan_flag()) {
-            edited = wide_vectors::with_hooks(&edited);
-        }
-        let mut second = command(self.driver.write("edited.ll", edited.as_bytes())?);
-        second.arg("-Qunused-arguments");
-        self.driver.run(second, output)
+        self.driver.run(command, output)
     }
 }
 

@@ -22,6 +22,8 @@ pub(super) const MEETINGS: [&str; 2] = ["__hipcpu_meet", "__hipcpu_shuffle"];
 pub(super) const PAUSE: &str = "__hipcpu_pause";
 pub(super) const STEP: &str = "__hipcpu_step";
 pub(super) const LOOP_HEADER: &str = "__hipcpu_turn";
+/// In optimised code, the innermost frame record of the running lane.
+pub(super) const FRAME: &str = "__hipcpu_frame";
 /// Objects of format 1 have this in place of those above.
 pub(super) const FORMAT_1_WAIT: &str = "__hipcpu_wait";
 

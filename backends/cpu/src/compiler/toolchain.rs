@@ -65,7 +65,11 @@ impl Toolchain {
         let in_rocm = rocm.flat_map(|install| IN_ROCM.map(|name| install.root().join(name)));
         let programs = on_path.chain(in_rocm).filter(|program| program.is_file());
         let mut found = programs.filter_map(|program| Self::probe(program.to_str()?).ok());
-        found.find(|clang| clang.clang_version() >= Some(OLDEST_CLANG) && clang.finds_runtime())
+        found.find(|clang| clang.is_recent_clang() && clang.finds_runtime())
+    }
+
+    pub fn is_recent_clang(&self) -> bool {
+        self.clang_version() >= Some(OLDEST_CLANG)
     }
 
     fn clang_version(&self) -> Option<u32> {
@@ -181,7 +185,12 @@ impl Toolchain {
             "-fdata-sections",
         ];
         let own: &[&str] = if self.is_clang() {
-            &["-Wno-unknown-attributes", "-Wno-pass-failed", "-Wno-psabi"]
+            &[
+                "-Wno-unknown-attributes",
+                "-Wno-pass-failed",
+                "-Wno-psabi",
+                "-Qunused-arguments",
+            ]
         } else {
             // Merged functions would blur which symbol an entry names.
             &[

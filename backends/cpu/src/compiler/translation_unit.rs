@@ -12,6 +12,9 @@ pub(super) struct TranslationUnit {
     /// Assembly, as the compiler wrote it.
     pub traced: Option<String>,
     pub is_checked: bool,
+    /// Whether the object file tells where its lanes are. Such a unit is linked at once.
+    #[serde(skip)]
+    pub has_marks: bool,
 }
 
 impl TranslationUnit {

@@ -64,15 +64,22 @@ impl<'a> Scheduler<'a> {
     /// Runs `span`. Unless the kernel is optimised and never waits, that is one block.
     ///
     /// # Safety
-    /// The kernel and what `span` points to belong together.
+    /// The kernel and what `span` points to belong together. Spans differ only in their blocks.
     pub unsafe fn run(&mut self, span: Span) -> Result<(), Problem> {
         let code = &self.entry.code;
         let is_loop = !code.waits && !code.build.is_traced();
         let span = Link::current().complete(span, self.entry.runner, code.build.is_traced());
-        self.spans.clear();
-        match is_loop {
-            true => self.spans.push(span),
-            false => self.spans.extend(threads_of(span)),
+        if is_loop || self.spans.is_empty() {
+            self.spans.clear();
+            match is_loop {
+                true => self.spans.push(span),
+                false => self.spans.extend(threads_of(span)),
+            }
+        } else {
+            for thread in &mut self.spans {
+                (thread.first_block, thread.end_block_x) = (span.first_block, span.end_block_x);
+                thread.polls = 0;
+            }
         }
         watchdog::restart(&self.entry.library);
         let together = if code.waits { self.spans.len() } else { 1 };
