@@ -27,6 +27,7 @@ struct Span {
     bool (*observe)(const Span*, const Event*);
     void* checker;
     mutable unsigned polls;
+    bool is_one_thread;
 };
 
 // What belongs to one kernel thread, beside threadIdx.
@@ -36,6 +37,15 @@ struct Lane {
     u64 regions;
 };
 __HIPCPU_STATE Lane lane __asm__("__hipcpu_lane");
+
+__HIPCPU_UNWATCHED __HIPCPU_ALWAYS_INLINE void enter(const Span* span) {
+    lane.span = span, lane.regions = 0;
+    gridDim = span->grid_size;
+    blockDim = span->block_size;
+    blockIdx = span->first_block;
+    threadIdx = span->first_thread;
+    warpSize = span->wavefront_size;
+}
 
 #ifdef __HIPCPU_TRACED
 // A statement that g++ keeps, so that each loop starts and ends where its source does.
@@ -91,11 +101,7 @@ template <auto Kernel, class... Parameters>
 __HIPCPU_INLINE void run_threads(const Span* span, Parameters... arguments) {
     const Index first = span->first_thread, end = span->end_thread;
     const unsigned end_block = span->end_block_x;
-    lane = {span, 0};
-    gridDim = span->grid_size;
-    blockDim = span->block_size;
-    blockIdx = span->first_block;
-    warpSize = span->wavefront_size;
+    enter(span);
     for (unsigned block = blockIdx.x; block < end_block; ++block) {
         blockIdx.x = block;
         for (unsigned z = first.z; z < end.z; ++z) {
@@ -125,17 +131,22 @@ struct Runner<Kernel, Indices<I...>, Parameters...> {
 #ifdef __HIPCPU_TRACED
     // Its span is always one thread.
     __HIPCPU_UNWATCHED static void run(const Span* span) {
-        lane.span = span;
-        gridDim = span->grid_size;
-        blockDim = span->block_size;
-        blockIdx = span->first_block;
-        threadIdx = span->first_thread;
-        warpSize = span->wavefront_size;
+        enter(span);
         Kernel(*(Parameters*)span->arguments[I]...);
     }
 #else
-    __attribute__((flatten)) static void run(const Span* span) {
+#ifdef __clang__
+    // With this, g++ would not vectorise the loops.
+    __attribute__((noinline))
+#endif
+    __attribute__((flatten)) static void run_many(const Span* span) {
         run_threads<Kernel, Parameters...>(span, *(Parameters*)span->arguments[I]...);
+    }
+    // A thread that can wait has a span to itself, and setting up the loops would take longer than many do.
+    static void run(const Span* span) {
+        if (!span->is_one_thread) return run_many(span);
+        enter(span);
+        run_thread<Kernel, Parameters...>(threadIdx.x, Unknown, *(Parameters*)span->arguments[I]...);
     }
 #endif
 };

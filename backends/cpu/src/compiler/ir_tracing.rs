@@ -10,11 +10,13 @@ use super::assembly::{Assembly, Function, Line};
 use super::calls::Calls;
 use super::flow::{self, Stop};
 use super::mark;
-use super::symbols::{FRAME, LOOP_HEADER};
+use super::symbols::{FRAME, LOOP_HEADER, OWN_PREFIX, RUNNER_PREFIX};
 
-/// How the names of the prelude's loops over threads start. A lane's path begins inside them.
-const RUNNERS: [&str; 4] = [
-    "_ZN8__hipcpu6Runner",
+/// How the names of the prelude's waits and its loops over threads start. A lane's path lies between them.
+const OFF_THE_PATH: [&str; 6] = [
+    OWN_PREFIX,
+    "_ZN8__hipcpu7suspend",
+    RUNNER_PREFIX,
     "_ZN8__hipcpu7run_row",
     "_ZN8__hipcpu10run_thread",
     "_ZN8__hipcpu11run_threads",
@@ -33,12 +35,17 @@ pub(super) fn edit(ir: &str) -> Option<String> {
     for function in (unit.functions.iter()).filter(|function| callee(Some(function.name)).meets) {
         let first = function.lines.start;
         let entry = first + 1 + usize::from(matches!(unit.lines[first + 1], Line::Label(_)));
-        *additions.entry(entry).or_default() += &format!(
-            "  %path.frame = alloca [2 x ptr]\n  %path.outer = load ptr, ptr @{FRAME}\n  \
-             store ptr %path.outer, ptr %path.frame\n  \
-             %path.mark = getelementptr ptr, ptr %path.frame, i64 1\n"
-        );
         let stops = flow::order(&unit.lines[function.lines.clone()], callee).ok()?;
+        let start = additions.entry(entry).or_default();
+        *start += &format!("  %path.outer = load ptr, ptr @{FRAME}\n");
+        // A mere wrapper adds nothing to a lane's path, unless a pointer chose it.
+        if let ([Stop::Call(line)], false) = (&stops[..], calls.has_indirect_calls) {
+            *additions.entry(first + line).or_default() +=
+                &format!("  store ptr %path.outer, ptr @{FRAME}\n");
+            continue;
+        }
+        *start += "  %path.frame = alloca [2 x ptr]\n  store ptr %path.outer, ptr %path.frame\n  \
+                   %path.mark = getelementptr ptr, ptr %path.frame, i64 1\n";
         for (rank, stop) in stops.into_iter().enumerate() {
             let (line, call) = match stop {
                 Stop::Call(line) => (first + line, String::new()),
@@ -90,8 +97,9 @@ fn read(ir: &str) -> Assembly<'_> {
                 Line::Other
             }
             "}" if text == "}" => {
-                let is_users =
-                    |(name, _): &(&str, _)| !RUNNERS.iter().any(|start| name.starts_with(start));
+                let is_users = |(name, _): &(&str, _)| {
+                    !OFF_THE_PATH.iter().any(|start| name.starts_with(start))
+                };
                 let function = |(name, start)| Function {
                     name,
                     lines: start..unit.lines.len(),

@@ -273,6 +273,7 @@ fn threads_of(span: Span) -> impl Iterator<Item = Span> {
         (0..width).map(move |x| Span {
             first_thread: [x, y, z],
             end_thread: [x + 1, y + 1, z + 1],
+            is_one_thread: true,
             ..span
         })
     })

@@ -64,6 +64,7 @@ pub(super) struct Span {
     pub checker: *const RefCell<Checker>,
     /// The prelude counts here how often a thread has done what a spin does.
     pub polls: u32,
+    pub is_one_thread: bool,
     /// The prelude does not know this one.
     pub runner: Option<Runner>,
 }

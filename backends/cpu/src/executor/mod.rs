@@ -158,6 +158,7 @@ impl Grid {
                 observe: checker.and(Some(interface::observe)),
                 checker: checker.map_or(ptr::null(), ptr::from_ref),
                 polls: 0,
+                is_one_thread: false,
             };
             // SAFETY: shared arrays are this thread's, and a gap follows each. The arguments are
             // for this runner, whose library the entry keeps loaded.
