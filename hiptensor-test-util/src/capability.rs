@@ -9,8 +9,8 @@ use crate::{Error, Result};
 
 /// Something that HIP kernels can use on some devices.
 ///
-/// Every device computes in f16, f32 and f64. Matrix cores are AMD's MFMA and WMMA instructions, so the
-/// NVIDIA and CPU back ends have none. hipTensor supports less than the hardware can do: a test that
+/// Every device computes in f16, f32 and f64. Matrix cores are AMD's MFMA and WMMA instructions. The CPU
+/// device has those of the GPU that it stands for, and NVIDIA's have none. hipTensor supports less than the hardware can do: a test that
 /// calls it asks through the methods that name it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -44,7 +44,13 @@ impl Capability {
 
     /// Whether the device can do this.
     pub fn is_supported_by(self, device: Device) -> bool {
-        match device.properties().target.parse() {
+        let properties = device.properties();
+        // A device that stands for a GPU ends its name with that one's target.
+        let stands_for = properties
+            .name
+            .rsplit_once(" as ")
+            .map(|(_, target)| target);
+        match stands_for.unwrap_or(&properties.target).parse() {
             Ok(target) => self.is_supported_on(&target),
             Err(_) => self.matrix_instruction().is_none(),
         }

@@ -30,7 +30,9 @@ impl Diagnosis {
         let devices = Device::all().map_err(unusable)?;
         self.devices = devices.iter().map(describe).collect();
         let remedy = match backend {
-            Backend::Cpu => "Install g++ 12 or later, or name a C++ compiler in CXX.",
+            Backend::Cpu => {
+                "Install clang++ 17 or later, or g++ 12 or later, or name a C++ compiler in CXX."
+            }
             Backend::Cuda => "Install an NVRTC that knows this GPU, or name one in HIP_CUDA_NVRTC.",
             _ => "Install a ROCm that knows this GPU.",
         };

@@ -100,9 +100,10 @@ fn properties(device: &Device) -> hipDeviceProp_t {
     let settings = device.settings;
     hipDeviceProp_t {
         name: c_chars(&format!(
-            "CPU device ({}, {} cores)",
+            "CPU device ({}, {} cores) as {}",
             std::env::consts::ARCH,
-            settings.cores
+            settings.cores,
+            settings.target
         )),
         gcnArchName: c_chars(TARGET),
         totalGlobalMem: settings.memory,

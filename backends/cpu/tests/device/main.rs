@@ -10,6 +10,7 @@ mod compiling;
 mod faults;
 mod limits;
 mod load_time;
+mod refusals;
 mod scheduling;
 mod settings;
 mod support;

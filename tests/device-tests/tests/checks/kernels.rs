@@ -26,7 +26,7 @@ const KERNELS: &[(&str, &str)] = kernels![
     "last_block_resets_the_count" "mask_of_missing_lanes" "read_before_all_float_atomics"
     "read_before_all_maxima" "same_value_then_another" "all_read_their_maximum"
     "division_by_zero" "trap" "vector_divided_by_zero" "past_a_local_array" "race_in_a_helper"
-    "rows_through_the_first" "matrix_product" "wide_vector_past_the_end"
+    "rows_through_the_first" "matrix_product" "misaligned_vector" "wide_vector_past_the_end"
     "wide_vector_without_a_barrier"
 ];
 

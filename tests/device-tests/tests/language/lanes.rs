@@ -18,6 +18,7 @@ const KERNELS: &[(&str, &str)] = kernels![
     "empty_constructors" "nested_loops_with_one_start" "qualified_kernel" "shared_shim"
     "spelled_and" "switch_arms" "virtual_destructor" "volatile_in_step" "empty_destructors"
     "habits_of_headers" "restrict_across_a_barrier" "ballot_before_break" "ways_out_of_a_loop"
+    "uneven_loop_that_ends_in_a_vote"
 ];
 
 pub fn tests() -> Vec<Test> {

@@ -1,5 +1,6 @@
 //! The kernel language, feature by feature. Each module's kernels are in the `.hip` file beside it.
 
+mod as_on_amd;
 mod atomics;
 mod blocks;
 mod builtins;
@@ -26,6 +27,7 @@ fn main() -> std::process::ExitCode {
     // SAFETY: there is no other thread yet.
     unsafe { std::env::remove_var("OUT_DIR") };
     device_tests::run_modules([
+        ("as_on_amd", as_on_amd::tests()),
         ("atomics", atomics::tests()),
         ("blocks", blocks::tests()),
         ("builtins", builtins::tests()),
