@@ -52,7 +52,7 @@
 #endif
 
 #ifdef __clang__
-#define __HIPCPU_UNWATCHED __attribute__((disable_sanitizer_instrumentation, no_sanitize("array-bounds", "alignment")))
+#define __HIPCPU_UNWATCHED __attribute__((disable_sanitizer_instrumentation, no_sanitize("array-bounds")))
 #else
 #define __HIPCPU_UNWATCHED __attribute__((no_sanitize("thread", "bounds", "alignment")))
 #endif

@@ -124,8 +124,10 @@ __HIPCPU_ATOMIC_HOOKS(32, unsigned) __HIPCPU_ATOMIC_HOOKS(64, __hipcpu::u64)
 
 __HIPCPU_HOOK(void, float_cast_overflow)() __HIPCPU_TELL(Cast, nullptr, 0)
 __HIPCPU_HOOK(void, out_of_bounds)() __HIPCPU_TELL(Subscript, nullptr, 0)
-// UBSan's description has the logarithm of the alignment after a place and a type. Processors and AMD's
-// GPUs take a single number from any address.
+__HIPCPU_HOOK(void, vector)(size_t address) {
+    if (address % 16) __HIPCPU_TELL(Misaligned, (void*)address, 0)
+}
+// g++ calls this for any type. Its description has the logarithm of the alignment after a place and a type.
 __HIPCPU_HOOK(void, type_mismatch_v1)(const unsigned char* site, size_t address) {
     if (site[24] >= 4 && address % 16) __HIPCPU_TELL(Misaligned, (void*)address, 0)
 }

@@ -50,6 +50,12 @@ template <int Fraction> struct Narrow {
     template <class T, If<is_integer<T> || is_short_float<T>> = 0>
     constexpr Narrow(T value) : Narrow((float)value) {}
     operator float() const { return widen<Fraction>(__x); }
+    // A half has instructions of its own, which saturate at 16 or at 32 bits.
+    template <class T, If<Fraction == 10 && is_integer<T> && !__is_same(T, bool)> = 0> explicit operator T() const {
+        const float value = *this;
+        if constexpr (sizeof(T) > 2) return T(-1) < 0 ? (T)saturate<int>(value) : (T)saturate<unsigned>(value);
+        return __is_same(T, unsigned short) ? (T)saturate<unsigned short>(value) : (T)saturate<short>(value);
+    }
     operator NarrowRaw<Fraction>() const { return bits_as<NarrowRaw<Fraction>>(__x); }
     operator NarrowRaw<Fraction>() const volatile { return bits_as<NarrowRaw<Fraction>, unsigned short>(__x); }
     // A template, so that the type stays trivial and a non-volatile one keeps its own assignment.

@@ -6,20 +6,22 @@ use super::tokens::Source;
 
 const NEEDS_CLANG: &str = "install clang++ 17 or later, or name it in CXX";
 
-/// They change no result on AMD, and g++ or x86 may read them in another way.
-const DROPPED: &str = "address_space align_value amdgpu_max_num_work_groups amdgpu_num_sgpr \
-    amdgpu_num_vgpr amdgpu_waves_per_eu annotate assume convergent grid_constant \
-    lifetimebound loader_uninitialized maybe_undef minsize nodebug noduplicate noescape \
-    nomerge opencl_unroll_hint optimize optnone overloadable scalar_storage_order target \
-    uninitialized";
+/// They change no result on AMD. Here they have another meaning, or would let the optimiser move a
+/// wavefront function.
+const DROPPED: &str = "amdgpu_max_num_work_groups amdgpu_num_sgpr amdgpu_num_vgpr amdgpu_waves_per_eu \
+    const grid_constant leaf optimize pure scalar_storage_order target";
+/// g++ does not know them, and no result depends on them.
+const HINTS: &str = "address_space align_value annotate assume convergent lifetimebound \
+    loader_uninitialized maybe_undef minsize nodebug noduplicate noescape nomerge opencl_unroll_hint \
+    optnone overloadable uninitialized";
 /// clang++ knows them for a GPU alone.
 const GPU_ONLY: [&str; 3] = ["amdgpu_", "device_builtin", "opencl_"];
 /// g++ reads them as clang++ does.
 const PORTABLE: &str = "abi_tag alias aligned alloc_align alloc_size always_inline artificial \
-    assume_aligned carries_dependency cleanup cold const constructor deprecated destructor error \
-    fallthrough flatten format format_arg gnu_inline hot ifunc init_priority leaf likely malloc \
+    assume_aligned carries_dependency cleanup cold constructor deprecated destructor error \
+    fallthrough flatten format format_arg gnu_inline hot ifunc init_priority likely malloc \
     may_alias maybe_unused mode no_instrument_function no_sanitize no_sanitize_address \
-    no_unique_address noclone nodiscard noinline noipa nonnull noreturn nothrow packed pure retain \
+    no_unique_address noclone nodiscard noinline noipa nonnull noreturn nothrow packed retain \
     returns_nonnull section unavailable unlikely unused used vector_size visibility \
     warn_unused_result warning weak weakref";
 
@@ -103,8 +105,12 @@ fn attribute(
             let most = source.spell(source.seek(at + 2, &[",", ")"]) + 1..tokens.end);
             source.insert_before(list, &format!("__launch_bounds__({most}"));
         }
-        _ if is_among(DROPPED) => {}
-        _ if GPU_ONLY.iter().any(|start| name.starts_with(start)) => {
+        // Its optimiser may run one itself, and leave nothing for load_time.rs to find.
+        "constructor" if is_clang => {
+            return refuse("a global constructor or destructor would run without a launch".into());
+        }
+        _ if is_among(DROPPED) || !is_clang && is_among(HINTS) => {}
+        _ if !is_among(HINTS) && GPU_ONLY.iter().any(|start| name.starts_with(start)) => {
             return refuse(format!(
                 "the CPU device does not have the attribute {name}; leave it out where \
                  __HIP_CPU_DEVICE__ is defined"

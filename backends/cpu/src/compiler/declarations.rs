@@ -15,18 +15,12 @@ const NOT_FUNCTIONS: [&str; 8] = [
     "sizeof",
     "static_assert",
 ];
-const CLASSES: [&str; 3] = ["class", "struct", "union"];
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Scope {
-    Global,
-    Namespace,
-    Class,
-}
+const SCOPES: [&str; 5] = ["class", "extern", "namespace", "struct", "union"];
 
 /// A declaration outside any function. One that is no function's may also be of a type.
 pub(super) struct Declaration {
-    pub scope: Scope,
+    /// The opening brace of its namespace or class.
+    pub scope: Option<usize>,
     /// The tokens before its body, its initialiser or its semicolon.
     pub head: Range<usize>,
     pub name: usize,
@@ -40,7 +34,29 @@ impl Declaration {
         (self.head.clone()).any(|index| words.contains(&source.word(index)))
     }
 
-    fn at(source: &Source<'_>, start: usize, scope: Scope) -> Self {
+    /// What tells a function from its overloads: its scope, and the words from its name on, less
+    /// the names of its parameters.
+    pub fn signature<'a>(&self, source: &Source<'a>) -> (Option<usize>, Vec<&'a str>) {
+        let is_parameters_name = |index: usize| {
+            let is_type = hip_compile::types::element_of(source.word(index)).is_some();
+            matches!(source.word(index + 1), "," | ")")
+                && !matches!(source.before(index), "(" | "," | "::" | "<" | "const")
+                && source.is_name(index)
+                && !is_type
+        };
+        let mut start = self.name;
+        while source.before(start) == "::" && start >= 2 {
+            start -= 2;
+        }
+        let words = start
+            ..source
+                .seek(self.name, &[":", "{", ";", "}"])
+                .min(self.head.end);
+        let words = words.filter(|&index| index == self.name || !is_parameters_name(index));
+        (self.scope, words.map(|index| source.word(index)).collect())
+    }
+
+    fn at(source: &Source<'_>, start: usize, scope: Option<usize>) -> Self {
         let (mut end, mut name, mut is_function) = (start, start, false);
         let (mut angles, mut initialises) = (0, false);
         loop {
@@ -50,12 +66,19 @@ impl Declaration {
                 "{" if initialises && !matches!(source.before(end), ")" | "}" | ".") => {}
                 "{" => break,
                 ":" => initialises = is_function,
+                // It is a pointer to a function, or one that is deleted.
+                "=" if is_function && source.before(end) == ")" && source.word(end + 1) != "=" => {
+                    break;
+                }
                 _ if is_function => {}
                 "operator" => (name, is_function) = (end, true),
                 "<" => angles += 1,
                 ">" => angles -= 1,
                 _ if angles != 0 => {}
                 "=" => break,
+                "(" if matches!(source.word(end + 1), "*" | "&") => {
+                    (name, is_function) = (end + 2, true)
+                }
                 "(" => is_function = !NOT_FUNCTIONS.contains(&source.before(end)),
                 word if source.is_name(end) && !NOT_FUNCTIONS.contains(&word) => name = end,
                 _ => {}
@@ -75,18 +98,14 @@ impl Declaration {
 pub(super) fn all(source: &Source<'_>) -> Vec<Declaration> {
     let (mut found, mut scopes, mut start) = (Vec::new(), Vec::new(), 0);
     while start < source.indices().end {
-        let scope = scopes.last().copied().unwrap_or(Scope::Global);
+        let scope = scopes.last().copied();
         let declaration = Declaration::at(source, start, scope);
         let (end, has) = (declaration.head.end, |words| declaration.has(source, words));
         start = source.skip(end);
         match source.word(end) {
             "{" if declaration.is_function || has(&["enum"]) => {}
-            "{" if has(&CLASSES) || has(&["namespace", "extern"]) => {
-                scopes.push(if has(&CLASSES) {
-                    Scope::Class
-                } else {
-                    Scope::Namespace
-                });
+            "{" if has(&SCOPES) => {
+                scopes.push(end);
                 start = end + 1;
             }
             "=" => start = source.seek(end, &[";"]) + 1,

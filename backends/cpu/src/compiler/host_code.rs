@@ -3,14 +3,16 @@
 //! A function or variable that lacks `__device__` gets a symbol of its own, which object_file.rs
 //! reports if a kernel reaches it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
-use super::declarations::{self, Declaration, Scope};
+use hip_compile::types::element_of;
+
+use super::declarations::{self, Declaration};
 use super::symbols::{HOST_FUNCTION, HOST_VARIABLE};
 use super::tokens::Source;
 
-/// Built-in functions that sources often define for the host.
-const BUILT_IN: [&str; 6] = ["fmaxf", "fminf", "max", "min", "rsqrt", "rsqrtf"];
+/// Built-in functions that sources often define again for the host, to the same effect.
+const BUILT_IN: [&str; 2] = ["max", "min"];
 /// A table of virtual functions reaches them all, called or not.
 const MAY_RUN_ON_DEVICE: [&str; 7] = [
     "__device__",
@@ -47,9 +49,17 @@ pub(super) fn rewrite(source: &mut Source<'_>, is_all_on_device: bool) -> Result
         (functions.into_iter()).partition(|function| function.has(source, &MAY_RUN_ON_DEVICE));
     check_device_functions(source, &device)?;
     mark_host_functions(source, &device, host);
+    // A symbol cannot be renamed once it has been used.
+    let first_uses = HashMap::<_, _>::from_iter(
+        source
+            .indices()
+            .rev()
+            .map(|index| (source.word(index), index)),
+    );
     for variable in others {
         let is_named = variable.name > variable.head.start && source.is_name(variable.head.start);
-        if variable.scope == Scope::Global
+        if variable.scope.is_none()
+            && first_uses.get(source.word(variable.name)) == Some(&variable.name)
             && is_named
             && !variable.has(source, &NO_HOST_VARIABLE)
             && source.word(variable.head.end - 1) != ")"
@@ -58,6 +68,7 @@ pub(super) fn rewrite(source: &mut Source<'_>, is_all_on_device: bool) -> Result
             let line = location.rsplit(':').next().unwrap_or_default();
             let symbol = format!("{HOST_VARIABLE}{line}_{}", source.word(variable.name));
             source.insert_before(variable.head.end, &format!("__asm__(\"{symbol}\")"));
+            drop_initialiser(source, variable);
         }
     }
     for index in source.indices() {
@@ -66,6 +77,18 @@ pub(super) fn rewrite(source: &mut Source<'_>, is_all_on_device: bool) -> Result
         }
     }
     Ok(())
+}
+
+/// A host function that initialises a number would run when the code is loaded.
+fn drop_initialiser(source: &mut Source<'_>, variable: &Declaration) {
+    let is_type = |index| element_of(source.word(index)).is_some();
+    let initialiser = variable.head.end..source.seek(variable.head.end, &[",", ";"]);
+    if (variable.head.start..variable.name).all(is_type)
+        && variable.name + 1 == initialiser.start
+        && source.word(initialiser.end) == ";"
+    {
+        initialiser.for_each(|index| source.replace(index, ""));
+    }
 }
 
 fn check_device_functions(source: &Source<'_>, functions: &[&Declaration]) -> Result<(), String> {
@@ -109,44 +132,56 @@ fn has_initialiser(source: &Source<'_>, keyword: usize) -> bool {
 }
 
 fn mark_host_functions(source: &mut Source<'_>, device: &[&Declaration], host: Vec<&Declaration>) {
-    let name_of = |function: &&Declaration| source.word(function.name);
-    let on_device: BTreeSet<_> = device.iter().map(name_of).chain(BUILT_IN).collect();
-    // On AMD a kernel's call prefers the device's overload, so the host's has to get out of its way.
-    let is_hidden = |function: &&Declaration| {
-        let is_member = function.scope == Scope::Class && !function.has(source, &["__host__"]);
-        let is_specialisation = source.word(function.head.start + 2) == ">";
-        let is_qualified = matches!(source.before(function.name), "::" | "~");
-        let name = name_of(function);
-        on_device.contains(name)
-            && name != "operator"
-            && !(is_member || is_specialisation || is_qualified)
-    };
-    let (hidden, shown): (Vec<_>, Vec<_>) = host.into_iter().partition(is_hidden);
-    let hidden_names: BTreeSet<_> = hidden.iter().map(name_of).collect();
-    for function in &hidden {
-        source.replace(
-            function.name,
-            &format!("__host_{}", source.word(function.name)),
-        );
-    }
-    for function in hidden.iter().chain(&shown) {
+    let names: BTreeSet<_> = device
+        .iter()
+        .map(|function| source.word(function.name))
+        .collect();
+    let signatures: BTreeSet<_> = device
+        .iter()
+        .map(|function| function.signature(source))
+        .collect();
+    for function in host {
+        let name = source.word(function.name);
+        // To the host's compiler, the two would be one function that is defined twice.
+        let signature = function.signature(source);
+        let takes_numbers = (signature.1.iter().skip(1)).all(|word| {
+            matches!(*word, "(" | "," | ")" | "const" | "&") || element_of(word).is_some()
+        });
+        if signatures.contains(&signature)
+            || BUILT_IN.contains(&name) && takes_numbers && function.scope.is_none()
+        {
+            let is_label = |&index: &usize| source.word(index + 1) == ":" && index < function.name;
+            let start = function
+                .head
+                .clone()
+                .rfind(is_label)
+                .map_or(function.head.start, |label| label + 2);
+            let end = function
+                .body
+                .as_ref()
+                .map_or(function.head.end, |body| body.end + 1);
+            if function.body.is_some() || source.word(end) == ";" {
+                (start..end).for_each(|index| source.replace(index, ""));
+            }
+            continue;
+        }
         // An empty constructor is allowed for a variable on the device.
-        let Some(body) = function.body.clone().filter(|body| !body.is_empty()) else {
+        let body = function.body.clone().filter(|body| !body.is_empty());
+        let Some(body) = body.filter(|_| !BUILT_IN.contains(&name)) else {
             continue;
         };
+        let remedy = match names.contains(name) {
+            true => ", or give the call the exact types of the overload that has that mark",
+            false => "",
+        };
         let error = format!(
-            "{}: error: a kernel calls {}, which is a host function; mark it __device__",
+            "{}: error: a kernel calls {name}, which is a host function; mark it __device__{remedy}",
             source.location(function.name).replace(['"', '\\'], "?"),
-            source.word(function.name)
         );
         let mark = format!(
             "static const char {HOST_FUNCTION}[] = \"{error}\"; __asm__ volatile(\"\" : : \"r\"({HOST_FUNCTION}));"
         );
         source.insert_before(body.start, &mark);
-        if (body.clone()).any(|index| hidden_names.contains(source.word(index))) {
-            source.insert_before(body.start, "__builtin_trap();");
-            body.for_each(|index| source.replace(index, ""));
-        }
     }
 }
 

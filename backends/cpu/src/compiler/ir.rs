@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::mem;
 
 use super::symbols::WIDE_CAST_PREFIX;
 
@@ -67,6 +68,8 @@ struct Editor {
     /// Counts the values that have been added.
     added: usize,
     declarations: BTreeSet<String>,
+    /// The last instruction widened an unsigned number.
+    follows_widening: bool,
 }
 
 pub(super) fn edit(ir: &str) -> String {
@@ -119,10 +122,11 @@ impl Editor {
         let (operation, rest) = rest.split_once(' ')?;
         // Metadata, such as its line, follows the operands.
         let (rest, metadata) = rest.split_at(rest.find(", !").unwrap_or(rest.len()));
+        let is_widened = mem::replace(&mut self.follows_widening, operation == "zext");
         let mut steps = match operation {
             "shl" | "lshr" | "ashr" => self.shift(operation, rest),
             "fptosi" | "fptoui" => self.cast(operation == "fptosi", rest),
-            "call" => self.count_zeros(rest),
+            "call" => self.count_zeros(rest, is_widened),
             _ => None,
         }?;
         steps.last_mut()?.0 = result.to_owned();
@@ -208,21 +212,26 @@ impl Editor {
         Some(steps)
     }
 
-    /// `__builtin_clz` and `__builtin_ctz` of zero are -1.
-    fn count_zeros(&mut self, call: &str) -> Option<Steps> {
+    /// `__builtin_clz` and `__builtin_ctz` of zero are -1. A 64-bit operand adds 32 to that.
+    fn count_zeros(&mut self, call: &str, is_widened: bool) -> Option<Steps> {
         let (kind, rest) = Type::split(call)?;
         let is_count = rest.starts_with("@llvm.ctlz.") || rest.starts_with("@llvm.cttz.");
         let (_, argument) = rest
             .strip_suffix(", i1 true)")
             .filter(|_| is_count && kind.lanes.is_none())?
             .split_once('(')?;
+        let of_zero = if kind.element == "i64" && !is_widened {
+            31
+        } else {
+            -1
+        };
         let (count, is_zero) = (self.name(), self.name());
         Some(vec![
             (count.clone(), format!("call {call}")),
             (is_zero.clone(), format!("icmp eq {argument}, 0")),
             (
                 String::new(),
-                format!("select i1 {is_zero}, {kind} -1, {kind} {count}"),
+                format!("select i1 {is_zero}, {kind} {of_zero}, {kind} {count}"),
             ),
         ])
     }

@@ -22,11 +22,14 @@ const OFF_THE_PATH: [&str; 6] = [
     "_ZN8__hipcpu11run_threads",
 ];
 
+/// The optimiser's time grows faster than the number of stops in a function.
+const MOST_STOPS: usize = 256;
+
 pub(super) fn has_meetings(ir: &str) -> bool {
     Calls::of(&[read(ir)]).has_meetings
 }
 
-/// `None` if some control flow has no order.
+/// `None` if some control flow has no order, or a function is too large to optimise.
 pub(super) fn edit(ir: &str) -> Option<String> {
     let units = [read(ir)];
     let ([unit], calls) = (&units, Calls::of(&units));
@@ -36,6 +39,9 @@ pub(super) fn edit(ir: &str) -> Option<String> {
         let first = function.lines.start;
         let entry = first + 1 + usize::from(matches!(unit.lines[first + 1], Line::Label(_)));
         let stops = flow::order(&unit.lines[function.lines.clone()], callee).ok()?;
+        if stops.len() > MOST_STOPS {
+            return None;
+        }
         let start = additions.entry(entry).or_default();
         *start += &format!("  %path.outer = load ptr, ptr @{FRAME}\n");
         // A mere wrapper adds nothing to a lane's path, unless a pointer chose it.

@@ -84,6 +84,7 @@ pub(super) fn rewrite(source: &mut Source<'_>, is_optimised: bool) {
             {
                 source.replace(index, "");
             }
+            word if is_long_double_literal(word) => source.replace(index, &word[..word.len() - 1]),
             "warpSize" if is_operand_of_extreme(source, index) => {
                 source.replace(index, "::__hipcpu::as_operand(warpSize)");
             }
@@ -96,6 +97,13 @@ pub(super) fn rewrite(source: &mut Source<'_>, is_optimised: bool) {
             _ => {}
         }
     }
+}
+
+fn is_long_double_literal(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_ascii_digit())
+        && word.contains('.')
+        && word.ends_with(['l', 'L'])
+        && !word.contains('_')
 }
 
 fn is_operand_of_extreme(source: &Source<'_>, index: usize) -> bool {

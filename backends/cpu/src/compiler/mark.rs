@@ -47,10 +47,15 @@ impl Mark {
     #[inline]
     pub unsafe fn callers_of(mut frame: usize) -> impl Iterator<Item = Self> {
         iter::from_fn(move || {
+            // After an overrun a record may hold anything. A wild read must be a trap, not a panic.
+            if frame == 0 || frame % 8 != 0 {
+                return None;
+            }
             // SAFETY: a function that a marked call entered has a frame record, as the first has.
             let [outer, return_address] = unsafe { *ptr::with_exposed_provenance(frame) };
             frame = outer;
-            Some(Self(return_address)).filter(|mark| mark.word(0) == MAGIC)
+            Some(Self(return_address))
+                .filter(|mark| (1..1 << 60).contains(&mark.0) && mark.word(0) == MAGIC)
         })
     }
 

@@ -36,7 +36,7 @@ mod tracing;
 mod translation_unit;
 mod unfused;
 mod unsupported;
-mod wide_vectors;
+mod vector_hooks;
 
 use std::slice;
 

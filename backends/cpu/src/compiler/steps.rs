@@ -17,7 +17,7 @@ use super::tokens::Source;
 use super::translation_unit::TranslationUnit;
 use super::{
     additions, attributes, host_code, ir, ir_tracing, kernels, members, unfused, unsupported,
-    wide_vectors,
+    vector_hooks,
 };
 use crate::{MAX_SHARED_BYTES, SHARED_GAP_BYTES};
 
@@ -138,10 +138,10 @@ impl<'a, 'b> Steps<'a, 'b> {
 
     fn optimised(&mut self, source: Source<'_>) -> Result<Vec<u8>, String> {
         let text = self.for_optimiser(source)?;
-        self.generate(&text, &OBJECT_FLAGS, "compiled.o", |ir| ir)
+        self.generate(&text, &OBJECT_FLAGS, "compiled.o", Watch::Nothing)
     }
 
-    /// `None` if some control flow has no order. Traced assembly can then name the line.
+    /// `None` if the IR cannot be traced. Assembly then can be, or its error names the line.
     fn optimised_with_marks(
         &mut self,
         preprocessed: &[u8],
@@ -150,9 +150,13 @@ impl<'a, 'b> Steps<'a, 'b> {
         let text = self.for_optimiser(Source::after(PRELUDE_END, preprocessed))?;
         // To end the lifetimes of a scope's variables, all ways out of it would share one block.
         let as_written = ["-Xclang", "-disable-lifetime-markers"];
-        let mut ir = self.llvm_ir(&text, if may_meet { &as_written } else { &[] })?;
+        let mut ir = self.llvm_ir(
+            &text,
+            if may_meet { &as_written } else { &[] },
+            Watch::Nothing,
+        )?;
         if !may_meet && ir_tracing::has_meetings(&ir) {
-            ir = self.llvm_ir(&text, &as_written)?;
+            ir = self.llvm_ir(&text, &as_written, Watch::Nothing)?;
         }
         let compile =
             |ir: String| self.compile_file("edited.ll", ir.as_bytes(), &OBJECT_FLAGS, "compiled.o");
@@ -191,10 +195,7 @@ impl<'a, 'b> Steps<'a, 'b> {
         if !toolchain.is_clang() {
             unfused::rewrite(&mut source);
         }
-        let assembly = self.generate(&source.edited(), &flags, "traced.s", |ir| match watch {
-            Watch::All => wide_vectors::with_hooks(&ir),
-            _ => ir,
-        })?;
+        let assembly = self.generate(&source.edited(), &flags, "traced.s", watch)?;
         Ok(String::from_utf8_lossy(&assembly).into_owned())
     }
 
@@ -254,23 +255,23 @@ impl<'a, 'b> Steps<'a, 'b> {
         Ok(())
     }
 
-    /// With clang++, the text goes through LLVM IR, on which `edit` has the last word.
+    /// With clang++, the text goes through LLVM IR.
     fn generate(
         &mut self,
         text: &[u8],
         flags: &[&str],
         output: &str,
-        edit: impl FnOnce(String) -> String,
+        watch: Watch,
     ) -> Result<Vec<u8>, String> {
         if !self.driver.toolchain.is_clang() {
             return self.compile_file("rewritten.ii", text, flags, output);
         }
-        let ir = edit(self.llvm_ir(text, flags)?);
+        let ir = self.llvm_ir(text, flags, watch)?;
         self.compile_file("edited.ll", ir.as_bytes(), flags, output)
     }
 
     /// It is not optimised yet, and has AMD's results where C++ has none.
-    fn llvm_ir(&mut self, text: &[u8], flags: &[&str]) -> Result<String, String> {
+    fn llvm_ir(&mut self, text: &[u8], flags: &[&str], watch: Watch) -> Result<String, String> {
         let flags = [
             flags,
             &[
@@ -283,7 +284,11 @@ impl<'a, 'b> Steps<'a, 'b> {
         ]
         .concat();
         let ir = self.compile_file("rewritten.ii", text, &flags, "unedited.ll")?;
-        Ok(ir::edit(&String::from_utf8_lossy(&ir)))
+        let ir = String::from_utf8_lossy(&ir);
+        Ok(match watch {
+            Watch::All => ir::edit(&vector_hooks::with_hooks(&ir)),
+            _ => ir::edit(&ir),
+        })
     }
 
     fn compile_file(

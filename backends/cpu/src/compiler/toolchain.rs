@@ -243,7 +243,7 @@ impl Toolchain {
     /// For a call where a cast or an index is out of range, or a pointer is misaligned.
     pub fn ubsan_flag(&self) -> &'static str {
         if self.is_clang() {
-            "-fsanitize=float-cast-overflow,array-bounds,alignment"
+            "-fsanitize=float-cast-overflow,array-bounds"
         } else {
             "-fsanitize=bounds,alignment"
         }

@@ -168,8 +168,15 @@ fn source_of(lane: u32, request: &Request) -> u32 {
     let (start, place) = (lane & !last, lane & last);
     match request.kind {
         WaitKind::ShuffleIndex => start + (operand & last),
-        WaitKind::ShuffleUp if operand <= place => lane - operand,
-        WaitKind::ShuffleDown if operand <= last - place => lane.wrapping_add(operand),
+        // AMD compares as signed numbers, so a negative distance goes the other way.
+        WaitKind::ShuffleUp if place.wrapping_sub(operand).cast_signed() >= 0 => {
+            lane.wrapping_sub(operand)
+        }
+        WaitKind::ShuffleDown
+            if place.wrapping_add(operand).cast_signed() <= last.cast_signed() =>
+        {
+            lane.wrapping_add(operand)
+        }
         WaitKind::ShuffleXor if lane ^ operand <= start | last => lane ^ operand,
         WaitKind::Shuffle => operand,
         _ => lane,

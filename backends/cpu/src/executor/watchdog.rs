@@ -12,7 +12,7 @@ use crate::settings;
 
 /// Debuggers pass it on in silence, and it does no harm if its handler is taken away.
 pub(super) const SIGNAL: c_int = libc::SIGURG;
-const TICK: Duration = Duration::from_millis(50);
+const TICK: Duration = Duration::from_millis(10);
 /// Its address tells this timer's signals from others.
 static TAG: u8 = 0;
 

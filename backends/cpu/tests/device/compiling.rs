@@ -101,20 +101,6 @@ fn an_extreme_of_two_types_is_no_index_as_on_amd() {
 }
 
 #[test]
-fn the_checks_refuse_atomics_that_amd_lacks() {
-    let checked = ["-Wp,-D__HIPCPU_CHECK"];
-    let source = |call| format!("__global__ void k(long long* p) {{ {call}(p, 1); }}");
-    assert!(compile(&source("atomicAdd"), &[]).0.is_ok());
-    assert!(compile(&source("atomicMax"), &checked).0.is_ok());
-    assert_refused(
-        &source("atomicAdd"),
-        &checked,
-        hiprtcResult::HIPRTC_ERROR_COMPILATION,
-        "AMD has no atomicAdd for this type",
-    );
-}
-
-#[test]
 fn options_are_checked() {
     for (option, expected) in [
         ("--offload-arch=gfx942", "not for \"gfx942\""),

@@ -12,8 +12,8 @@ use crate::support::{Bench, code, compile, ok};
 const REFUSAL: &str = "would run without a launch";
 const COMMON: &str = r#"
     __device__ int ran;
-    extern "C" __attribute__((used)) void early() { ran = 1; }
-    extern "C" __attribute__((used)) void (*pick())() { ran = 1; return early; }
+    extern "C" __device__ __attribute__((used)) void early() { ran = 1; }
+    extern "C" __device__ __attribute__((used)) void (*pick())() { ran = 1; return early; }
     extern "C" __global__ void k(int* out, long) { *out = ran + 5; }
     #define EXPORT extern "C" __attribute__((visibility("default")))
     #define IN(name) __attribute__((used, section(name)))
@@ -44,7 +44,7 @@ fn constructors_and_destructors_are_refused() {
         for source in [
             "__attribute__((constructor)) void f() { printf(\"ran\"); }",
             "__attribute__((destructor(200))) void f() { ran = 1; }",
-            "long long start = clock64();",
+            "__device__ long long start = clock64();",
             "IN(\".init_array\") void (*p)() = early;",
             "IN(\".fini_array.00200\") void (*p)() = early;",
             "IN(\".preinit_array\") void (*p)() = early;",

@@ -47,6 +47,11 @@ fn what_amds_compiler_refuses_is_refused() {
             ["test.hip:1", "same"],
         ),
         (
+            "__device__ int f(float) { return 1; } int f(long) { return 2; }",
+            "*out = f(n);",
+            ["test.hip:1", "exact types"],
+        ),
+        (
             "int table[2] = {1, 2};",
             "*out = table[n];",
             ["table of line 1", "__constant__"],
@@ -97,6 +102,9 @@ fn what_amds_compiler_refuses_is_refused() {
 #[test]
 fn host_code_that_no_kernel_uses_is_left_alone() {
     let before = "int calls, limits[2] = {1, 2}; constexpr int three() { return 3; } const int four = 4; \
+        __device__ void (*on_device)(); void (*on_host)() = {nullptr}; \
+        typedef int (*Op)(int); extern int late; int early() { return late; } int late = 1; \
+        struct Twin { public: __host__ Twin(int a) : x(a) {} __device__ Twin(int b) : x(b) {} int x; }; \
         inline int max(int a, int b) { return ++calls; } int most() { return max(limits[0], 1); } \
         struct S { int x; S() {} __host__ __device__ int get() const { return x; } int on_host() { return most(); } \
         __device__ bool operator<(S other) const { return x < other.x; } }; \
@@ -171,8 +179,18 @@ fn a_fault_ends_the_blocks_that_spin_for_it() {
 fn an_overrun_of_a_local_array_names_the_kernel() {
     let body = "int local[4]; for (long i = 0; i < n; ++i) local[i] = *out + i; __syncthreads(); *out = local[*out & 3];";
     let kernel = code(&source("", body));
-    for count in [8, 40, 400, 100_000] {
-        assert_has(&fault_of(&kernel, "k", [1, 1], count), &["kernel k"]);
+    let with_shuffles = code(&source(
+        "",
+        &format!("{body} *out = __shfl(*out, 0) + __ballot(1);"),
+    ));
+    for (kernel, count) in [
+        (&kernel, 8),
+        (&kernel, 400),
+        (&kernel, 100_000),
+        (&with_shuffles, 40),
+        (&with_shuffles, 400),
+    ] {
+        assert_has(&fault_of(kernel, "k", [1, 1], count), &["kernel k"]);
     }
     assert_has(
         &fault_of(&kernel, "k", [1, 1], 100_000),

@@ -85,11 +85,11 @@ fn a_bad_setting_is_named() {
 fn without_a_compiler_the_log_says_what_to_install() {
     for variables in [
         &[("CXX", "/absent/c++")][..],
-        &[("CXX", ""), ("PATH", "/absent")],
+        &[("CXX", ""), ("PATH", "/absent"), ("HIP_PATH", "/absent")],
     ] {
         with(variables, || {
             let (code, log) = compile("", &[]);
-            assert!(code.is_err() && log.contains("apt install g++"), "{log}");
+            assert!(code.is_err() && log.contains("apt install clang"), "{log}");
         });
     }
 }

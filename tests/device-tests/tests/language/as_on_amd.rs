@@ -27,8 +27,9 @@ const UNDEFINED: Files = files![
     "quantise_saturates" "shift_in_loop" "shift_mask_32" "shift_negative_count"
 ];
 const DIALECT: Files = files![
-    "attribute_constant_device" "float4_of_one" "host_device_overloads" "host_overload_better_match"
-    "long_double_sum" "maths_edges_int" "shared_attribute"
+    "attribute_constant_device" "float4_of_one" "host_device_overloads" "const_helper_with_a_shuffle"
+    "long_double_sum" "half_to_short" "negative_shuffle_distance" "maths_edges_int" "shared_attribute"
+    "host_names_beside_device_names"
 ];
 const ATOMICS: Files = files![
     "atomic_append_order" "atomic_work_queue" "flag_atomic_load_sleep" "flag_gnu_atomic" "look_back"

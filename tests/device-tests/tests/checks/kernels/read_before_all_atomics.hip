@@ -1,4 +1,4 @@
-// fault: in a data race with the read
+// fault: in a data race with the atomic
 extern "C" __global__ void k(int* out) {
     const int t = threadIdx.x;
     atomicAdd((float*)out, 1.f); // here
