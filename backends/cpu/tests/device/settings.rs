@@ -195,14 +195,19 @@ fn the_checks_warn_once_of_a_cast_or_an_index_out_of_range() {
         int rows[2][2];
         rows[0][threadIdx.x] = 0;
     }"#;
+    // g++ cannot give AMD's result for the cast, and ends the kernel there.
+    let is_clang = compile("#ifndef __clang__\n#error\n#endif", &[]).0.is_ok();
     let output = in_child(&[("HIP_CPU_CHECK", "1")], || {
         let bench = Bench::new(&code(source), 16);
-        ok(bench.run("k", 4, 0));
-        assert_eq!(bench.words(), [0, 1, 1, 1]);
+        assert_eq!(bench.run("k", 4, 0) == hipError_t::hipSuccess, is_clang);
+        assert!(!is_clang || bench.words() == [0, 1, 1, 1]);
     });
     if let Some(output) = output {
         let printed = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success(), "{printed}");
+        if !is_clang {
+            return assert!(printed.contains("test.hip:3: a float is cast"), "{printed}");
+        }
         assert_eq!(printed.matches("warning").count(), 2, "{printed}");
         assert!(printed.contains("test.hip:3 casts a float"), "{printed}");
         assert!(printed.contains("test.hip:5 indexes an array"), "{printed}");
