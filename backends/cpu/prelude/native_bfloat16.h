@@ -1,13 +1,14 @@
 // The built-in type `__bf16`. As on HIP 7.2, each operation on it rounds.
 
 #ifdef __clang__
-// clang++ calls these to round, and libgcc has them only from version 13.
+// clang++ calls these to round, and libgcc has them only from version 13. The result is in the low
+// bits of a float's register: returning a `__bf16` could itself need such a call.
 extern "C" {
-__attribute__((weak, used)) __bf16 __truncsfbf2(float value) {
-    return __builtin_bit_cast(__bf16, __hipcpu::Narrow<7>(value));
+__attribute__((weak, used)) float __truncsfbf2(float value) {
+    return __builtin_bit_cast(float, (unsigned)__hipcpu::Narrow<7>(value).__x);
 }
-__attribute__((weak, used)) __bf16 __truncdfbf2(double value) {
-    return __builtin_bit_cast(__bf16, __hipcpu::Narrow<7>(value));
+__attribute__((weak, used)) float __truncdfbf2(double value) {
+    return __builtin_bit_cast(float, (unsigned)__hipcpu::Narrow<7>(value).__x);
 }
 }
 template <> inline constexpr bool __hipcpu::is_short_float<__bf16> = true;
