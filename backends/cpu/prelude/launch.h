@@ -38,14 +38,12 @@ struct Lane {
 };
 __HIPCPU_STATE Lane lane __asm__("__hipcpu_lane");
 
-// Under g++, an assignment would be a call, which the checks see.
-#define __HIPCPU_ASSIGN(to, from) to.x = from.x, to.y = from.y, to.z = from.z
 __HIPCPU_UNWATCHED __HIPCPU_ALWAYS_INLINE void enter(const Span* span) {
     lane.span = span, lane.regions = 0;
-    __HIPCPU_ASSIGN(gridDim, span->grid_size);
-    __HIPCPU_ASSIGN(blockDim, span->block_size);
-    __HIPCPU_ASSIGN(blockIdx, span->first_block);
-    __HIPCPU_ASSIGN(threadIdx, span->first_thread);
+    gridDim = span->grid_size;
+    blockDim = span->block_size;
+    blockIdx = span->first_block;
+    threadIdx = span->first_thread;
     warpSize = span->wavefront_size;
 }
 

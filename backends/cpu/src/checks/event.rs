@@ -28,7 +28,7 @@ pub(super) enum Action {
 #[repr(C)]
 pub(crate) struct Event {
     pub(super) action: Action,
-    pub(super) address: usize,
+    pub address: usize,
     pub(super) bytes: usize,
     /// The frame of the hook.
     pub(super) frame: usize,

@@ -85,6 +85,10 @@ pub(super) unsafe extern "C" fn observe(span: *const Span, event: *const Event) 
             block_size: [width, height, _],
             ..
         } = *span;
+        // Code from g++ shows how it reads its span.
+        if (*event).address.wrapping_sub(span.addr()) < size_of::<Span>() {
+            return true;
+        }
         let (thread, [_, stack_top]) = (x + width * (y + height * z), Link::current().stack.get());
         (*checker)
             .try_borrow_mut()
