@@ -48,7 +48,7 @@ impl Mark {
     pub unsafe fn callers_of(mut frame: usize) -> impl Iterator<Item = Self> {
         iter::from_fn(move || {
             // After an overrun a record may hold anything. A wild read must be a trap, not a panic.
-            if frame == 0 || frame % 8 != 0 {
+            if frame == 0 || !frame.is_multiple_of(8) {
                 return None;
             }
             // SAFETY: a function that a marked call entered has a frame record, as the first has.

@@ -67,10 +67,10 @@ impl Tracer<'_> {
             );
         }
 
-        let is_register_free = thread_local::is_register_free(self.units);
-        let shortcuts = is_register_free
-            .then(|| thread_local::edits(unit))
-            .unwrap_or_default();
+        let shortcuts = match thread_local::is_register_free(self.units) {
+            true => thread_local::edits(unit),
+            false => Default::default(),
+        };
         let mut edited = String::new();
         let mut push = |text: &str| self.push(unit, text, &mut edited);
         for (index, (&text, &line)) in unit.text.iter().zip(&unit.lines).enumerate() {
