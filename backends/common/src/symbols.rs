@@ -153,12 +153,14 @@ macro_rules! rocblas_symbols {
             rocblas_dotc_ex,
             rocblas_gemm_ex,
             rocblas_gemm_strided_batched_ex,
+            rocblas_hshgemv_strided_batched,
             rocblas_nrm2_ex,
             rocblas_scal_ex,
             rocblas_set_pointer_mode,
             rocblas_set_stream,
             rocblas_set_workspace,
             rocblas_sgemv,
+            rocblas_tstgemv_strided_batched,
             rocblas_zgemv,
         ]
     };

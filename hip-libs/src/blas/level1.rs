@@ -11,7 +11,7 @@ use rocblas_sys::{
 };
 
 use super::norm::{Real, is_narrow};
-use super::products::Product;
+use super::reductions::Operand;
 use super::scalar::Sealed;
 use super::vector::{Checked, Steps};
 use super::{Blas, Scalar, Vector, VectorMut};
@@ -93,21 +93,9 @@ impl Blas {
     #[doc(alias("norm", "snrm2", "rocblas_nrm2_ex"))]
     pub fn nrm2<T: Scalar>(&self, x: impl Vector<T>) -> Result<T::Real> {
         let x = x.parts();
-        let in_a_capture = if is_narrow::<T>() {
-            "dot_into"
-        } else {
-            "nrm2_into"
-        };
-        self.with_number::<T::Real>(["nrm2", in_a_capture], |result| {
-            let norm: T::Real = if is_narrow::<T>() {
-                // rocBLAS's own squares an f16 in f16, which overflows from 256 on.
-                self.inner_product("nrm2", false, x, x, &mut *result.cast_mut()?)?;
-                // The sum stays on the device. Where its root is not trusted, nor is it.
-                bytemuck::cast(bytemuck::cast::<_, f32>(download(result)?).sqrt())
-            } else {
-                self.queue_norm(x, result)?;
-                download(result)?
-            };
+        self.with_number::<T::Real>(["nrm2", "nrm2_into"], |result| {
+            self.queue_norm(x, result)?;
+            let norm = download(result)?;
             // The square of any f16 is a normal f32.
             if norm.is_trusted() || T::TYPE == f16::TYPE {
                 return Ok(norm);
@@ -138,10 +126,9 @@ impl Blas {
     }
 
     /// Queues an [`nrm2`](Self::nrm2) that leaves its result on the device, in a slice of one element.
-    /// The 16-bit types have none, since rocBLAS squares them in 16 bits.
     ///
     /// It always queues the second pass, which ends at once if it is not needed.
-    pub fn nrm2_into<T: Scalar<Compute = T>>(
+    pub fn nrm2_into<T: Scalar>(
         &self,
         x: impl Vector<T>,
         result: &mut DeviceSlice<T::Real>,
@@ -157,9 +144,10 @@ impl Blas {
         result: &mut DeviceSlice<T::Real>,
     ) -> Result<()> {
         let x = self.vector("nrm2", "x", parts)?;
-        let mut rescaler = lock_for(&self.rescaler, &self.stream)?;
-        // SAFETY: the first pass has checked the result, and an f16 never gets here.
-        unsafe { rescaler.correct(parts.0, x, result) }.map_err(|error| error.during("nrm2"))
+        let mut reductions = lock_for(&self.reductions, &self.stream)?;
+        // SAFETY: the first pass has checked the result.
+        unsafe { reductions.correct_norm((parts.0, x), result) }
+            .map_err(|error| error.during("nrm2"))
     }
 
     fn queue_norm<T: Scalar>(
@@ -168,6 +156,10 @@ impl Blas {
         result: &mut DeviceSlice<T::Real>,
     ) -> Result<()> {
         let x = self.vector("nrm2", "x", parts)?;
+        // rocBLAS's own squares an f16 in f16, which overflows from 256 on.
+        if is_narrow::<T>() {
+            return self.narrow_dot("nrm2", [(parts.0, x); 2], true, result);
+        }
         let (work, compute) = (self.stream.work("nrm2").read(parts.0), T::Real::TYPE);
         // SAFETY: the vector and the result are of these types, and lie in the declared memory.
         self.reduce("nrm2", x, work, result, |handle, result| unsafe {
@@ -193,18 +185,11 @@ impl Blas {
         result: &mut DeviceSlice<T::Compute>,
     ) -> Result<()> {
         let (x, y) = self.pair(call, left, right)?;
-        let work = self.stream.work(call).read(left.0).read(right.0);
-        // The libraries' dot would round the sum to 16 bits. Their gemm need not.
-        if size_of::<T>() < size_of::<T::Compute>() {
-            self.check_result(call, result)?;
-            let sum = self.vector(call, "result", (result, None))?;
-            let product = Product::new(x.as_row(), y.as_row().transposed(), sum.as_row(), 1)?;
-            let [one, zero] = [1f32, 0.0].map(bytemuck::cast);
-            // SAFETY: the vectors and the result are of these types, and lie in the declared memory.
-            return self.enqueue(work.write(result), |handle| unsafe {
-                product.run::<T, T::Compute>(handle, &one, &zero)
-            })?;
+        // The libraries' dot would round the sum to 16 bits.
+        if is_narrow::<T>() {
+            return self.narrow_dot(call, [(left.0, x), (right.0, y)], false, result);
         }
+        let work = self.stream.work(call).read(left.0).read(right.0);
         let dot = if conjugates {
             rocblas_dotc_ex
         } else {
@@ -229,6 +214,21 @@ impl Blas {
             .result()
             .map_err(|status| Error::library("rocBLAS's dot", status))
         })
+    }
+
+    /// For checked vectors of one length, whose result is an `f32`.
+    fn narrow_dot<T: Scalar, R: Scalar>(
+        &self,
+        call: &str,
+        operands: [Operand<'_, T>; 2],
+        takes_root: bool,
+        result: &mut DeviceSlice<R>,
+    ) -> Result<()> {
+        self.check_result(call, result)?;
+        let mut reductions = lock_for(&self.reductions, &self.stream)?;
+        // SAFETY: the vectors and the result have been checked.
+        unsafe { reductions.dot(operands, takes_root, &mut *result.cast_mut()?) }
+            .map_err(|error| error.during(call))
     }
 
     fn vector<T: Scalar>(

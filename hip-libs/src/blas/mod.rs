@@ -5,6 +5,7 @@ mod level1;
 mod matrix;
 mod norm;
 mod products;
+mod reductions;
 mod scalar;
 mod vector;
 
@@ -13,7 +14,7 @@ use std::fmt;
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
-use hip_safe::{Buffer, Stream, Work};
+use hip_safe::{Buffer, Device, Stream, Work};
 use num_complex::Complex;
 use parking_lot::Mutex;
 use rocblas_sys::{
@@ -22,7 +23,7 @@ use rocblas_sys::{
 };
 
 pub use self::matrix::Matrix;
-use self::norm::Rescaler;
+use self::reductions::Reductions;
 pub use self::scalar::{ProductOf, Scalar};
 pub use self::vector::{Strided, Vector, VectorMut};
 use crate::error::{checked, require_library};
@@ -30,10 +31,16 @@ use crate::handle::Handle;
 use crate::locking::lock_for;
 use crate::{Error, Result};
 
-/// Left to themselves, the libraries may replace their scratch memory while a graph still uses it.
-const WORKSPACE_BYTES: usize = 32 << 20;
+/// As much as rocBLAS takes by itself. Left to themselves, the libraries may replace their scratch
+/// memory while a graph still uses it.
+pub(crate) fn workspace_bytes(device: Device) -> usize {
+    let target = &device.properties().target;
+    let is_large = target.starts_with("gfx94") || target.starts_with("gfx95");
+    if is_large { 128 << 20 } else { 32 << 20 }
+}
 
-/// rocBLAS on one stream, with 32 MiB of scratch memory. Making one is slow, so keep it.
+/// rocBLAS on one stream. Making one is slow, so keep it. It has 128 MiB of scratch memory on gfx94x
+/// and gfx95x, and 32 MiB elsewhere.
 ///
 /// Its calls queue their work and can be captured, except those that return a number. Each size and
 /// stride must fit in 31 bits. Where `beta` is zero the result is not read, so it may hold anything.
@@ -45,7 +52,7 @@ pub struct Blas {
     workspace: Mutex<Buffer<u8>>,
     /// Where a number waits on its way to the host.
     number: Mutex<Buffer<Complex<f64>>>,
-    rescaler: Mutex<Rescaler>,
+    reductions: Mutex<Reductions>,
 }
 
 // Its locks guard scratch memory, which each call fills anew.
@@ -65,7 +72,7 @@ impl Blas {
             return Err(Error::not_in_capture("making a Blas"));
         }
         // SAFETY: only the library uses it, as scratch memory.
-        let mut workspace = unsafe { stream.uninit::<u8>(WORKSPACE_BYTES) }?;
+        let mut workspace = unsafe { stream.uninit::<u8>(workspace_bytes(stream.device())) }?;
         // rocBLAS may make a hipBLASLt handle, which exits if any stream captures.
         // SAFETY: the output is a local, and that is how a handle ends.
         let handle = unsafe {
@@ -81,7 +88,7 @@ impl Blas {
             checked!(rocblas_set_workspace(
                 handle.raw(),
                 workspace.as_mut_ptr().cast(),
-                WORKSPACE_BYTES
+                workspace.len()
             ))
         })??;
         Ok(Self {
@@ -89,7 +96,7 @@ impl Blas {
             handle,
             workspace: Mutex::new(workspace),
             number: Mutex::new(stream.zeros(1)?),
-            rescaler: Mutex::new(Rescaler::new(stream)?),
+            reductions: Mutex::new(Reductions::new(stream)?),
         })
     }
 

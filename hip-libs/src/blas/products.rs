@@ -7,7 +7,6 @@ use hip_safe::DeviceSlice;
 use rocblas_sys::*;
 
 use super::matrix::{Checked, Layout};
-use super::norm::is_narrow;
 use super::scalar::Sealed;
 use super::{Blas, Matrix, ProductOf, Scalar, Vector, VectorMut, product_outcome, vector};
 use crate::{Error, Result};
@@ -80,7 +79,9 @@ impl Blas {
         "rocblas_sgemv",
         "rocblas_dgemv",
         "rocblas_cgemv",
-        "rocblas_zgemv"
+        "rocblas_zgemv",
+        "rocblas_hshgemv_strided_batched",
+        "rocblas_tstgemv_strided_batched"
     ))]
     pub fn gemv<T: Scalar>(
         &self,
@@ -114,9 +115,9 @@ impl Blas {
             .read(x_memory)
             .write(y_memory);
 
-        // BLAS's gemv has no 16-bit types, conjugates only what it transposes, and forgets `beta`
-        // when there are no columns. A gemm of the transposes does all three.
-        let Some(op) = a.operation().filter(|_| !is_narrow::<T>() && a.columns > 0) else {
+        // BLAS's gemv conjugates only what it transposes, and forgets `beta` when there are no
+        // columns. A gemm of the transposes does both.
+        let Some(op) = a.operation().filter(|_| a.columns > 0) else {
             a.is_conjugated &= a.columns > 0;
             let product = Product::new(x.as_row(), a.transposed(), y.as_row(), 1)?;
             // SAFETY: the operands are of this type, and lie in the declared memory.
@@ -127,17 +128,23 @@ impl Blas {
         let stored = if a.is_row_major { a.transposed() } else { a };
         let (m, n, lda) = (stored.rows, stored.columns, a.stride);
         let (alpha, beta) = (ptr::from_ref(&alpha), ptr::from_ref(&beta));
-        // The four functions differ in the type of their pointers.
+        // The functions differ in the type of their pointers. Those for 16 bits take only batches.
         macro_rules! call {
-            ($gemv:ident, $handle:ident) => {{
+            ($gemv:ident, $handle:ident $(, $step:literal, $count:literal)?) => {{
                 let (alpha, a, beta) = (alpha.cast(), a.start.cast(), beta.cast());
                 let (incx, x, incy, y) = (x.stride, x.start.cast(), y.stride, y.start.cast());
-                $gemv($handle, op, m, n, alpha, a, lda, x, incx, beta, y, incy)
+                $gemv($handle, op, m, n, alpha, a, lda, $($step,)? x, incx, $($step,)? beta, y, incy $(, $step, $count)?)
             }};
         }
-        // SAFETY: as above, and a type that has a gemv is its own compute type.
+        // SAFETY: as above, and the factors are of the compute type.
         let status = self.enqueue(work, |handle| unsafe {
             match T::TYPE {
+                rocblas_datatype::rocblas_datatype_f16_r => {
+                    call!(rocblas_hshgemv_strided_batched, handle, 0, 1)
+                }
+                rocblas_datatype::rocblas_datatype_bf16_r => {
+                    call!(rocblas_tstgemv_strided_batched, handle, 0, 1)
+                }
                 rocblas_datatype::rocblas_datatype_f32_r => call!(rocblas_sgemv, handle),
                 rocblas_datatype::rocblas_datatype_f64_r => call!(rocblas_dgemv, handle),
                 rocblas_datatype::rocblas_datatype_f32_c => call!(rocblas_cgemv, handle),
@@ -173,7 +180,7 @@ fn check_shapes(a: &Layout, b: &Layout, c: &Layout) -> Result<()> {
 }
 
 /// A gemm whose shapes agree and whose result is column-major.
-pub(super) struct Product {
+struct Product {
     a: (Checked, rocblas_operation),
     b: (Checked, rocblas_operation),
     c: Checked,

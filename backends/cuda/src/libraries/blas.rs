@@ -171,6 +171,23 @@ gemv! {
     rocblas_zgemv => cublasZgemv_v2, rocblas_double_complex;
 }
 
+macro_rules! narrow_gemv {
+    ($($name:ident => $target:ident, $type:ty;)*) => {
+        forward! {$(
+            fn $name(op: rocblas_operation, m: c_int, n: c_int, alpha: *mut f32, a: *mut $type, lda: c_int,
+                stride_a: i64, x: *mut $type, incx: c_int, stride_x: i64, beta: *mut f32, y: *mut $type,
+                incy: c_int, stride_y: i64, count: c_int)
+            => $target(operation(op)?, m, n, alpha, a.cast(), lda, stride_a, x.cast(), incx, stride_x,
+                beta, y.cast(), incy, stride_y, count);
+        )*}
+    };
+}
+
+narrow_gemv! {
+    rocblas_hshgemv_strided_batched => cublasHSHgemvStridedBatched, rocblas_half;
+    rocblas_tstgemv_strided_batched => cublasTSTgemvStridedBatched, rocblas_bfloat16;
+}
+
 fn pointer_mode(mode: rocblas_pointer_mode) -> Status<cublasPointerMode_t> {
     match mode {
         rocblas_pointer_mode::rocblas_pointer_mode_host => Ok(CUBLAS_POINTER_MODE_HOST),

@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 
 use hip_sys::{double2, float2};
-use rocblas_sys::rocblas_status;
+use rocblas_sys::{rocblas_bfloat16, rocblas_half, rocblas_status};
 
 use super::cuda::CUstream;
 use super::declare::declare;
@@ -87,6 +87,14 @@ declare! {
         fn cublasZgemv_v2(handle: cublasHandle_t, op: cublasOperation_t, m: c_int, n: c_int,
             alpha: *const double2, a: *const double2, lda: c_int, x: *const double2, incx: c_int,
             beta: *const double2, y: *mut double2, incy: c_int);
+        fn cublasHSHgemvStridedBatched(handle: cublasHandle_t, op: cublasOperation_t, m: c_int, n: c_int,
+            alpha: *const f32, a: *const rocblas_half, lda: c_int, stride_a: i64,
+            x: *const rocblas_half, incx: c_int, stride_x: i64,
+            beta: *const f32, y: *mut rocblas_half, incy: c_int, stride_y: i64, count: c_int);
+        fn cublasTSTgemvStridedBatched(handle: cublasHandle_t, op: cublasOperation_t, m: c_int, n: c_int,
+            alpha: *const f32, a: *const rocblas_bfloat16, lda: c_int, stride_a: i64,
+            x: *const rocblas_bfloat16, incx: c_int, stride_x: i64,
+            beta: *const f32, y: *mut rocblas_bfloat16, incy: c_int, stride_y: i64, count: c_int);
         fn cublasDotEx(handle: cublasHandle_t, n: c_int, x: In, x_type: cudaDataType, incx: c_int,
             y: In, y_type: cudaDataType, incy: c_int, result: Out, result_type: cudaDataType,
             execution: cudaDataType);
@@ -102,6 +110,9 @@ declare! {
             result: Out, result_type: cudaDataType, execution: cudaDataType);
     }
 }
+
+#[cfg(test)]
+super::spelling::spell!(rocblas_half => "__half", rocblas_bfloat16 => "__nv_bfloat16");
 
 fn from_cublas(code: u32) -> rocblas_status {
     match cublasStatus_t(code) {

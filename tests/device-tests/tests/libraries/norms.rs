@@ -1,7 +1,7 @@
 //! Norms over the whole range of each type.
 
 use hip_libs::blas::{Blas, Scalar, Strided};
-use hip_libs::{Complex, bf16};
+use hip_libs::{Complex, bf16, f16};
 use hip_safe::Stream;
 use hiptensor_test_util::harness::{Size, Test, TestResult, size, tests};
 
@@ -10,6 +10,8 @@ pub fn tests() -> Vec<Test> {
         of_f32,
         of_f64,
         of_bf16,
+        of_f16,
+        dots_of_16_bits_count_each_element_once,
         of_complex_numbers,
         of_a_long_strided_vector,
         of_what_is_not_finite,
@@ -32,7 +34,7 @@ fn assert_near<R: Into<f64>>(norm: R, expected: f64) {
 /// Through both calls.
 fn check<T>(blas: &Blas, values: &[T], expected: f64) -> TestResult
 where
-    T: Scalar<Compute = T, Real: Into<f64>>,
+    T: Scalar<Real: Into<f64>>,
 {
     let (x, mut norm) = (blas.stream().upload(values)?, blas.stream().zeros(1)?);
     assert_near(blas.nrm2(&x)?, expected);
@@ -69,8 +71,70 @@ fn of_f64(stream: &Stream) -> TestResult {
 fn of_bf16(stream: &Stream) -> TestResult {
     let blas = Blas::new(stream)?;
     for unit in [0.0, 2f32.powi(-100), 2f32.powi(-20), 2f32.powi(100)] {
-        let x = stream.upload(&[3.0 * unit, -4.0 * unit].map(bf16::from_f32))?;
-        assert_near(blas.nrm2(&x)?, 5.0 * f64::from(unit));
+        check(
+            &blas,
+            &[3.0 * unit, -4.0 * unit].map(bf16::from_f32),
+            5.0 * f64::from(unit),
+        )?;
+    }
+    Ok(())
+}
+
+fn of_f16(stream: &Stream) -> TestResult {
+    let blas = Blas::new(stream)?;
+    for unit in [0.0, 2f32.powi(-24), 2f32.powi(13)] {
+        check(
+            &blas,
+            &[3.0 * unit, -4.0 * unit].map(f16::from_f32),
+            5.0 * f64::from(unit),
+        )?;
+    }
+    Ok(())
+}
+
+/// Small whole numbers keep every sum exact, at each alignment, stride and number of blocks.
+fn dots_of_16_bits_count_each_element_once(stream: &Stream) -> TestResult {
+    let (blas, mut random) = (Blas::new(stream)?, fastrand::Rng::with_seed(1));
+    let (cases, longest) = if size() == Size::Small {
+        (12, 20_000)
+    } else {
+        (60, 1_000_000)
+    };
+    let numbers: Vec<_> = (0..2 * longest + 9)
+        .map(|_| f32::from(random.i8(-3..=3)))
+        .collect();
+    let halves = stream.upload(
+        &numbers
+            .iter()
+            .map(|&x| f16::from_f32(x))
+            .collect::<Vec<_>>(),
+    )?;
+    let brains = stream.upload(
+        &numbers
+            .iter()
+            .map(|&x| bf16::from_f32(x))
+            .collect::<Vec<_>>(),
+    )?;
+    for case in 0..cases {
+        let len = random.usize(..[10, 100, longest][case % 3]);
+        let first = random.usize(..9);
+        let second = [first, (first + 8) % 16, random.usize(..9)][random.usize(..3)].min(9);
+        let strides = [[1, 1], [1, 1], [2, 1], [1, 2]][case % 4];
+        let term = |at| numbers[first + at * strides[0]] * numbers[second + at * strides[1]];
+        macro_rules! dot {
+            ($memory:ident) => {
+                blas.dot(
+                    Strided::new($memory.slice(first..)?, len, strides[0]),
+                    Strided::new($memory.slice(second..)?, len, strides[1]),
+                )?
+            };
+        }
+        let expected: f32 = (0..len).map(term).sum();
+        assert_eq!(
+            [dot!(halves), dot!(brains)],
+            [expected; 2],
+            "{len} from {first} and {second}"
+        );
     }
     Ok(())
 }

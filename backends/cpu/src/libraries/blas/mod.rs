@@ -243,23 +243,27 @@ unsafe extern "C" fn rocblas_gemm_strided_batched_ex(
     })
 }
 
+/// The names in brackets are those of a batched function's three strides and its count.
 macro_rules! gemv {
-    ($($name:ident: $type:ty, $kind:expr;)*) => {$(
+    ($($name:ident $([$a_step:ident $x_step:ident $y_step:ident $count:ident])?:
+        $type:ty, $kind:expr, $factor:ty, $compute:expr;)*) => {$(
         unsafe extern "C" fn $name(
-            handle: rocblas_handle, op: rocblas_operation, m: c_int, n: c_int, alpha: *mut $type,
-            a: *mut $type, lda: c_int, x: *mut $type, incx: c_int, beta: *mut $type, y: *mut $type,
-            incy: c_int,
+            handle: rocblas_handle, op: rocblas_operation, m: c_int, n: c_int, alpha: *mut $factor,
+            a: *mut $type, lda: c_int, $($a_step: i64,)? x: *mut $type, incx: c_int, $($x_step: i64,)?
+            beta: *mut $factor, y: *mut $type, incy: c_int, $($y_step: i64, $count: c_int)?
         ) -> rocblas_status {
             submit(handle, false, || {
+                let batches = [[SINGLE; 3] $(, [axis($count, $a_step)?, axis($count, $x_step)?, axis($count, $y_step)?])?];
+                let [.., [of_a, of_x, of_y]] = batches;
                 let is_plain = op == rocblas_operation::rocblas_operation_none;
                 let [rows, columns] = if is_plain { [m, n] } else { [n, m] };
-                let a = Operand::input(a.cast(), $kind, matrix(op, [rows, columns], lda, SINGLE)?)?;
-                let b = Operand::input(x.cast(), $kind, vector(columns, incx)?)?;
-                let c = Operand::output(y.cast(), $kind, vector(rows, incy)?)?;
+                let a = Operand::input(a.cast(), $kind, matrix(op, [rows, columns], lda, of_a)?)?;
+                let b = Operand::input(x.cast(), $kind, [axis(columns, incx)?, SINGLE, of_x])?;
+                let c = Operand::output(y.cast(), $kind, [axis(rows, incy)?, SINGLE, of_y])?;
                 // SAFETY: the caller passes factors of this type.
-                let read = |factor: *mut $type| unsafe { $kind.read_factor(factor.cast()) };
+                let read = |factor: *mut $factor| unsafe { $compute.read_factor(factor.cast()) };
                 let (alpha, beta) = (read(alpha)?, read(beta)?);
-                let product = Product { alpha, a: applying(op, a), b, beta, c, compute: $kind };
+                let product = Product { alpha, a: applying(op, a), b, beta, c, compute: $compute };
                 // Unlike gemm, BLAS's gemv leaves the result alone if there is nothing to add up.
                 Ok(move || if columns > 0 { product.run() })
             })
@@ -268,10 +272,12 @@ macro_rules! gemv {
 }
 
 gemv! {
-    rocblas_sgemv: f32, Kind::F32;
-    rocblas_dgemv: f64, Kind::F64;
-    rocblas_cgemv: rocblas_float_complex, Kind::C32;
-    rocblas_zgemv: rocblas_double_complex, Kind::C64;
+    rocblas_hshgemv_strided_batched [stride_a stride_x stride_y count]: rocblas_half, Kind::F16, f32, Kind::F32;
+    rocblas_tstgemv_strided_batched [stride_a stride_x stride_y count]: rocblas_bfloat16, Kind::Bf16, f32, Kind::F32;
+    rocblas_sgemv: f32, Kind::F32, f32, Kind::F32;
+    rocblas_dgemv: f64, Kind::F64, f64, Kind::F64;
+    rocblas_cgemv: rocblas_float_complex, Kind::C32, rocblas_float_complex, Kind::C32;
+    rocblas_zgemv: rocblas_double_complex, Kind::C64, rocblas_double_complex, Kind::C64;
 }
 
 unsafe extern "C" fn rocblas_axpy_ex(
