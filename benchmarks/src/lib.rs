@@ -36,6 +36,18 @@ pub fn batch(mut launch: impl FnMut() -> Result, wait: impl FnOnce() -> Result) 
     Ok(elapsed.as_secs_f64() * 1e9 / f64::from(BATCH))
 }
 
+/// Seconds for each call, with the wait for all of them.
+pub fn to_the_end(
+    calls: u32,
+    mut call: impl FnMut() -> Result,
+    wait: impl FnOnce() -> Result,
+) -> Result<f64> {
+    let start = Instant::now();
+    (0..calls).try_for_each(|_| call())?;
+    wait()?;
+    Ok(start.elapsed().as_secs_f64() / f64::from(calls))
+}
+
 /// Runs the text `script` with the program `python`, and returns what it prints.
 pub fn run_python(python: &str, script: &str, args: &[String]) -> Result<String> {
     // torch.compile reads the source of its functions, so it needs a file.

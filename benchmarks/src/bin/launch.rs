@@ -1,4 +1,4 @@
-//! What hip-safe adds to a launch and to a copy, beside the raw calls, cudarc and PyTorch.
+//! What hip-safe adds to a launch and to a copy, beside the raw calls and cudarc.
 //!
 //! The contenders take turns in every round, so that drift hits all alike. Figures are medians.
 
@@ -9,21 +9,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use benchmarks::{BATCH, Contender, Result, batch, medians};
-use clap::Parser;
 use cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
 use hip_safe::hip_sys::{
     hipMemcpyAsync, hipMemcpyKind, hipModuleLaunchKernel, hipStreamSynchronize,
 };
 use hip_safe::rtc::Compiler;
 use hip_safe::{Backend, Device, In, Launch, Out, Stream};
-
-/// Times launches and copies.
-#[derive(Parser)]
-struct Options {
-    /// A Python with PyTorch, to time its download as well
-    #[arg(long)]
-    python: Option<String>,
-}
 
 const SAXPY: &str = r#"
 extern "C" __global__ void saxpy(float a, const float* x, float* y, unsigned n) {
@@ -215,32 +206,6 @@ fn copies(stream: &Stream, upload: bool) -> Result {
     Ok(())
 }
 
-fn fresh_vector(stream: &Stream, python: Option<&str>) -> Result {
-    const BYTES: usize = 1 << 30;
-    const RUNS: usize = 11;
-    let buffer = stream.upload(&vec![1f32; BYTES / 4])?;
-    let download = || {
-        let start = Instant::now();
-        let values = buffer.to_vec()?;
-        let seconds = start.elapsed().as_secs_f64();
-        assert!(values.iter().all(|&value| value == 1.0));
-        Ok(seconds)
-    };
-    let ours = medians(RUNS, &mut [Box::new(download)])?[0];
-    println!("to_vec of 1 GiB: {:.0} ms", ours * 1e3);
-    if let Some(python) = python {
-        let args = [BYTES, RUNS].map(|number| number.to_string());
-        let printed = benchmarks::run_python(python, include_str!("../../download.py"), &args)?;
-        let theirs: f64 = printed.trim().parse()?;
-        println!(
-            "PyTorch's .cpu(): {:.0} ms, {:.2} times as long",
-            theirs * 1e3,
-            theirs / ours
-        );
-    }
-    Ok(())
-}
-
 /// The time for each buffer stays level if a capture is linear in their number.
 fn captures(stream: &Stream) -> Result {
     let capture_over = |count: usize| -> Result<Contender<'_>> {
@@ -264,12 +229,10 @@ fn captures(stream: &Stream) -> Result {
 }
 
 fn main() -> Result {
-    let options = Options::parse();
     let stream = Device::new(0)?.stream()?;
     println!("{}", stream.device());
     launches(&stream)?;
     copies(&stream, true)?;
     copies(&stream, false)?;
-    fresh_vector(&stream, options.python.as_deref())?;
     captures(&stream)
 }

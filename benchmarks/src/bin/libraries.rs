@@ -2,9 +2,9 @@
 //! and a collective cost. All but the marker need an NVIDIA GPU. Figures are medians.
 
 use std::ptr;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use benchmarks::{BATCH, Contender, Result, batch, medians};
+use benchmarks::{BATCH, Contender, Result, batch, medians, to_the_end};
 use cudarc::cublas::sys::{cublasComputeType_t, cublasGemmAlgo_t, cublasOperation_t, cudaDataType};
 use cudarc::cublas::{CudaBlas, Gemm, GemmConfig};
 use cudarc::driver::CudaContext;
@@ -15,18 +15,6 @@ use hip_safe::{Backend, Device, Stream};
 use hiptensor_test_util::{Fill, Floating};
 
 const PLAIN: cublasOperation_t = cublasOperation_t::CUBLAS_OP_N;
-
-/// Seconds for each call, with the wait for all of them.
-fn to_the_end(
-    calls: u32,
-    mut call: impl FnMut() -> Result,
-    wait: impl FnOnce() -> Result,
-) -> Result<f64> {
-    let start = Instant::now();
-    (0..calls).try_for_each(|_| call())?;
-    wait()?;
-    Ok(start.elapsed().as_secs_f64() / f64::from(calls))
-}
 
 /// Both multiply the same buffers, since a GPU's clock depends on the data.
 fn large<T: Scalar<Compute = f32> + Floating>(
