@@ -11,6 +11,7 @@ use crate::backend::CPU_ADVICE;
 use crate::capture_exclusion::{Hazard, outside_captures, unless_any_capture};
 use crate::error::hip;
 use crate::exit::{self, InRuntime};
+use crate::memory::Allocator;
 use crate::stream::{WeakStream, panics};
 use crate::{Backend, Error, ErrorKind, Properties, Result, backend, cleanup, system};
 
@@ -22,14 +23,29 @@ pub struct Device {
     ordinal: c_int,
     /// Whether the process has no other, so that this one is always current.
     pub(crate) is_alone: bool,
-    properties: &'static Properties,
+    shared: &'static Shared,
+}
+
+struct Shared {
+    properties: Properties,
+    allocator: Allocator,
+}
+
+impl Shared {
+    fn new(ordinal: c_int) -> Result<Self> {
+        Ok(Self {
+            properties: Properties::query(ordinal)?,
+            allocator: Allocator::default(),
+        })
+    }
 }
 
 /// A device's memory in bytes, across all processes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryInfo {
-    /// What can still be allocated.
+    /// What can still be allocated. It includes this process's [cache](Device::memory_statistics),
+    /// which other code can have only after [`Device::trim_memory`].
     pub free: usize,
     /// All of it.
     pub total: usize,
@@ -42,15 +58,15 @@ impl MemoryInfo {
     }
 }
 
-fn inventory() -> Result<&'static [Properties]> {
-    static DEVICES: OnceLock<Result<Vec<Properties>>> = OnceLock::new();
+fn inventory() -> Result<&'static [Shared]> {
+    static DEVICES: OnceLock<Result<Vec<Shared>>> = OnceLock::new();
     let query = || {
         let _inside = InRuntime::enter()?;
         backend()?;
         let mut count = 0;
         // SAFETY: the pointer is to a local.
         match unsafe { hip!(hipGetDeviceCount(&mut count)) } {
-            Ok(()) => (0..count).map(Properties::query).collect(),
+            Ok(()) => (0..count).map(Shared::new).collect(),
             Err(error) if error.kind() == ErrorKind::NoDevice => Ok(Vec::new()),
             Err(error) if backend()? == Backend::Amd => {
                 Err(error.followed_by(&system::hiding_variables()))
@@ -76,11 +92,11 @@ impl Device {
     /// The device with this number, counted from 0.
     pub fn new(ordinal: usize) -> Result<Self> {
         let devices = inventory()?;
-        if let Some(properties) = devices.get(ordinal) {
+        if let Some(shared) = devices.get(ordinal) {
             return Ok(Self {
                 ordinal: ordinal as c_int,
                 is_alone: devices.len() == 1,
-                properties,
+                shared,
             });
         }
         let message = match (devices.len(), backend()?) {
@@ -109,7 +125,11 @@ impl Device {
 
     /// The device's name, target and limits.
     pub fn properties(self) -> &'static Properties {
-        self.properties
+        &self.shared.properties
+    }
+
+    pub(crate) fn allocator(self) -> &'static Allocator {
+        &self.shared.allocator
     }
 
     /// Free and total memory.
@@ -119,6 +139,7 @@ impl Device {
         let mut info = MemoryInfo { free: 0, total: 0 };
         // SAFETY: the pointers are to locals.
         unsafe { hip!(hipMemGetInfo(&mut info.free, &mut info.total)) }?;
+        info.free = info.total.min(info.free + self.memory_statistics().cached);
         Ok(info)
     }
 
@@ -217,26 +238,10 @@ impl Device {
         let _current = self.enter()?;
         // SAFETY: the function takes any number.
         match unsafe { hip!(hipDeviceEnablePeerAccess(peer.ordinal, 0)) } {
-            Err(error) if error.code() == Some(hipError_t::hipErrorPeerAccessAlreadyEnabled) => {}
-            other => other?,
-        }
-        match self.enable_pool_access(peer) {
-            Err(no_pools) if no_pools.kind() == ErrorKind::NotSupported => Ok(()),
+            Err(error) if error.code() == Some(hipError_t::hipErrorPeerAccessAlreadyEnabled) => {
+                Ok(())
+            }
             other => other,
-        }
-    }
-
-    /// Peer access does not cover the memory of [pooled streams](Self::pooled_stream).
-    fn enable_pool_access(self, peer: Device) -> Result<()> {
-        let mut access = hip_sys::hipMemAccessDesc::default();
-        access.location.type_ = hip_sys::hipMemLocationType::hipMemLocationTypeDevice;
-        access.location.id = self.ordinal;
-        access.flags = hip_sys::hipMemAccessFlags::hipMemAccessFlagsProtReadWrite;
-        let mut pool = ptr::null_mut();
-        // SAFETY: the pointers are to locals, and the pool is the one just looked up.
-        unsafe {
-            hip!(hipDeviceGetMemPool(&mut pool, peer.ordinal))?;
-            hip!(hipMemPoolSetAccess(pool, &access, 1))
         }
     }
 }
@@ -258,7 +263,7 @@ impl Hash for Device {
 /// Reads like `device 0 (AMD Instinct MI300X, gfx942:sramecc+:xnack-)`.
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Properties { name, target, .. } = self.properties;
+        let Properties { name, target, .. } = self.properties();
         write!(f, "device {} ({name}, {target})", self.ordinal)
     }
 }

@@ -31,8 +31,8 @@ pub use kernel::{
     Params,
 };
 pub use memory::{
-    Buffer, DeviceSlice, ManagedBuffer, PinError, PinnedBuffer, PitchedBuffer, Transfer,
-    TransferError, TransferFuture, View, ViewMut,
+    Buffer, DeviceSlice, ManagedBuffer, MemoryStatistics, PinError, PinnedBuffer, PitchedBuffer,
+    Transfer, TransferError, TransferFuture, View, ViewMut,
 };
 pub use module::Module;
 pub use properties::Properties;

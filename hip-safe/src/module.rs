@@ -49,7 +49,7 @@ impl Part {
         let _current = device.enter()?;
         let mut raw = ptr::null_mut();
         // SAFETY: the image was checked to be whole, and outlives the module.
-        cleanup::retry_on(ErrorKind::OutOfMemory, || unsafe {
+        device.reclaiming(|| unsafe {
             hip!(hipModuleLoadData(&mut raw, build.image.as_ptr().cast()))
         })?;
         Ok(Self {

@@ -25,12 +25,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 use std::ops::Range;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::{env, fmt, ptr};
 
 use crate::loader::slot::{Address, Intent, Unbound};
+use crate::{hipError_t, hipStream_t};
 
 /// A back end's version of one C function. [`symbols!`](crate::symbols) makes them.
 #[derive(Clone, Copy, Debug)]
@@ -118,6 +119,22 @@ pub trait LaunchChecks: std::fmt::Debug + Sync + std::panic::RefUnwindSafe {
 /// The text of the first fault among some launches. Those after it do not run.
 pub type Finding = std::sync::Arc<std::sync::OnceLock<String>>;
 
+/// Replaces an allocation of `hipMalloc` with one of exactly `bytes` at a new address, which it returns.
+/// That way a back end can catch overruns and uses after free in memory that a cache reuses.
+///
+/// The memory that counts as allocated stays the same, and `bytes` is no more than that. The old address
+/// is valid for the work so far on `stream`, and the new one for its later work. Without a stream the
+/// change happens at once. A failure changes nothing.
+///
+/// # Safety
+///
+/// No other work uses the allocation, and the stream is live and does not capture.
+pub type Reissue = unsafe fn(
+    address: *mut c_void,
+    bytes: usize,
+    stream: Option<hipStream_t>,
+) -> Result<*mut c_void, hipError_t>;
+
 /// A back end's stand-in for one of ROCm's other libraries.
 #[derive(Debug)]
 pub struct Replacement {
@@ -163,7 +180,7 @@ fn find_among(symbols: &[Symbol], name: &CStr) -> Result<Address, Unbound> {
 }
 
 /// A set of HIP and hiprtc functions that stands in for AMD's.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Backend {
     name: &'static str,
     hip: &'static [Symbol],
@@ -171,6 +188,8 @@ pub struct Backend {
     compiler_identity: fn() -> String,
     compiler_options: fn() -> Vec<String>,
     launch_checks: Option<&'static dyn LaunchChecks>,
+    reissue: Option<Reissue>,
+    wants_staged_uploads: bool,
     libraries: &'static [&'static Replacement],
 }
 
@@ -193,6 +212,8 @@ impl Backend {
             compiler_identity,
             compiler_options: Vec::new,
             launch_checks: None,
+            reissue: None,
+            wants_staged_uploads: false,
             libraries: &[],
         }
     }
@@ -220,6 +241,35 @@ impl Backend {
     /// What was declared with [`with_launch_checks`](Self::with_launch_checks).
     pub fn launch_checks(&self) -> Option<&'static dyn LaunchChecks> {
         self.launch_checks
+    }
+
+    /// Declares how a caching allocator lets the back end check memory that it reuses.
+    ///
+    /// # Safety
+    ///
+    /// The function must behave as [`Reissue`] says: safe code is built on that.
+    #[must_use]
+    pub const unsafe fn with_reissue(mut self, reissue: Option<Reissue>) -> Self {
+        self.reissue = reissue;
+        self
+    }
+
+    /// What was declared with [`with_reissue`](Self::with_reissue).
+    pub fn reissue(&self) -> Option<Reissue> {
+        self.reissue
+    }
+
+    /// Declares that a large copy from pageable memory is faster through the caller's own pinned
+    /// buffers. That is not so for AMD's runtime, which pins such memory in place.
+    #[must_use]
+    pub const fn with_staged_uploads(mut self) -> Self {
+        self.wants_staged_uploads = true;
+        self
+    }
+
+    /// Whether [`with_staged_uploads`](Self::with_staged_uploads) was declared.
+    pub fn wants_staged_uploads(&self) -> bool {
+        self.wants_staged_uploads
     }
 
     /// Declares what stands in for ROCm's other libraries. Those that it leaves out have no functions.

@@ -23,11 +23,14 @@ use std::io::{self, Write};
 use hip_backend_common::launch::MAX_BLOCK_THREADS;
 use hip_sys::backend::Backend;
 
-// SAFETY: each function keeps the contract of the HIP or hiprtc function of its name.
-static BACKEND: Backend = unsafe { Backend::new("cpu", api::HIP, api::HIPRTC, compiler::identity) }
-    .with_compiler_options(compiler::implicit_options)
-    .with_launch_checks(&api::launch_checks::Checks)
-    .with_libraries(libraries::ALL);
+// SAFETY: each function keeps the contract of the HIP or hiprtc function of its name, or of `Reissue`.
+static BACKEND: Backend = unsafe {
+    Backend::new("cpu", api::HIP, api::HIPRTC, compiler::identity)
+        .with_reissue(Some(api::memory::reissue))
+}
+.with_compiler_options(compiler::implicit_options)
+.with_launch_checks(&api::launch_checks::Checks)
+.with_libraries(libraries::ALL);
 
 /// The back end, for [`hip_sys::backend::install`]. It starts nothing until its first call.
 pub fn backend() -> &'static Backend {

@@ -39,6 +39,7 @@ static HIP: &[Symbol] = hip_backend_common::hip_symbols![
 
 // SAFETY: each function keeps the contract of the HIP or hiprtc function of its name.
 static BACKEND: Backend = unsafe { Backend::new("cuda", HIP, rtc::SYMBOLS, rtc::identity) }
+    .with_staged_uploads()
     .with_libraries(libraries::ALL);
 
 /// The back end, for [`hip_sys::backend::install`]. It loads nothing until its first call.

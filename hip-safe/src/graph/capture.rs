@@ -20,9 +20,12 @@ impl Stream {
     ///
     /// Launches, [`zero`](crate::DeviceSlice::zero), [`work`](Self::work) and copies between buffers
     /// of the device or [mapped](Self::map) pinned memory can be recorded. What cannot be
-    /// replayed soundly is refused, and the capture stays valid: allocating, host copies and
-    /// transfers, managed memory, cooperative launches, recording events, callbacks and
-    /// synchronizing.
+    /// replayed soundly is refused, and the capture stays valid: host copies and transfers,
+    /// managed memory, cooperative launches, recording events, callbacks and synchronizing.
+    ///
+    /// A buffer that is allocated in the capture has the same memory in every replay, and the graph
+    /// keeps that. Once dropped, it serves the capture's later buffers of the same size. One that
+    /// leaves the closure holds the latest replay's result, and zeros before the first.
     ///
     /// Another stream joins the capture when it [waits for](Self::wait_for) one that is in it, and
     /// its work then runs side by side with this stream's. Work that uses the same memory stays in

@@ -1,18 +1,17 @@
 //! Who owns a piece of device memory, and when it is safe to free.
 
 use std::ffi::c_void;
+use std::mem;
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::{iter, mem, ptr};
 
-use hip_sys::hipStream_t;
-
+use super::allocator;
 use super::pinned::Pages;
 use crate::current::{Handle, Inside};
 use crate::error::hip;
-use crate::stream::{Job, Region, drop_if_finished};
-use crate::{Error, ErrorKind, Result, Stream, cleanup};
+use crate::stream::{Region, drop_if_finished};
+use crate::{Error, Result, Stream, cleanup};
 
 pub(crate) struct Allocation {
     address: Handle<c_void>,
@@ -29,8 +28,8 @@ const NO_MARKER: u64 = u64::MAX;
 pub(crate) enum Owner {
     Runtime,
     Managed,
-    Pool {
-        bytes: usize,
+    Cache {
+        block_bytes: usize,
     },
     /// The right to a module's variable, which is given up by dropping it.
     Module(Box<dyn Send + Sync + RefUnwindSafe>),
@@ -100,44 +99,7 @@ impl Allocation {
         })
     }
 
-    /// Uninitialised memory, from the pool if the stream uses one.
-    pub(super) fn new(stream: &Stream, bytes: usize) -> Result<Arc<Self>> {
-        let owner = if stream.is_pooled() {
-            Owner::Pool { bytes }
-        } else {
-            Owner::Runtime
-        };
-        // SAFETY: `address` points to a local, and the stream is live.
-        Self::with(stream, bytes, owner, |address, raw| unsafe {
-            if stream.is_pooled() {
-                hip!(hipMallocAsync(address, bytes, raw))
-            } else {
-                hip!(hipMalloc(address, bytes))
-            }
-        })
-    }
-
-    /// Takes over what `allocate` stores through its pointer.
-    pub(super) fn with(
-        stream: &Stream,
-        bytes: usize,
-        owner: Owner,
-        allocate: impl Fn(*mut *mut c_void, hipStream_t) -> Result<()>,
-    ) -> Result<Arc<Self>> {
-        let mut address = ptr::null_mut();
-        if bytes > 0 {
-            cleanup::retry_on(ErrorKind::OutOfMemory, || {
-                let (queue, _current) = stream.immediate_queue("allocating")?;
-                allocate(&mut address, queue.raw()).map_err(|error| {
-                    let device = stream.device();
-                    error.during(format_args!("allocating {bytes} bytes on {device}"))
-                })
-            })?;
-        }
-        Ok(Self::adopt(stream, address, owner))
-    }
-
-    pub(super) fn address(&self) -> *mut c_void {
+    pub(crate) fn address(&self) -> *mut c_void {
         self.address.get()
     }
 
@@ -149,10 +111,12 @@ impl Allocation {
     /// Gives up the duty to free, if `hipFree` is the way to free this memory. Waiting for the stream
     /// then covers all work on it.
     pub(super) fn disown(&mut self) -> bool {
-        let can_free = matches!(self.owner, Owner::Runtime | Owner::Pool { .. })
+        let can_free = matches!(self.owner, Owner::Runtime | Owner::Cache { .. })
             && self.stream.follow_all_foreign().is_ok();
-        if can_free {
-            self.owner = Owner::Caller;
+        if can_free
+            && let Owner::Cache { block_bytes } = mem::replace(&mut self.owner, Owner::Caller)
+        {
+            self.stream.device().allocator().forget(block_bytes);
         }
         can_free
     }
@@ -166,36 +130,18 @@ impl Allocation {
     }
 }
 
-/// Frees pool memory in stream order, unless that captures.
-fn free_in_stream_order(stream: &Stream, address: *mut c_void, bytes: usize) -> Result<()> {
-    let region = Region::new(address.addr(), bytes, true);
-    let used = Use {
-        allocation: &Allocation::adopt(stream, address, Owner::Caller),
-        region,
-    };
-    // SAFETY: the last owner is gone, and the free comes after all work on the memory.
-    stream.enqueue(
-        Job::immediate("freeing"),
-        iter::once(used),
-        |queue| unsafe { hip!(hipFreeAsync(address, queue.raw())) },
-    )
-}
-
 impl Drop for Allocation {
     fn drop(&mut self) {
         let owner = mem::replace(&mut self.owner, Owner::Caller);
         if matches!(owner, Owner::Caller) || self.address().is_null() {
             return;
         }
+        if let Owner::Cache { block_bytes } = owner {
+            return allocator::give_back(&self.stream, self.address, block_bytes);
+        }
         let (address, stream) = (self.address, self.stream.clone());
         self.stream.device().release(move || {
-            if let Owner::Pool { bytes } = owner {
-                match free_in_stream_order(&stream, address.get(), bytes) {
-                    Err(error) if error.call() != Some("hipFreeAsync") => {}
-                    freed => return freed,
-                }
-            }
-            // Not every `hipFree` waits: CUDA does not promise it, nor does HIP 7 for pool memory.
+            // CUDA does not promise that `hipFree` waits.
             let finished = stream.drain();
             match owner {
                 Owner::Module(variable) => drop(variable),

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use super::slice::{Span, device_slice_of};
-use super::{Allocation, Owner, byte_size};
+use super::{Allocation, DeviceSlice, Owner, ViewMut, allocator, byte_size};
+use crate::stream::CaptureHandle;
 use crate::{Pod, Result, Stream};
 
-/// Device memory that belongs to a stream. Its methods are those of
-/// [`DeviceSlice`](super::DeviceSlice).
+/// Device memory that belongs to a stream. Its methods are those of [`DeviceSlice`].
 ///
-/// Dropping it waits for the device's pending work, unless it came from a
-/// [pooled stream](crate::Device::pooled_stream).
+/// Dropping it does not wait. Its memory goes to a cache, and serves the stream's later buffers.
+/// Only a buffer that was [adopted](Self::from_raw), [mapped](Stream::map) or made from a module's
+/// variable waits for its stream.
 #[doc(alias = "hipFree")]
 pub struct Buffer<T> {
     span: Span<T>,
@@ -19,13 +20,32 @@ pub struct Buffer<T> {
 device_slice_of!(mut Buffer<T>);
 
 impl Stream {
-    /// A buffer of `len` elements with all bytes zero.
+    /// A buffer of `len` elements with all bytes zero. In a [capture](Self::capture), each replay
+    /// zeroes it again.
     #[doc(alias = "hipMalloc")]
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.filled(len, DeviceSlice::zero)
+    }
+
+    /// A buffer whose elements `fill` writes, which a capture would only record.
+    fn filled<T: Pod>(
+        &self,
+        len: usize,
+        fill: impl FnOnce(&mut DeviceSlice<T>) -> Result<()>,
+    ) -> Result<Buffer<T>> {
         // SAFETY: it is written before anyone can read it.
         let mut buffer = unsafe { self.uninit(len) }?;
-        buffer.zero()?;
-        Ok(buffer)
+        let capture = self
+            .is_capturing()
+            .then(|| self.locked().capture().cloned());
+        if let Some(capture) = capture.flatten().filter(CaptureHandle::is_on_this_thread) {
+            // It can be read before the first replay.
+            let beside = capture.stream_outside()?;
+            // SAFETY: the memory is idle, and the wait comes before any other use of it.
+            unsafe { ViewMut::from_raw(&beside, buffer.as_mut_ptr(), len) }.zero()?;
+            beside.drain_own_work()?;
+        }
+        fill(&mut buffer).map(|()| buffer)
     }
 
     /// A buffer with a copy of `values`. The copy has finished on return.
@@ -39,13 +59,13 @@ impl Stream {
     /// A buffer of `len` elements with whatever the memory held.
     ///
     /// # Safety
-    /// No element is read before it is written.
+    /// No element is read before it is written. Work on other streams that gets the memory through a
+    /// raw pointer comes after this stream's earlier work, which may still use it. If the stream
+    /// [captures](Self::capture), each replay makes the elements unwritten again.
     #[doc(alias = "hipMalloc")]
     pub unsafe fn uninit<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        Ok(Buffer::new(
-            Allocation::new(self, byte_size::<T>(len)?)?,
-            len,
-        ))
+        let allocation = allocator::allocate(self, byte_size::<T>(len)?)?;
+        Ok(Buffer::new(allocation, len))
     }
 }
 
@@ -58,10 +78,7 @@ impl<T: Pod> Buffer<T> {
 
     /// A second buffer on the same stream with the same contents.
     pub fn try_clone(&self) -> Result<Self> {
-        // SAFETY: it is written before anyone can read it.
-        let mut clone = unsafe { self.stream().uninit(self.len()) }?;
-        clone.copy_from(self)?;
-        Ok(clone)
+        (self.stream()).filled(self.len(), |clone| clone.copy_from(self))
     }
 
     /// Takes over memory that other code allocated, and frees it with `hipFree` when dropped.

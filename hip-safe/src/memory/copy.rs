@@ -1,11 +1,10 @@
-//! Copies to, from and between device slices.
+//! The runtime's copies, and copies and fills that stay on the device.
 
 use std::ffi::c_void;
 use std::iter;
 
 use hip_sys::{hipMemcpyKind, hipStream_t};
 
-use super::download::{Rows, host_zeros};
 use super::{DeviceSlice, Use, check_lengths};
 use crate::error::hip;
 use crate::stream::{Foreign, Job};
@@ -62,16 +61,6 @@ pub(super) unsafe fn memcpy_rows<T>(
     }
 }
 
-/// Runs a copy from borrowed host memory, and returns only once the device is done with that memory.
-pub(super) fn upload(to: Use<'_>, copy: impl FnOnce(hipStream_t) -> Result<()>) -> Result<()> {
-    let stream = to.owner();
-    let job = Job::immediate(HOST_COPY);
-    let enqueued = stream.enqueue(job, iter::once(to), |queue| copy(queue.raw()));
-    // Even a failed call may have started a part of the copy.
-    let finished = stream.drain_own_work();
-    enqueued.and(finished).and_then(|()| stream.take_panic())
-}
-
 /// Runs a copy between two allocations on the destination's stream, in order with the source's.
 pub(super) fn between(
     to: Use<'_>,
@@ -88,41 +77,6 @@ pub(super) fn between(
 }
 
 impl<T: Pod> DeviceSlice<T> {
-    /// Copies the elements to a new vector, after all earlier work on the stream.
-    #[doc(alias("hipMemcpy", "hipMemcpyDtoH"))]
-    pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut values = host_zeros(self.len())?;
-        self.copy_to_host(&mut values)?;
-        Ok(values)
-    }
-
-    /// Copies the elements to a host slice of the same length, and waits.
-    ///
-    /// The bytes pass through pinned buffers of 4 MiB, on up to eight threads for a large copy. The
-    /// process keeps at most 16 of those buffers.
-    #[doc(alias("hipMemcpy", "hipMemcpyDtoH"))]
-    pub fn copy_to_host(&self, destination: &mut [T]) -> Result<()> {
-        check_lengths(self.len(), destination.len())?;
-        let rows = Rows {
-            width: self.len(),
-            height: 1,
-            device_pitch: self.len(),
-            host_pitch: self.len(),
-        };
-        self.download(rows, destination)
-    }
-
-    /// Overwrites the elements from a host slice of the same length, and waits.
-    #[doc(alias("hipMemcpy", "hipMemcpyHtoD"))]
-    pub fn copy_from_host(&mut self, source: &[T]) -> Result<()> {
-        check_lengths(source.len(), self.len())?;
-        let to = self.as_mut_ptr();
-        // SAFETY: both ranges are borrowed until the copy has run.
-        upload(self.writing(), |stream| unsafe {
-            memcpy(stream, to, source.as_ptr(), source.len())
-        })
-    }
-
     /// Overwrites the elements from device memory of the same length, without blocking the host.
     ///
     /// The source may be on another stream or device; the copy is then ordered on both streams.

@@ -1,7 +1,7 @@
 //! Memory that both the host and the device address.
 
 use std::ffi::c_int;
-use std::iter;
+use std::{iter, ptr};
 
 use super::slice::{Span, device_slice_of};
 use super::{Allocation, Owner, byte_size, slice_start};
@@ -24,14 +24,15 @@ impl Stream {
     #[doc(alias = "hipMallocManaged")]
     pub fn managed_zeros<T: Pod>(&self, len: usize) -> Result<ManagedBuffer<T>> {
         let bytes = byte_size::<T>(len)?;
-        // SAFETY: `address` points to a local.
-        let allocation = Allocation::with(self, bytes, Owner::Managed, |address, _| unsafe {
-            hip!(hipMallocManaged(
-                address,
-                bytes,
-                hip_sys::hipMemAttachGlobal
-            ))
-        })?;
+        let (queue, _current) = self.immediate_queue("allocating managed memory")?;
+        drop(queue);
+        let (mut address, flags) = (ptr::null_mut(), hip_sys::hipMemAttachGlobal);
+        if bytes > 0 {
+            // SAFETY: the pointer is to a local.
+            let allocate = || unsafe { hip!(hipMallocManaged(&mut address, bytes, flags)) };
+            self.device().allocating(bytes, allocate)?;
+        }
+        let allocation = Allocation::adopt(self, address, Owner::Managed);
         let mut buffer = ManagedBuffer {
             span: Span::whole(allocation, len),
         };

@@ -1,20 +1,25 @@
 //! Device, managed and pinned memory.
 
 mod allocation;
+mod allocator;
 mod buffer;
+mod cache;
 mod copy;
-mod download;
+mod host_copy;
 mod managed;
 mod pinned;
 mod pitched;
 mod registered;
 mod slice;
+mod staging;
 mod transfer;
 mod view;
 
 use std::ops::{Bound, Range, RangeBounds};
 
 pub(crate) use allocation::{Allocation, Owner, Use};
+pub(crate) use allocator::Allocator;
+pub use allocator::MemoryStatistics;
 pub use buffer::Buffer;
 pub use managed::ManagedBuffer;
 pub use pinned::PinnedBuffer;

@@ -1,6 +1,6 @@
 //! Two-dimensional buffers whose rows start at aligned addresses.
 
-use super::download::{Rows, host_zeros};
+use super::host_copy::Shape;
 use super::{Buffer, DeviceSlice, View, ViewMut, byte_size, copy};
 use crate::{Error, Pod, Result, Stream};
 
@@ -66,33 +66,25 @@ impl<T: Pod> PitchedBuffer<T> {
 
     /// The rows without their padding.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut values = host_zeros(self.width * self.height)?;
-        self.copy_to_host(&mut values, self.width)?;
-        Ok(values)
+        // SAFETY: the buffer holds its rows.
+        unsafe { self.rows.download_new(self.host_shape(self.width)) }
     }
 
     /// Copies the rows to the host, `host_pitch` elements apart there, and waits.
     #[doc(alias = "hipMemcpy2D")]
     pub fn copy_to_host(&self, destination: &mut [T], host_pitch: usize) -> Result<()> {
         self.check_fits(destination.len(), host_pitch)?;
-        let rows = Rows {
-            width: self.width,
-            height: self.height,
-            device_pitch: self.pitch,
-            host_pitch,
-        };
-        self.rows.download(rows, destination)
+        // SAFETY: both sides hold the rows.
+        unsafe { (self.rows).download(self.host_shape(host_pitch), destination.as_mut_ptr()) }
     }
 
     /// Overwrites the rows from the host, `host_pitch` elements apart there, and waits.
     #[doc(alias = "hipMemcpy2D")]
     pub fn copy_from_host(&mut self, source: &[T], host_pitch: usize) -> Result<()> {
         self.check_fits(source.len(), host_pitch)?;
-        let (to, shape) = ((self.rows.as_mut_ptr(), self.pitch), self.shape());
-        // SAFETY: both sides hold the rows, and are borrowed until the copy has run.
-        copy::upload(self.rows.writing(), |stream| unsafe {
-            copy::memcpy_rows(stream, to, (source.as_ptr(), host_pitch), shape)
-        })
+        let shape = self.host_shape(host_pitch);
+        // SAFETY: both sides hold the rows.
+        unsafe { self.rows.upload(shape, source.as_ptr()) }
     }
 
     /// Overwrites the rows from device memory, `source_pitch` elements apart there, without blocking
@@ -100,15 +92,23 @@ impl<T: Pod> PitchedBuffer<T> {
     #[doc(alias = "hipMemcpy2DAsync")]
     pub fn copy_from(&mut self, source: &DeviceSlice<T>, source_pitch: usize) -> Result<()> {
         self.check_fits(source.len(), source_pitch)?;
-        let (to, shape) = ((self.rows.as_mut_ptr(), self.pitch), self.shape());
+        let (to, shape) = (
+            (self.rows.as_mut_ptr(), self.pitch),
+            (self.width, self.height),
+        );
         // SAFETY: both sides hold the rows, and freeing or changing either is ordered after the copy.
         copy::between(self.rows.writing(), source.reading(), |stream| unsafe {
             copy::memcpy_rows(stream, to, (source.as_ptr(), source_pitch), shape)
         })
     }
 
-    fn shape(&self) -> (usize, usize) {
-        (self.width, self.height)
+    fn host_shape(&self, host_pitch: usize) -> Shape {
+        Shape {
+            width: self.width,
+            height: self.height,
+            device_pitch: self.pitch,
+            host_pitch,
+        }
     }
 
     fn row_range(&self, index: usize) -> Result<std::ops::Range<usize>> {

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Footprint, Foreign, Job, Marker, Queue, Stream, WeakStream};
+use super::{Footprint, Foreign, Job, Marker, Queue, Region, Stream, WeakStream};
 use crate::memory::Use;
 use crate::{Error, Result};
 
@@ -30,6 +30,10 @@ impl ForeignAccesses {
     #[inline]
     pub(super) fn is_empty(&self) -> bool {
         self.pending.is_empty()
+    }
+
+    pub(super) fn conflicts_with(&self, region: Region) -> bool {
+        (self.pending.iter()).any(|access| access.footprint.conflicts_with_region(region))
     }
 
     pub(super) fn ends(&self) -> Vec<Arc<Marker>> {

@@ -58,8 +58,7 @@ impl RefUnwindSafe for Shared {}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Origin {
-    Plain,
-    Pooled,
+    Owned,
     Borrowed,
 }
 
@@ -67,22 +66,7 @@ impl Device {
     /// A new stream. It does not wait for the null stream.
     #[doc(alias("hipStreamCreate", "hipStreamCreateWithFlags"))]
     pub fn stream(self) -> Result<Stream> {
-        Stream::create(self, Origin::Plain)
-    }
-
-    /// A new stream whose buffers come from the device's memory pool.
-    ///
-    /// Dropping such a buffer does not wait for the device. Pools are opt-in because they are
-    /// reported to corrupt memory on some consumer GPUs.
-    #[doc(alias("hipMallocAsync", "hipFreeAsync"))]
-    pub fn pooled_stream(self) -> Result<Stream> {
-        Stream::create(self, Origin::Pooled)
-    }
-}
-
-impl Stream {
-    fn create(device: Device, origin: Origin) -> Result<Self> {
-        let _current = device.enter()?;
+        let _current = self.enter()?;
         let mut raw = ptr::null_mut();
         // SAFETY: the pointer is to a local.
         unsafe {
@@ -91,9 +75,17 @@ impl Stream {
                 hip_sys::hipStreamNonBlocking
             ))
         }?;
-        Ok(Self::wrap(device, raw, origin))
+        Ok(Stream::wrap(self, raw, Origin::Owned))
     }
 
+    /// The same as [`stream`](Self::stream): every stream reuses its dropped buffers' memory in order.
+    #[doc(alias("hipMallocAsync", "hipFreeAsync"))]
+    pub fn pooled_stream(self) -> Result<Stream> {
+        self.stream()
+    }
+}
+
+impl Stream {
     fn wrap(device: Device, raw: hipStream_t, origin: Origin) -> Self {
         let state = Arc::new(Mutex::new(State::default()));
         Self(Arc::new(Shared {
@@ -111,7 +103,7 @@ impl Stream {
     /// As for [`borrow_raw`](Self::borrow_raw); also, `raw` is not the null stream and nothing else
     /// destroys it.
     pub unsafe fn from_raw(device: Device, raw: hipStream_t) -> Self {
-        Self::wrap(device, raw, Origin::Plain)
+        Self::wrap(device, raw, Origin::Owned)
     }
 
     /// Uses a stream that other code owns, or the null stream.
@@ -171,7 +163,7 @@ impl Stream {
     #[doc(alias = "hipStreamSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
         drop(self.immediate_queue("synchronizing")?);
-        let foreign = self.wait_for_foreign();
+        let foreign = self.weak().wait_for_foreign();
         drop(self.finish_own_work()?);
         // The owner of a borrowed stream may end it next, and a postponed destructor may hold it.
         cleanup::wait(if self.is_borrowed() {
@@ -255,16 +247,8 @@ impl Stream {
 
     /// Waits until no earlier work is running on this stream or on its buffers.
     pub(crate) fn drain(&self) -> Result<()> {
-        let foreign = self.wait_for_foreign();
+        let foreign = self.weak().wait_for_foreign();
         self.drain_own_work().and(foreign)
-    }
-
-    fn wait_for_foreign(&self) -> Result<()> {
-        let _current = self.device().enter()?;
-        let ends = self.locked().state.foreign.ends();
-        ends.iter().try_for_each(|end| end.wait())?;
-        self.locked().state.foreign.forget(&ends);
-        Ok(())
     }
 
     /// Waits until no earlier work is running on this stream, and for nothing else.
@@ -284,10 +268,6 @@ impl Stream {
         &self.0.weak
     }
 
-    pub(crate) fn is_pooled(&self) -> bool {
-        self.0.origin == Origin::Pooled
-    }
-
     pub(crate) fn is_borrowed(&self) -> bool {
         self.0.origin == Origin::Borrowed
     }
@@ -300,14 +280,23 @@ impl Stream {
 impl Drop for Shared {
     fn drop(&mut self) {
         let (raw, origin, weak) = (self.raw, self.origin, self.weak.clone());
+        let (state, allocator) = (self.state.clone(), self.device.allocator());
         let (kept, has_dependents) = {
             let mut state = self.state.lock();
             (state.kept.take_until(u64::MAX), state.has_dependents)
         };
         self.device.release(move || {
             // The owner of a borrowed stream need not wait for work that depends on nothing of ours.
-            let must_wait = origin != Origin::Borrowed || has_dependents || !kept.is_empty();
+            let has_blocks = allocator.has_blocks_of(&weak);
+            let must_wait =
+                origin == Origin::Owned || has_dependents || has_blocks || !kept.is_empty();
+            let foreign = weak.wait_for_foreign();
+            // Until here, a thread that frees blocks needs it to find the foreign accesses.
+            drop(state);
             let finished = if must_wait { weak.wait() } else { Ok(()) };
+            if foreign.is_ok() && finished.is_ok() {
+                allocator.make_idle(&weak);
+            }
             weak.retire(&finished);
             drop_if_finished(&finished, kept);
             if origin != Origin::Borrowed {

@@ -43,7 +43,7 @@ impl Device {
         let (mut raw, flags) = (ptr::null_mut(), hip_sys::hipStreamNonBlocking);
         // SAFETY: the pointer is to a local.
         unsafe { hip!(hipStreamCreateWithPriority(&mut raw, flags, number)) }?;
-        Ok(Stream::wrap(self, raw, Origin::Plain))
+        Ok(Stream::wrap(self, raw, Origin::Owned))
     }
 }
 

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::foreign::{Footprints, ForeignAccesses};
 use super::keep_alive::{KeepAlive, KeepAliveSet};
 use super::marker::Place;
-use super::{CaptureHandle, Footprint, Marker, Stream};
+use super::{CaptureHandle, Footprint, Marker, Region, Stream};
 use crate::current::Current;
 use crate::memory::Use;
 use crate::{Error, Result, cleanup};
@@ -144,6 +144,16 @@ impl Queue<'_> {
         self.state.foreign.settle(self.stream, matters)
     }
 
+    /// Whether [`take_over`](Self::take_over) is possible. A stream that captures can wait for nothing.
+    pub(crate) fn can_take_over(&self, region: Region) -> bool {
+        self.capture().is_none() || !self.state.foreign.conflicts_with(region)
+    }
+
+    /// Makes later work here wait for other streams' work on the memory of a dropped buffer.
+    pub(crate) fn take_over(&mut self, region: Region) -> Result<()> {
+        self.follow_foreign(|access| access.conflicts_with_region(region))
+    }
+
     /// Waits until the stream is idle, and lets `begin` make it record instead of run.
     pub(crate) fn begin_capture(
         &mut self,
@@ -164,7 +174,7 @@ impl Queue<'_> {
 
     /// Checks that this thread may add work, which is `not_replayable` if that has a name.
     #[inline]
-    pub(super) fn admit(&self, not_replayable: Option<&str>) -> Result<()> {
+    pub(crate) fn admit(&self, not_replayable: Option<&str>) -> Result<()> {
         match (self.capture(), not_replayable) {
             (Some(capture), _) if !capture.is_on_this_thread() => Err(Error::invalid_state(
                 "another thread is capturing this stream",

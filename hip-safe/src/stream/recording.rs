@@ -4,6 +4,7 @@
 //! stream's conflicting work is made to wait for that stream, as it would outside a capture.
 
 use std::collections::HashMap;
+use std::ffi::c_void;
 use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -21,6 +22,8 @@ use crate::{Error, Result, Stream};
 
 /// The stream on which the capture began.
 const ORIGIN: usize = 0;
+/// How many allocations of a size are searched for a dropped one, so that a capture stays linear.
+const MOST_SEARCHED: usize = 64;
 
 /// One stream's part in a capture.
 #[derive(Clone)]
@@ -34,6 +37,8 @@ struct Recording {
     members: Vec<Member>,
     /// The runtime may use these events until the capture has ended.
     links: Vec<Marker>,
+    /// A stream that is no member, for work that must run now.
+    outside: Option<Stream>,
     contents: Contents,
 }
 
@@ -42,6 +47,8 @@ struct Member {
     /// For each member, how many of its steps come before this one's next.
     after: Vec<u64>,
     last_launch: Option<Handle<ihipModuleSymbol_t>>,
+    /// What it has allocated in the capture, by size, as keys of [`Contents::memory`]. The latest is last.
+    allocated: HashMap<usize, Vec<usize>>,
 }
 
 /// What recorded work refers to, by address.
@@ -74,12 +81,15 @@ impl Contents {
         })
     }
 
+    fn hold(&mut self, allocation: &Arc<Allocation>) -> &mut Memory {
+        (self.memory.entry(Arc::as_ptr(allocation).addr())).or_insert_with(|| Memory {
+            allocation: allocation.clone(),
+            accesses: SmallVec::new(),
+        })
+    }
+
     fn note(&mut self, used: Use<'_>, member: usize, step: u64) {
-        let memory =
-            (self.memory.entry(Arc::as_ptr(used.allocation).addr())).or_insert_with(|| Memory {
-                allocation: used.allocation.clone(),
-                accesses: SmallVec::new(),
-            });
+        let memory = self.hold(used.allocation);
         let region = used.region;
         let same =
             |access: &&mut Access| (access.member, access.region.writes) == (member, region.writes);
@@ -110,6 +120,7 @@ impl Member {
             stream: stream.clone(),
             after: Vec::new(),
             last_launch: None,
+            allocated: HashMap::new(),
         }
     }
 
@@ -154,6 +165,7 @@ impl CaptureHandle {
         let recording = Recording {
             members: vec![Member::new(stream)],
             links: Vec::new(),
+            outside: None,
             contents: Contents {
                 id: CAPTURES.fetch_add(1, Ordering::Relaxed),
                 ..Contents::default()
@@ -187,6 +199,43 @@ impl CaptureHandle {
     pub(crate) fn keep(&self, address: usize, share: &dyn Fn() -> KeepAlive) {
         let kept = &mut self.recording.lock().contents.kept;
         kept.entry(address).or_insert_with(share);
+    }
+
+    /// Makes the graph keep memory that this handle's stream has just allocated.
+    pub(crate) fn note_allocation(&self, allocation: &Arc<Allocation>, bytes: usize) {
+        let recording = &mut *self.recording.lock();
+        recording.contents.hold(allocation);
+        let of_size = recording.members[self.index].allocated.entry(bytes);
+        of_size.or_default().push(Arc::as_ptr(allocation).addr());
+    }
+
+    /// Such memory of this size whose buffer has been dropped. As the same allocation, it keeps its
+    /// accesses, which order the new buffer's work after the old one's.
+    pub(crate) fn take_dropped(
+        &self,
+        bytes: usize,
+        is_usable: impl Fn(*mut c_void) -> bool,
+    ) -> Option<Arc<Allocation>> {
+        let recording = &mut *self.recording.lock();
+        let keys = recording.members[self.index].allocated.get_mut(&bytes)?;
+        let allocation = |key| &recording.contents.memory[&key].allocation;
+        let index = (0..keys.len()).rev().take(MOST_SEARCHED).find(|&index| {
+            let found = allocation(keys[index]);
+            Arc::strong_count(found) == 1 && is_usable(found.address())
+        })?;
+        let key = keys.remove(index);
+        keys.push(key);
+        Some(allocation(key).clone())
+    }
+
+    /// A stream of the same device whose work runs, while this handle's is recorded.
+    pub(crate) fn stream_outside(&self) -> Result<Stream> {
+        let mut recording = self.recording.lock();
+        if let Some(stream) = &recording.outside {
+            return Ok(stream.clone());
+        }
+        let stream = recording.members[ORIGIN].stream.device().stream()?;
+        Ok(recording.outside.insert(stream).clone())
     }
 
     /// Prepares for one step on this handle's stream.

@@ -134,6 +134,29 @@ impl WeakStream {
             .map(drop)
     }
 
+    /// Returns once other streams' earlier work on this one's buffers has ended.
+    pub(super) fn wait_for_foreign(&self) -> Result<()> {
+        let _current = self.device.enter()?;
+        let Some(state) = self.state.upgrade() else {
+            return Ok(());
+        };
+        let ends = state.lock().foreign.ends();
+        ends.iter().try_for_each(|end| end.wait())?;
+        state.lock().foreign.forget(&ends);
+        Ok(())
+    }
+
+    /// Waits for the work on dropped buffers. A borrowed stream's owner may be capturing it, so that
+    /// wait is left to `hipFree`.
+    pub(crate) fn wait_before_free(&self) -> Result<()> {
+        let foreign = self.wait_for_foreign();
+        if self.is_owned {
+            self.wait().and(foreign)
+        } else {
+            foreign
+        }
+    }
+
     /// Runs `begin` while no thread waits. The caller has waited, and lets no new work in.
     pub(super) fn begin_capture(&self, begin: impl FnOnce() -> Result<()>) -> Result<()> {
         let _exclusive = self.gate.write();

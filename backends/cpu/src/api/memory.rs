@@ -162,6 +162,23 @@ pub(super) unsafe extern "C" fn hipFreeAsync(
     })
 }
 
+/// See [`hip_sys::backend::Reissue`].
+pub(crate) fn reissue(
+    address: *mut c_void,
+    bytes: usize,
+    stream: Option<hipStream_t>,
+) -> Result<*mut c_void> {
+    let stream = stream.map(stream::resolve).transpose()?;
+    let (old, new) = memory::successor(address as usize, bytes)?;
+    let start = new.start;
+    match stream {
+        Some(stream) => stream.replace(old, new)?,
+        // The error has been announced, and no stream could take it.
+        None => drop(old.replace_with(&new)),
+    }
+    Ok(start as _)
+}
+
 pub(super) unsafe extern "C" fn hipHostRegister(
     host: *mut c_void,
     bytes: usize,

@@ -6,7 +6,7 @@ mod device;
 mod event;
 mod graph;
 pub(crate) mod launch_checks;
-mod memory;
+pub(crate) mod memory;
 mod module;
 mod pool;
 mod rtc;

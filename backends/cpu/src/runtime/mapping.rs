@@ -57,14 +57,17 @@ impl Mapping {
 
     /// Poisons the bytes and places the canaries. Until then the mapping takes no memory.
     pub fn prepare(&self) {
-        // SAFETY: the writes lie in the open part of the mapping.
-        unsafe {
-            ptr::write_bytes(self.start as *mut u8, POISON, self.bytes);
-            for (start, bytes) in self.canaries() {
-                canary::place(start, bytes);
-            }
-        }
+        // SAFETY: the bytes lie in the open part of the mapping.
+        unsafe { ptr::write_bytes(self.start as *mut u8, POISON, self.bytes) };
+        self.place_canaries();
         self.is_prepared.store(true, Ordering::Release);
+    }
+
+    fn place_canaries(&self) {
+        for (start, bytes) in self.canaries() {
+            // SAFETY: the canaries lie in the open part of the mapping.
+            unsafe { canary::place(start, bytes) };
+        }
     }
 
     fn canaries(&self) -> [(*mut u8, usize); 2] {
@@ -75,22 +78,20 @@ impl Mapping {
         ]
     }
 
+    /// Whether something has written just outside the bytes.
+    pub fn has_overrun(&self) -> bool {
+        // SAFETY: the canaries lie in the open part of the mapping.
+        let is_intact = |(start, bytes): (*mut u8, _)| unsafe { canary::is_intact(start, bytes) };
+        self.is_prepared.load(Ordering::Acquire) && !self.canaries().into_iter().all(is_intact)
+    }
+
     /// Whether something wrote just outside the bytes since the last call.
     pub fn take_overrun(&self) -> bool {
-        if !self.is_prepared.load(Ordering::Acquire) {
-            return false;
+        let has_overrun = self.has_overrun();
+        if has_overrun {
+            self.place_canaries();
         }
-        let mut damaged = false;
-        for (start, bytes) in self.canaries() {
-            // SAFETY: the canaries lie in the open part of the mapping.
-            unsafe {
-                if !canary::is_intact(start, bytes) {
-                    canary::place(start, bytes);
-                    damaged = true;
-                }
-            }
-        }
-        damaged
+        has_overrun
     }
 }
 

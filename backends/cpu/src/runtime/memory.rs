@@ -37,6 +37,8 @@ pub(crate) struct Region {
     pub kind: Kind,
     pub device: &'static Device,
     pub flags: u32,
+    /// What counts against the device's memory.
+    cost: usize,
     backing: Backing,
     is_claimed: AtomicBool,
     /// Kept under the checks, for memory that the host cannot write unseen.
@@ -47,6 +49,8 @@ enum Backing {
     Mapping(Mapping),
     Library(#[expect(dead_code, reason = "it keeps the variable mapped")] Arc<Library>),
     Host,
+    /// Gives an address to a cached block of no bytes, without using up a mapping.
+    Placeholder(#[expect(dead_code, reason = "it keeps the address taken")] Box<u8>),
 }
 
 impl Region {
@@ -57,18 +61,19 @@ impl Region {
         bytes: usize,
         flags: u32,
         backing: Backing,
-    ) -> Arc<Self> {
+    ) -> Self {
         let tracks_writes = kind == Kind::Device && device.settings.is_checking;
-        Arc::new(Self {
+        Self {
             start,
             bytes,
             kind,
             device,
             flags,
+            cost: cost(kind, bytes),
             backing,
             is_claimed: false.into(),
             written: tracks_writes.then(|| Arc::new(Written::new(bytes))),
-        })
+        }
     }
 
     fn addresses(&self) -> Range<usize> {
@@ -76,7 +81,7 @@ impl Region {
     }
 
     pub(super) fn cost(&self) -> usize {
-        cost(self.kind, self.bytes)
+        self.cost
     }
 
     /// Makes a new allocation ready for its first use.
@@ -89,6 +94,11 @@ impl Region {
     /// Whether something wrote just outside the region since the last call.
     pub fn take_overrun(&self) -> bool {
         matches!(&self.backing, Backing::Mapping(mapping) if mapping.take_overrun())
+    }
+
+    /// As [`take_overrun`](Self::take_overrun), and the next call of either finds it again.
+    pub fn has_overrun(&self) -> bool {
+        matches!(&self.backing, Backing::Mapping(mapping) if mapping.has_overrun())
     }
 
     pub fn note_written(&self, address: usize, bytes: usize) {
@@ -115,12 +125,17 @@ impl Region {
         Ok(())
     }
 
+    /// Releases the region, and prepares its [`successor`].
+    pub fn replace_with(&self, successor: &Self) -> Result<()> {
+        successor.prepare();
+        self.release_refunding(0)
+    }
+
     pub fn is_writable(&self) -> bool {
         self.kind != Kind::Variable { is_writable: false }
     }
 }
 
-/// What counts against the device's memory.
 fn cost(kind: Kind, bytes: usize) -> usize {
     let padded = bytes.checked_next_multiple_of(ALIGNMENT);
     match kind {
@@ -163,6 +178,23 @@ pub(super) fn reserve<R>(
     Ok((insert(region), charged))
 }
 
+/// Claims the allocation at `address`, and makes one of `bytes` that takes over its cost.
+pub(crate) fn successor(address: usize, bytes: usize) -> Result<(Arc<Region>, Arc<Region>)> {
+    let (start, backing) = if bytes == 0 {
+        let byte = Box::new(0);
+        ((&raw const *byte).addr(), Backing::Placeholder(byte))
+    } else {
+        let mapping = Mapping::new(bytes).ok_or(hipError_t::hipErrorOutOfMemory)?;
+        (mapping.start, Backing::Mapping(mapping))
+    };
+    let old = claim(address, &[Kind::Device])?;
+    let new = insert(Region {
+        cost: old.cost,
+        ..Region::new(old.device, old.kind, start, bytes, old.flags, backing)
+    });
+    Ok((old, new))
+}
+
 pub(super) fn add_variable(
     device: &'static Device,
     library: &Arc<Library>,
@@ -190,11 +222,12 @@ pub(crate) fn register(
         return Err(hipError_t::hipErrorHostMemoryAlreadyRegistered);
     }
     let region = Region::new(device, Kind::Registered, start, bytes, flags, Backing::Host);
-    regions.insert(start, region);
+    regions.insert(start, Arc::new(region));
     Ok(())
 }
 
-fn insert(region: Arc<Region>) -> Arc<Region> {
+fn insert(region: Region) -> Arc<Region> {
+    let region = Arc::new(region);
     REGIONS.lock().insert(region.start, Arc::clone(&region));
     region
 }
@@ -229,7 +262,10 @@ pub(crate) fn locate(address: usize) -> Option<String> {
     let below = regions.range(..address).next_back();
     let near = [below, regions.range(address..).next()].into_iter();
     let distance = |region: &Region| checks::distance(&region.addresses(), address);
-    let (_, region) = near.flatten().min_by_key(|(_, region)| distance(region))?;
+    let (_, region) = near
+        .flatten()
+        .filter(|(_, region)| region.bytes > 0)
+        .min_by_key(|(_, region)| distance(region))?;
     let offset = address.wrapping_sub(region.start) as isize;
     let Region { bytes, start, .. } = **region;
     (distance(region) < NEAR_BYTES)

@@ -39,6 +39,8 @@ pub(crate) enum Operation {
     Prepare(Arc<Region>),
     /// With what it offers to the stream's later allocations.
     Free(Arc<Region>, Option<Share>),
+    /// An allocation and its successor.
+    Replace(Arc<Region>, Arc<Region>),
     /// It gets the stream's status.
     Callback(Arc<dyn Fn(hipError_t) + Send + Sync>),
     Record(Arc<Arrival>),
@@ -140,6 +142,7 @@ impl Operation {
                 let refund = share.as_ref().map_or(region.cost(), Share::withdraw);
                 region.release_refunding(refund).map_err(raise)?;
             }
+            Self::Replace(old, new) => old.replace_with(new).map_err(raise)?,
             Self::Callback(callback) => {
                 callback((context.earlier_fault).map_or(hipError_t::hipSuccess, Fault::tell));
             }

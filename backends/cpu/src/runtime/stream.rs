@@ -68,6 +68,16 @@ impl Stream {
         })
     }
 
+    /// Replaces an allocation with its successor after the work so far.
+    pub fn replace(&self, old: Arc<Region>, new: Arc<Region>) -> Result<()> {
+        // On an idle stream it takes effect at once, for other streams too. An overrun needs the queue,
+        // whose fault it becomes.
+        if self.queue.end().is_reached() && !old.has_overrun() {
+            return old.replace_with(&new);
+        }
+        self.push(Operation::Replace(old, new))
+    }
+
     fn push(&self, operation: Operation) -> Result<()> {
         self.queue.push(operation, None).map(drop)
     }

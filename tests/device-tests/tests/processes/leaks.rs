@@ -5,7 +5,7 @@ use std::fs;
 use device_tests::{block_on, eventually};
 use hip_libs::{Complex, fft::Fft};
 use hip_safe::rtc::Compiler;
-use hip_safe::{Device, Launch};
+use hip_safe::{Device, ErrorKind, Launch, Stream};
 use hiptensor_test_util::harness::{Test, TestResult};
 
 use crate::{Program, output_of, program};
@@ -15,7 +15,8 @@ pub const PROGRAMS: &[Program] = &[
     ("mappings", mappings),
     ("plans", plans),
     ("dropped_future", dropped_future),
-    ("pooled_buffers", pooled_buffers),
+    ("reused_buffers", reused_buffers),
+    ("full_device", full_device),
 ];
 
 pub fn tests() -> Vec<Test> {
@@ -117,8 +118,8 @@ fn plans() -> TestResult {
 }
 
 /// The CPU device has room for only one of them.
-fn pooled_buffers() -> TestResult {
-    let stream = Device::new(0)?.pooled_stream()?;
+fn reused_buffers() -> TestResult {
+    let stream = Device::new(0)?.stream()?;
     let (values, mut seen) = (stream.upload(&[1u8, 2, 3, 4])?, stream.zeros::<u8>(4)?);
     stream.on_complete(|| std::thread::sleep(std::time::Duration::from_millis(100)))?;
     for round in 0..4 {
@@ -129,5 +130,26 @@ fn pooled_buffers() -> TestResult {
         seen.slice_mut(round..=round)?.copy_from(&first)?;
     }
     assert_eq!(seen.to_vec()?, [1, 2, 3, 4]);
+    Ok(())
+}
+
+/// No two of the buffers fit, and none can take over the memory of the one before.
+fn full_device() -> TestResult {
+    let device = Device::new(0)?;
+    let (first, second, free) = (device.stream()?, device.stream()?, device.memory()?.free);
+    // SAFETY: the memory is never read.
+    let allocate = |stream: &Stream, percent| unsafe { stream.uninit::<u8>(free / 100 * percent) };
+    allocate(&first, 55)?;
+    allocate(&first, 70)?;
+    allocate(&second, 70)?;
+    let mut held = None;
+    first.capture(|| allocate(&first, 60).map(|buffer| held = Some(buffer)))?;
+
+    let error = allocate(&second, 60).unwrap_err();
+    let usage = device.memory_statistics();
+    assert_eq!((error.kind(), usage.cached), (ErrorKind::OutOfMemory, 0));
+    assert!(error.to_string().ends_with(&usage.to_string()), "{error}");
+    assert_eq!(usage.in_use, held.unwrap().len());
+    assert_eq!(second.zeros::<u8>(3)?.to_vec()?, [0; 3]);
     Ok(())
 }

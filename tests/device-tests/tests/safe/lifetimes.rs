@@ -1,6 +1,6 @@
 use std::any::Any;
 
-use hip_safe::{Launch, Stream};
+use hip_safe::Stream;
 use hiptensor_test_util::harness::{Size, Test, TestResult, size, tests};
 
 use crate::support::{Add, add, delay, module};
@@ -8,7 +8,6 @@ use crate::support::{Add, add, delay, module};
 pub fn tests() -> Vec<Test> {
     tests![
         handles_drop_in_any_order_with_work_pending,
-        a_pooled_buffer_outlives_a_kernel_on_another_stream,
         a_dropped_transfer_has_finished,
     ]
 }
@@ -27,15 +26,8 @@ fn orders(len: usize) -> impl Iterator<Item = Vec<usize>> {
 
 fn handles_drop_in_any_order_with_work_pending(witness: &Stream) -> TestResult {
     let device = witness.device();
-    for (round, order) in orders(4)
-        .step_by(if size() == Size::Small { 7 } else { 1 })
-        .enumerate()
-    {
-        let stream = if round % 2 == 0 {
-            device.stream()
-        } else {
-            device.pooled_stream()
-        }?;
+    for order in orders(4).step_by(if size() == Size::Small { 7 } else { 1 }) {
+        let stream = device.stream()?;
         let kernel: Add = module(&stream)?.kernel("add")?;
         let (mut values, mut result) = (stream.zeros(64)?, witness.zeros(64)?);
         let graph = stream.capture(|| add(&kernel, &mut values, 1))?;
@@ -55,21 +47,6 @@ fn handles_drop_in_any_order_with_work_pending(witness: &Stream) -> TestResult {
             .for_each(|position| drop(handles.remove(position)));
         assert_eq!(result.to_vec()?, [11; 64]);
     }
-    Ok(())
-}
-
-fn a_pooled_buffer_outlives_a_kernel_on_another_stream(stream: &Stream) -> TestResult {
-    let kernel: Add = module(stream)?.kernel("add")?;
-    let pooled = stream.device().pooled_stream()?;
-    let mut values = pooled.upload(&[0u32; 4])?;
-    delay(stream)?;
-    // SAFETY: the upload has finished, the length is right, and nothing else touches the buffer.
-    unsafe { kernel.launch(stream, Launch::covering(4), (&mut values, 1, 4)) }?;
-    drop(values);
-
-    let successor = pooled.upload(&[7u32; 4])?;
-    stream.synchronize()?;
-    assert_eq!(successor.to_vec()?, [7; 4]);
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! hip-safe on whichever back end is chosen.
 
+mod allocator;
 mod cache;
 mod compiling;
 mod devices;
@@ -23,7 +24,9 @@ mod types;
 mod work;
 
 fn main() -> std::process::ExitCode {
+    allocator::install_if_asked();
     device_tests::run_modules([
+        ("allocator", allocator::tests()),
         ("cache", cache::tests()),
         ("compiling", compiling::tests()),
         ("devices", devices::tests()),

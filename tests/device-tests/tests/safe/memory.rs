@@ -3,7 +3,7 @@ use std::fmt::Debug;
 use half::{bf16, f16};
 use hip_safe::hip_sys::{float3, make_double4, make_float3};
 use hip_safe::{ErrorKind, Launch, Out, Pod, Stream, Zeroable};
-use hiptensor_test_util::harness::{Test, TestResult, tests};
+use hiptensor_test_util::harness::{Size, Test, TestResult, size, tests};
 use num_complex::Complex;
 
 use crate::support::{Add, add, assert_fails, delay, module};
@@ -24,7 +24,7 @@ pub fn tests() -> Vec<Test> {
         pitched_copies_skip_the_padding,
         pitched_rows_hold_whole_elements,
         pitched_copies_check_the_other_side,
-        pooled_buffers_are_reused_in_order,
+        large_copies_arrive_whole,
     ]
 }
 
@@ -270,16 +270,30 @@ fn pitched_copies_check_the_other_side(stream: &Stream) -> TestResult {
     Ok(())
 }
 
-fn pooled_buffers_are_reused_in_order(stream: &Stream) -> TestResult {
-    let pooled = stream.device().pooled_stream()?;
-    let kernel: Add = module(stream)?.kernel("add")?;
-    let mut results = pooled.zeros(4)?;
-    delay(&pooled)?;
-    for index in 0..4 {
-        let mut scratch = pooled.zeros(1)?;
-        add(&kernel, &mut scratch, index as u32 + 1)?;
-        results.slice_mut(index..=index)?.copy_from(&scratch)?;
+/// The sizes lie around those at which a copy is cut into pieces, and shared among threads.
+fn large_copies_arrive_whole(stream: &Stream) -> TestResult {
+    let mut shapes = vec![
+        (1 << 20, 1),
+        ((1 << 20) + 1, 1),
+        ((2 << 20) + 3, 1),
+        (777, 3001),
+    ];
+    if size() != Size::Small {
+        shapes.extend([(40_000_003, 1), (700_001, 5), (30, 80_000)]);
     }
-    assert_eq!(results.to_vec()?, [1, 2, 3, 4]);
+    let mut random = fastrand::Rng::with_seed(1);
+    for (width, height) in shapes {
+        let (pitch, mut image) = (width + 5, stream.pitched_zeros::<u8>(width, height)?);
+        let mut values = vec![0; pitch * height];
+        (values.chunks_mut(pitch)).for_each(|row| random.fill(&mut row[..width]));
+        delay(stream)?;
+        image.as_mut().zero()?;
+        image.copy_from_host(&values, pitch)?;
+        let mut seen = vec![0; values.len()];
+        image.copy_to_host(&mut seen, pitch)?;
+        assert!(seen == values, "{height} rows of {width}");
+        let rows: Vec<_> = values.chunks(pitch).map(|row| &row[..width]).collect();
+        assert!(image.to_vec()? == rows.concat(), "{height} rows of {width}");
+    }
     Ok(())
 }

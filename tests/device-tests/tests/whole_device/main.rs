@@ -1,5 +1,6 @@
 //! Tests that watch or hold up the whole device, and so run one at a time.
 
+mod allocator;
 mod waits;
 
 use std::pin::pin;
@@ -189,13 +190,12 @@ fn create_and_drop_cycles_leak_nothing() -> Result<()> {
 fn dropping_a_finished_future_waits_for_no_other_stream() -> Result<()> {
     let (_turn, stream) = alone()?;
     let (device, mut buffer) = (stream.device(), stream.zeros::<u8>(4)?);
-    let (busy, pool) = (device.stream()?, device.pooled_stream()?);
-    let pooled = pool.zeros::<u8>(4)?;
+    let (busy, other) = (device.stream()?, stream.zeros::<u8>(4)?);
     let upload = buffer.start_upload(device.pinned_zeros(4)?)?.into_future();
     device.synchronize()?;
     let held = hold(&busy)?;
     // If either freed the pinned memory, it would wait for ever for the held stream.
-    drop((upload, pooled));
+    drop((upload, other));
     drop(held);
     Ok(())
 }

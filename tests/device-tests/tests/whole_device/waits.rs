@@ -33,7 +33,7 @@ const WAITS: [Wait; 9] = [
 ];
 
 /// Runs `calls` while another stream is held up, and fails if they wait for it.
-fn beside<R: Send>(held: mpsc::Sender<()>, calls: impl FnOnce() -> R + Send) -> R {
+pub fn beside<R: Send>(held: mpsc::Sender<()>, calls: impl FnOnce() -> R + Send) -> R {
     thread::scope(|scope| {
         let caller = scope.spawn(calls);
         let has_returned = eventually(|| caller.is_finished());

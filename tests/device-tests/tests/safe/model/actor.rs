@@ -126,9 +126,14 @@ impl<'a> Actor<'a> {
     }
 
     fn create(&mut self, stream: &Stream) -> Result<()> {
-        let (values, alive) = (self.random_values(LEN), self.memory.alive());
+        let (mut values, alive) = (self.random_values(LEN), self.memory.alive());
         let buffer = match self.random.u8(..5) {
             0 => stream.map(self.pinned(&values)?)?,
+            // Nothing waits, so the memory's last owner may still have work pending.
+            1 | 2 => {
+                values.fill(0);
+                stream.zeros(LEN)?
+            }
             _ => stream.upload(&values)?,
         };
         if alive.len() == MOST_BUFFERS {
@@ -169,6 +174,7 @@ impl<'a> Actor<'a> {
     fn disturb(&mut self, stream: &Stream) -> Result<()> {
         let way = self.random.u8(..4);
         match self.random.u8(..8) {
+            0 if way == 0 => stream.device().trim_memory()?,
             0 => stream.device().synchronize()?,
             1 if self.graphs.len() > 2 => drop(take_any(&mut self.random, &mut self.graphs)),
             1..=3 => match (take_any(&mut self.random, &mut self.events), way) {

@@ -26,6 +26,8 @@ pub struct Place {
 pub enum Change {
     Zero,
     Add(u32),
+    /// In a buffer of this stream, which is dropped while its copy back is pending.
+    AddAside(u32, Stream),
     /// Through the door, on any stream.
     SetBytes(u8, Stream),
     CopyFrom(Place),
@@ -47,7 +49,7 @@ impl Memory {
 
     pub fn any_change(&self, random: &mut Rng, place: &Place, stream: &Stream) -> Change {
         let others = self.alive().into_iter().filter(|&it| it != place.buffer);
-        match (random.u8(..6), random.choice(others.collect::<Vec<_>>())) {
+        match (random.u8(..8), random.choice(others.collect::<Vec<_>>())) {
             (0, _) => Change::Zero,
             (1, _) => Change::SetBytes(random.u8(..), stream.clone()),
             (2 | 3, Some(buffer)) => {
@@ -55,6 +57,7 @@ impl Memory {
                 let range = start..start + place.range.len();
                 Change::CopyFrom(Place { buffer, range })
             }
+            (4 | 5, _) => Change::AddAside(random.u32(..), stream.clone()),
             _ => Change::Add(random.u32(..)),
         }
     }
@@ -72,6 +75,14 @@ impl Memory {
         match change {
             Change::Zero => self.view(place).zero(),
             Change::Add(amount) => add(kernel, &mut self.view(place), *amount),
+            Change::AddAside(amount, stream) => {
+                // It has the size of the other buffers, so that they take over each other's memory.
+                let mut whole = stream.zeros(LEN)?;
+                let mut aside = whole.slice_mut(place.range.clone())?;
+                aside.copy_from(&self.view(place))?;
+                add(kernel, &mut aside, *amount)?;
+                self.view(place).copy_from(&aside)
+            }
             Change::SetBytes(byte, stream) => set_bytes(stream, &mut self.view(place), *byte),
             Change::CopyFrom(source) => {
                 let pair = self.buffers.get_disjoint_mut([place.buffer, source.buffer]);
@@ -84,7 +95,7 @@ impl Memory {
     pub fn change_model(&mut self, place: &Place, change: &Change) {
         match change {
             Change::Zero => self.expected(place).fill(0),
-            Change::Add(amount) => {
+            Change::Add(amount) | Change::AddAside(amount, _) => {
                 (self.expected(place).iter_mut()).for_each(|it| *it = it.wrapping_add(*amount));
             }
             Change::SetBytes(byte, _) => self.expected(place).fill(u32::from_ne_bytes([*byte; 4])),

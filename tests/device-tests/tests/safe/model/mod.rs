@@ -40,7 +40,7 @@ fn random_operations_from_several_threads_match_the_model(stream: &Stream) -> Te
     let (device, kernel): (_, Add) = (stream.device(), module(stream)?.kernel("add")?);
     for seed in 0..seeds {
         let urgent = device.stream_with_priority(Priority::High)?;
-        let streams = [device.stream()?, device.pooled_stream()?, urgent];
+        let streams = [device.stream()?, device.stream()?, urgent];
         let mut counter = streams[0].zeros(memory::LEN)?;
         let count = streams[1].capture(|| {
             streams[0].wait_for(&streams[1])?;
