@@ -9,7 +9,7 @@ use hiptensor_test_util::{
     Contraction, Fill, Floating, Permutation, Reduce, Reduction, Reference, TensorDescriptor, bf16,
 };
 
-use benchmarks::{Contender, Result, medians, run_python};
+use benchmarks::{Result, medians, run_python};
 
 const RUNS: usize = 15;
 
@@ -85,8 +85,8 @@ impl Case {
         })
     }
 
-    /// The time to allocate and compute the reference, and the same with its freeing.
-    fn times<T: Floating<Wide = f64>>(&self, stream: &Stream) -> Result<Vec<f64>> {
+    /// The time to allocate, compute and drop the reference.
+    fn times<T: Floating<Wide = f64>>(&self, stream: &Stream) -> Result<f64> {
         let (result, inputs) = self.tensors.split_last().ok_or("a case has no tensors")?;
         let (mut on_device, mut on_host) = (Vec::new(), Vec::new());
         for (seed, tensor) in (1..).zip(inputs) {
@@ -112,20 +112,14 @@ impl Case {
                 "permute" => computing!(Permutation::new(labels, a, result), 0),
                 _ => computing!(Contraction::new(labels, a, &inputs[1], result), 0, 1),
             };
-        let timed = |with_freeing: bool| -> Contender<'_> {
-            let compute = &compute;
-            Box::new(move || {
-                let start = Instant::now();
-                let reference = compute()?;
-                stream.synchronize()?;
-                if with_freeing {
-                    drop(reference);
-                }
-                Ok(start.elapsed().as_secs_f64() * 1e6)
-            })
+        let timed = || {
+            let start = Instant::now();
+            compute()?;
+            stream.synchronize()?;
+            Ok(start.elapsed().as_secs_f64() * 1e6)
         };
-        timed(true)()?;
-        medians(RUNS, &mut [timed(false), timed(true)])
+        timed()?;
+        Ok(medians(RUNS, &mut [Box::new(timed)])?[0])
     }
 }
 
@@ -142,7 +136,7 @@ fn main() -> Result {
     }
 
     let stream = Device::new(0)?.stream()?;
-    println!("| Reference | PyTorch | Ours | With its freeing | Target |\n|---|---|---|---|---|");
+    println!("| Reference | PyTorch | Ours | Target |\n|---|---|---|---|");
     for (index, &&(name, text, target)) in rows.iter().enumerate() {
         let case = Case::parse(text)?;
         let ours = match case.data_type {
@@ -151,13 +145,13 @@ fn main() -> Result {
             _ => case.times::<f32>(&stream)?,
         };
         let torch = theirs.get(index);
-        let [ours, freed] = [ours[0], ours[1]].map(|time| match torch {
-            Some(torch) => format!("{time:.0} ({:.2}×)", time / torch),
-            None => format!("{time:.0}"),
-        });
+        let ours = match torch {
+            Some(torch) => format!("{ours:.0} ({:.2}×)", ours / torch),
+            None => format!("{ours:.0}"),
+        };
         let torch = torch.map_or(String::new(), |time| format!("{time:.0}"));
         let target = target.map_or(String::new(), |ratio| format!("{ratio}×"));
-        println!("| {name} | {torch} | {ours} | {freed} | {target} |");
+        println!("| {name} | {torch} | {ours} | {target} |");
     }
     Ok(())
 }

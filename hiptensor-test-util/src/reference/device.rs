@@ -9,13 +9,11 @@ use super::variant::{Kind, Product, ReferenceKernel, SINGLES, TRANSPOSED, Tile};
 use crate::kernels::{self, BLOCK, MAX_GRID, Variant};
 use crate::{Contractible, Element, Error, Result};
 
-/// What the kernels write. Their scratch stays here too, as freeing it would wait for them.
+/// What the kernels write.
 pub(super) struct Outputs<W: Element> {
     pub values: Buffer<W>,
     /// It is empty for an exact operation.
     pub bounds: Buffer<W>,
-    partials: Buffer<f64>,
-    norms: Vec<Self>,
 }
 
 type Inputs<'a, A, B, C> = (&'a DeviceSlice<A>, &'a DeviceSlice<B>, &'a DeviceSlice<C>);
@@ -52,7 +50,6 @@ fn run_passes<A: Contractible, B: Contractible<Sum = A::Sum>, C: Element>(
     inputs: Inputs<'_, A, B, C>,
 ) -> Result<Outputs<A::Sum>> {
     let (plan, elements) = (&job.plan, job.plan.kept.count);
-    // The device finds the norms while the host allocates the rest.
     let mut norms = Vec::new();
     if let Some([rows, columns]) = job.norms.as_deref() {
         let (left, right, _) = inputs;
@@ -63,20 +60,19 @@ fn run_passes<A: Contractible, B: Contractible<Sum = A::Sum>, C: Element>(
     let numbers = plan.partials().saturating_mul(2 * A::DATA_TYPE.parts());
     // SAFETY: the kernels write all three, and read only what they wrote. On an error the buffers
     // are dropped unread.
-    let mut outputs = unsafe {
-        Outputs {
+    let (mut outputs, mut partials) = unsafe {
+        let outputs = Outputs {
             values: stream.uninit(elements)?,
             bounds: stream.uninit(if job.finish.is_exact() { 0 } else { elements })?,
-            partials: stream.uninit(numbers)?,
-            norms,
-        }
+        };
+        (outputs, stream.uninit::<f64>(numbers)?)
     };
     if elements == 0 {
         return Ok(outputs);
     }
 
     let none = stream.zeros(0)?;
-    let norms = [0, 1].map(|side| outputs.norms.get(side).map_or(&none, |norms| &norms.values));
+    let norms = [0, 1].map(|side| norms.get(side).map_or(&none, |norms| &norms.values));
 
     let mut launch = |kind, blocks: usize, add_own_arguments: &dyn Fn(&mut Call<'_>)| {
         let kernel = ReferenceKernel {
@@ -88,7 +84,7 @@ fn run_passes<A: Contractible, B: Contractible<Sum = A::Sum>, C: Element>(
         for first in (0..blocks).step_by(MAX_GRID) {
             let mut call = loaded.kernel.call();
             call.arg(inputs.0).arg(inputs.1).arg(inputs.2);
-            call.arg(&mut outputs.partials).arg(&mut outputs.values);
+            call.arg(&mut partials).arg(&mut outputs.values);
             call.arg(&mut outputs.bounds);
             add_own_arguments(call.arg(job.finish).arg(first as u64));
             if let Kind::Contract(_) = kind {

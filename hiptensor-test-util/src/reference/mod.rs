@@ -124,7 +124,7 @@ impl<W: Element> AsOperand<W> for Reference<W> {
     fn as_comparison_operand(&self) -> Operand<'_, W> {
         let [values, bounds] = match &self.storage {
             Storage::Host([values, bounds]) => [Memory::Host(values), Memory::Host(bounds)],
-            Storage::Device(device::Outputs { values, bounds, .. }, zeros) => {
+            Storage::Device(device::Outputs { values, bounds }, zeros) => {
                 let made = (bounds.is_empty()).then(|| zeros.get_or_init(|| Zeros::like(values)));
                 let bounds = match made {
                     None => Memory::Device(bounds),

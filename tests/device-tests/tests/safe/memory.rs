@@ -272,14 +272,10 @@ fn pitched_copies_check_the_other_side(stream: &Stream) -> TestResult {
 
 /// The sizes lie around those at which a copy is cut into pieces, and shared among threads.
 fn large_copies_arrive_whole(stream: &Stream) -> TestResult {
-    let mut shapes = vec![
-        (1 << 20, 1),
-        ((1 << 20) + 1, 1),
-        ((2 << 20) + 3, 1),
-        (777, 3001),
-    ];
+    let mut shapes = vec![((1 << 20) + 1, 1), (777, 3)];
     if size() != Size::Small {
-        shapes.extend([(40_000_003, 1), (700_001, 5), (30, 80_000)]);
+        shapes.extend([(1 << 20, 1), ((2 << 20) + 3, 1), (40_000_003, 1)]);
+        shapes.extend([(777, 3001), (700_001, 5), (30, 80_000)]);
     }
     let mut random = fastrand::Rng::with_seed(1);
     for (width, height) in shapes {
