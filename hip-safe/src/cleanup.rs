@@ -82,10 +82,15 @@ fn run_jobs() {
 /// wait, so the cleanup thread first waits in a way that holds up no one.
 pub(crate) fn before_free(waits_for: impl Fn(Device) -> bool) {
     if IS_CLEANUP_THREAD.get() {
-        let streams = WeakStream::all().into_iter();
-        let ours = streams.filter(|stream| stream.is_owned() && waits_for(stream.device()));
-        ours.for_each(|stream| drop(stream.wait()));
+        wait_for_streams(waits_for);
     }
+}
+
+/// Waits for this crate's own streams on some devices, in a way that holds up no one.
+pub(crate) fn wait_for_streams(waits_for: impl Fn(Device) -> bool) {
+    let streams = WeakStream::all().into_iter();
+    let ours = streams.filter(|stream| stream.is_owned() && waits_for(stream.device()));
+    ours.for_each(|stream| drop(stream.wait()));
 }
 
 /// Waits for the jobs so far, unless one of them takes longer than `patience`.

@@ -16,7 +16,7 @@ pub use node::KernelNode;
 use crate::current::Handle;
 use crate::error::hip;
 use crate::stream::{Contents, Footprints, Foreign, Job, drop_if_finished};
-use crate::{Result, Stream};
+use crate::{Device, Result, Stream};
 use update::Update;
 
 /// Recorded work, ready to run again. It keeps its buffers and modules alive.
@@ -50,10 +50,13 @@ impl Needs {
 
 /// # Safety
 /// The template is live.
-unsafe fn instantiate(template: hipGraph_t) -> Result<hipGraphExec_t> {
+unsafe fn instantiate(device: Device, template: hipGraph_t) -> Result<hipGraphExec_t> {
     let (mut raw, no_node, no_log) = (ptr::null_mut(), ptr::null_mut(), ptr::null_mut());
     // SAFETY: the caller vouches for the template, and the pointer is to a local.
-    unsafe { hip!(hipGraphInstantiate(&mut raw, template, no_node, no_log, 0)) }.map(|()| raw)
+    device.reclaiming(|| unsafe {
+        hip!(hipGraphInstantiate(&mut raw, template, no_node, no_log, 0))
+    })?;
+    Ok(raw)
 }
 
 impl Graph {
@@ -70,7 +73,7 @@ impl Graph {
             spent_bytes: 0,
         };
         // SAFETY: the template is live.
-        graph.raw = Handle::new(unsafe { instantiate(template) }?);
+        graph.raw = Handle::new(unsafe { instantiate(stream.device(), template) }?);
         Ok(graph)
     }
 

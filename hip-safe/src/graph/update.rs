@@ -111,7 +111,8 @@ impl Graph {
     fn renew(&mut self) -> Result<()> {
         self.stream.drain_own_work()?;
         // SAFETY: the template is live.
-        let mut unused = Handle::new(unsafe { instantiate(self.template.get()) }?);
+        let mut unused =
+            Handle::new(unsafe { instantiate(self.stream.device(), self.template.get()) }?);
         // SAFETY: the nodes are of the template, and each update is one that replays make already.
         let applied = (self.needs.updated.values())
             .try_for_each(|update| unsafe { update.apply_to(unused.get()) });

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::allocator;
+use super::cache::Size;
 use super::pinned::Pages;
 use crate::current::{Handle, Inside};
 use crate::error::hip;
@@ -28,9 +29,7 @@ const NO_MARKER: u64 = u64::MAX;
 pub(crate) enum Owner {
     Runtime,
     Managed,
-    Cache {
-        block_bytes: usize,
-    },
+    Cache(Size),
     /// The right to a module's variable, which is given up by dropping it.
     Module(Box<dyn Send + Sync + RefUnwindSafe>),
     Host(Arc<Pages>),
@@ -111,12 +110,10 @@ impl Allocation {
     /// Gives up the duty to free, if `hipFree` is the way to free this memory. Waiting for the stream
     /// then covers all work on it.
     pub(super) fn disown(&mut self) -> bool {
-        let can_free = matches!(self.owner, Owner::Runtime | Owner::Cache { .. })
+        let can_free = matches!(self.owner, Owner::Runtime | Owner::Cache(_))
             && self.stream.follow_all_foreign().is_ok();
-        if can_free
-            && let Owner::Cache { block_bytes } = mem::replace(&mut self.owner, Owner::Caller)
-        {
-            self.stream.device().allocator().forget(block_bytes);
+        if can_free && let Owner::Cache(size) = mem::replace(&mut self.owner, Owner::Caller) {
+            self.stream.device().allocator().forget(size);
         }
         can_free
     }
@@ -136,8 +133,8 @@ impl Drop for Allocation {
         if matches!(owner, Owner::Caller) || self.address().is_null() {
             return;
         }
-        if let Owner::Cache { block_bytes } = owner {
-            return allocator::give_back(&self.stream, self.address, block_bytes);
+        if let Owner::Cache(size) = owner {
+            return allocator::give_back(&self.stream, self.address, size);
         }
         let (address, stream) = (self.address, self.stream.clone());
         self.stream.device().release(move || {

@@ -11,14 +11,14 @@ use std::sync::Arc;
 use std::{fmt, ptr};
 
 use hip_sys::backend::{self, Reissue};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 
-use super::cache::Cache;
+use super::cache::{Cache, Size};
 use super::{Allocation, Owner};
 use crate::current::Handle;
 use crate::error::hip;
 use crate::stream::{Queue, Region, WeakStream};
-use crate::{Device, Error, ErrorKind, Result, Stream, cleanup};
+use crate::{Device, Error, ErrorKind, Result, Stream, background, cleanup};
 
 /// What the buffers of this process take of a device's memory. Sizes are in bytes.
 ///
@@ -41,7 +41,7 @@ pub struct MemoryStatistics {
 /// Reads like `1.5 GiB in use (at most 2.0 GiB so far) and 256.0 MiB cached`.
 impl fmt::Display for MemoryStatistics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [in_use, peak, cached] = [self.in_use, self.peak_in_use, self.cached].map(size);
+        let [in_use, peak, cached] = [self.in_use, self.peak_in_use, self.cached].map(in_units);
         write!(
             f,
             "{in_use} in use (at most {peak} so far) and {cached} cached"
@@ -49,7 +49,7 @@ impl fmt::Display for MemoryStatistics {
     }
 }
 
-fn size(bytes: usize) -> String {
+fn in_units(bytes: usize) -> String {
     let units = [(30, "GiB"), (20, "MiB"), (10, "KiB")];
     match units.into_iter().find(|(shift, _)| bytes >> shift > 0) {
         Some((shift, unit)) => format!("{:.1} {unit}", bytes as f64 / f64::from(1 << shift)),
@@ -60,8 +60,10 @@ fn size(bytes: usize) -> String {
 #[derive(Default)]
 pub(crate) struct Allocator {
     cache: Mutex<Cache<Block>>,
-    /// Held while all blocks are being freed, so that a second thread does not find none and give up.
-    trimming: Mutex<()>,
+    /// Held while evicted blocks are being freed, so that a second thread can wait for that.
+    freeing: Mutex<()>,
+    /// Shared while the runtime allocates. A thread that has run out of memory keeps the others out.
+    growing: RwLock<()>,
 }
 
 // No panic leaves what is under its locks half changed.
@@ -97,8 +99,8 @@ impl Allocator {
     }
 
     /// Stops counting a block that other code will free.
-    pub(super) fn forget(&self, block_bytes: usize) {
-        self.cache.lock().forget(block_bytes);
+    pub(super) fn forget(&self, size: Size) {
+        self.cache.lock().forget(size);
     }
 }
 
@@ -113,6 +115,7 @@ pub(super) fn allocate(stream: &Stream, bytes: usize) -> Result<Arc<Allocation>>
     let capture = queue.capture().cloned();
     let is_usable = |start| queue.can_take_over(whole(start, bytes));
     if let Some(dropped) = (capture.as_ref()).and_then(|own| own.take_dropped(bytes, is_usable)) {
+        stream.device().allocator().cache.lock().note_in_use(0);
         return Ok(dropped);
     }
     let cached = take_cached(stream, &mut queue, bytes);
@@ -129,16 +132,13 @@ pub(super) fn allocate(stream: &Stream, bytes: usize) -> Result<Arc<Allocation>>
 
 fn take_cached(stream: &Stream, queue: &mut Queue<'_>, bytes: usize) -> Option<Arc<Allocation>> {
     let (cache, own) = (&stream.device().allocator().cache, key(stream.weak()));
-    let is_usable = |block: &Block, size| queue.can_take_over(whole(block.address.get(), size));
-    let (block, block_bytes) = cache.lock().take(own, bytes, is_usable)?;
-    match take_over(queue, block.address.get(), block_bytes, bytes) {
-        Ok(address) => Some(Allocation::adopt(
-            stream,
-            address,
-            Owner::Cache { block_bytes },
-        )),
+    let is_usable =
+        |block: &Block, size: Size| queue.can_take_over(whole(block.address.get(), size.bytes));
+    let (block, size) = cache.lock().take(own, bytes, is_usable)?;
+    match take_over(queue, block.address.get(), size, bytes) {
+        Ok(address) => Some(Allocation::adopt(stream, address, Owner::Cache(size))),
         Err(_) => {
-            put(stream, block.address, block_bytes);
+            put(stream, block.address, size);
             None
         }
     }
@@ -148,10 +148,10 @@ fn take_cached(stream: &Stream, queue: &mut Queue<'_>, bytes: usize) -> Option<A
 fn take_over(
     queue: &mut Queue<'_>,
     address: *mut c_void,
-    block_bytes: usize,
+    size: Size,
     bytes: usize,
 ) -> Result<*mut c_void> {
-    queue.take_over(whole(address, block_bytes))?;
+    queue.take_over(whole(address, size.bytes))?;
     let Some(reissue) = reissue() else {
         return Ok(address);
     };
@@ -165,18 +165,21 @@ fn new_block(stream: &Stream, bytes: usize) -> Result<Arc<Allocation>> {
     let (device, mut address) = (stream.device(), ptr::null_mut());
     let cache = &device.allocator().cache;
     if cache.lock().is_behind() {
-        cleanup::wait(cleanup::PATIENTLY);
+        free_evicted(device)?;
     }
-    let excess = cache.lock().take_excess();
-    if !excess.is_empty() {
-        cleanup::postpone(move || drop(free(device, excess)));
+    if cache.lock().evict_excess() {
+        // On the cleanup thread it would hold up `synchronize`. Without a thread, the check above frees them.
+        drop(background::spawn("hip-evict", move || {
+            cleanup::wait_for_streams(|other| other == device);
+            drop(free_evicted(device));
+        }));
     }
     let allocate = || {
-        // After a trim nothing is cached, so a second attempt asks for no room to grow.
-        let block_bytes = cache.lock().size_of_new(key(stream.weak()), bytes);
+        // With nothing cached, the last attempt asks for no room to grow.
+        let size = cache.lock().size_of_new(key(stream.weak()), bytes);
         // SAFETY: the pointer is to a local.
-        unsafe { hip!(hipMalloc(&mut address, block_bytes)) }?;
-        if let Some(reissue) = reissue().filter(|_| block_bytes > bytes) {
+        unsafe { hip!(hipMalloc(&mut address, size.bytes)) }?;
+        if let Some(reissue) = reissue().filter(|_| size.bytes > bytes) {
             // SAFETY: nothing has used the block, and after a failure nothing will.
             address = unsafe { reissue(address, bytes, None) }.map_err(|code| {
                 // SAFETY: as above.
@@ -184,53 +187,50 @@ fn new_block(stream: &Stream, bytes: usize) -> Result<Arc<Allocation>> {
                 Error::from_status("hipMalloc", code)
             })?;
         }
-        Ok(block_bytes)
+        Ok(size)
     };
-    let block_bytes = device.allocating(bytes, allocate)?;
-    cache.lock().note_new(block_bytes);
-    Ok(Allocation::adopt(
-        stream,
-        address,
-        Owner::Cache { block_bytes },
-    ))
+    let size = device.allocating(bytes, allocate)?;
+    cache.lock().note_new(size);
+    Ok(Allocation::adopt(stream, address, Owner::Cache(size)))
 }
 
-fn put(stream: &Stream, address: Handle<c_void>, block_bytes: usize) {
+fn put(stream: &Stream, address: Handle<c_void>, size: Size) {
     let last_owner = stream.weak().clone();
     let block = Block {
         address,
         last_owner,
     };
-    (stream.device().allocator().cache.lock()).put(key(stream.weak()), block_bytes, block);
+    (stream.device().allocator().cache.lock()).put(key(stream.weak()), size, block);
 }
 
 /// Caches a dropped buffer's block. It never waits for the device.
-pub(super) fn give_back(stream: &Stream, address: Handle<c_void>, block_bytes: usize) {
+pub(super) fn give_back(stream: &Stream, address: Handle<c_void>, size: Size) {
     if reissue().is_none() {
-        return put(stream, address, block_bytes);
+        return put(stream, address, size);
     }
     let stream = stream.clone();
     stream.device().release(move || {
         let (mut queue, mut address) = (stream.locked(), address);
         // With no bytes left, a use after the drop is caught.
-        if queue.can_take_over(whole(address.get(), block_bytes))
-            && let Ok(empty) = take_over(&mut queue, address.get(), block_bytes, 0)
+        if queue.can_take_over(whole(address.get(), size.bytes))
+            && let Ok(empty) = take_over(&mut queue, address.get(), size, 0)
         {
             address = Handle::new(empty);
         }
-        put(&stream, address, block_bytes);
+        put(&stream, address, size);
         Ok(())
     });
 }
 
-/// Gives blocks that have left the cache to the runtime.
-fn free(device: Device, blocks: Vec<(Block, usize)>) -> Result<()> {
+/// Returns once all blocks that were evicted so far are back with the runtime.
+fn free_evicted(device: Device) -> Result<()> {
     let _current = device.enter()?;
+    let _freeing = device.allocator().freeing.lock();
+    let blocks = device.allocator().cache.lock().take_evicted();
     let owners = blocks.iter().map(|(block, _)| &block.last_owner);
     let owners: HashMap<_, _> = owners.map(|owner| (key(owner), owner)).collect();
     // A stream's fault is for its own user to hear of.
     (owners.values()).for_each(|owner| drop(owner.wait_before_free()));
-    cleanup::before_free(|other| other == device);
     let free_one = |(block, bytes): &(Block, usize)| {
         // SAFETY: no buffer has the block, and its work has finished or the device is lost.
         let freed = unsafe { hip!(hipFree(block.address.get())) };
@@ -262,18 +262,36 @@ impl Device {
     pub fn trim_memory(self) -> Result<()> {
         let _current = self.enter()?;
         cleanup::wait(cleanup::BRIEFLY);
-        let _trimming = self.allocator().trimming.lock();
-        let blocks = self.allocator().cache.lock().take_oldest(0);
-        free(self, blocks)
+        self.allocator().cache.lock().evict(0);
+        free_evicted(self)
     }
 
     /// Runs `attempt`, and if it runs out of memory, frees what can be freed and runs it again.
     pub(crate) fn reclaiming<R>(self, mut attempt: impl FnMut() -> Result<R>) -> Result<R> {
-        cleanup::retry_on(ErrorKind::OutOfMemory, || match attempt() {
-            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
-                self.trim_memory().and_then(|()| attempt())
+        let Allocator { cache, growing, .. } = self.allocator();
+        let is_final = |outcome: &Result<R>| {
+            !outcome
+                .as_ref()
+                .is_err_and(|error| error.kind() == ErrorKind::OutOfMemory)
+        };
+        cleanup::retry_on(ErrorKind::OutOfMemory, || {
+            let shared = growing.read();
+            let outcome = attempt();
+            drop(shared);
+            if is_final(&outcome) {
+                return outcome;
             }
-            outcome => outcome,
+            // Other threads drop more buffers during a free, but make no new blocks, so this ends.
+            let _alone = growing.write();
+            loop {
+                let was_empty = cache.lock().statistics().cached == 0;
+                let outcome = attempt();
+                if is_final(&outcome) || was_empty {
+                    return outcome;
+                }
+                cache.lock().evict(0);
+                free_evicted(self)?;
+            }
         })
     }
 
@@ -288,8 +306,8 @@ impl Device {
             match (error.kind(), self.memory()) {
                 (ErrorKind::OutOfMemory, Ok(memory)) => error.followed_by(&format!(
                     ". The device has {} free of {}, and this process's buffers have {}",
-                    size(memory.free),
-                    size(memory.total),
+                    in_units(memory.free),
+                    in_units(memory.total),
                     self.memory_statistics()
                 )),
                 _ => error,

@@ -10,8 +10,8 @@ use crate::{Pod, Result, Stream};
 /// Device memory that belongs to a stream. Its methods are those of [`DeviceSlice`].
 ///
 /// Dropping it does not wait. Its memory goes to a cache, and serves the stream's later buffers.
-/// Only a buffer that was [adopted](Self::from_raw), [mapped](Stream::map) or made from a module's
-/// variable waits for its stream.
+/// Only a buffer that holds the last clone of its stream, or that was [adopted](Self::from_raw),
+/// [mapped](Stream::map) or made from a module's variable, waits for its stream.
 #[doc(alias = "hipFree")]
 pub struct Buffer<T> {
     span: Span<T>,

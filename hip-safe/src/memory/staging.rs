@@ -200,6 +200,10 @@ pub(super) unsafe fn copy(used: Use<'_>, rows: Rows) -> Result<()> {
     let (stream, device) = (used.owner(), used.owner().device());
     let (job, uses) = (Job::immediate(HOST_COPY), iter::once(used));
     if rows.bytes() <= LARGEST_UNSHARED {
+        // Or else each further copy on a stream that has faulted would leak a stage.
+        if stream.weak().has_failed() {
+            stream.drain_own_work()?;
+        }
         let (stage, mut was_tried) = (Stage::take(device)?, false);
         let staged = stage.0.start();
         // SAFETY: the rows fit the stage, which is read only after the wait.

@@ -28,7 +28,7 @@ struct Pending {
     marker: u64,
     /// A forked child has the future, but not the thread that would complete it.
     process: u32,
-    /// Dropping a borrowed stream does not wait, and its markers count as reached after that.
+    /// Dropping a borrowed stream need not wait, and its markers count as reached after that.
     _borrowed: Option<Stream>,
 }
 

@@ -22,7 +22,8 @@ use crate::{Error, Result, Stream};
 
 /// The stream on which the capture began.
 const ORIGIN: usize = 0;
-/// How many allocations of a size are searched for a dropped one, so that a capture stays linear.
+/// How many allocations of a size are searched for a dropped one, among the latest and among the rest,
+/// so that a capture stays linear.
 const MOST_SEARCHED: usize = 64;
 
 /// One stream's part in a capture.
@@ -47,8 +48,16 @@ struct Member {
     /// For each member, how many of its steps come before this one's next.
     after: Vec<u64>,
     last_launch: Option<Handle<ihipModuleSymbol_t>>,
-    /// What it has allocated in the capture, by size, as keys of [`Contents::memory`]. The latest is last.
-    allocated: HashMap<usize, Vec<usize>>,
+    /// What it has allocated in the capture, by size.
+    allocated: HashMap<usize, Allocated>,
+}
+
+#[derive(Default)]
+struct Allocated {
+    /// Of [`Contents::memory`], with the latest last.
+    keys: Vec<usize>,
+    /// Where the search of the older ones goes on.
+    hand: usize,
 }
 
 /// What recorded work refers to, by address.
@@ -206,7 +215,10 @@ impl CaptureHandle {
         let recording = &mut *self.recording.lock();
         recording.contents.hold(allocation);
         let of_size = recording.members[self.index].allocated.entry(bytes);
-        of_size.or_default().push(Arc::as_ptr(allocation).addr());
+        of_size
+            .or_default()
+            .keys
+            .push(Arc::as_ptr(allocation).addr());
     }
 
     /// Such memory of this size whose buffer has been dropped. As the same allocation, it keeps its
@@ -217,15 +229,16 @@ impl CaptureHandle {
         is_usable: impl Fn(*mut c_void) -> bool,
     ) -> Option<Arc<Allocation>> {
         let recording = &mut *self.recording.lock();
-        let keys = recording.members[self.index].allocated.get_mut(&bytes)?;
-        let allocation = |key| &recording.contents.memory[&key].allocation;
-        let index = (0..keys.len()).rev().take(MOST_SEARCHED).find(|&index| {
-            let found = allocation(keys[index]);
-            Arc::strong_count(found) == 1 && is_usable(found.address())
-        })?;
-        let key = keys.remove(index);
-        keys.push(key);
-        Some(allocation(key).clone())
+        let Allocated { keys, hand } = recording.members[self.index].allocated.get_mut(&bytes)?;
+        let latest = keys.iter().rev().take(MOST_SEARCHED);
+        let others = (0..MOST_SEARCHED.min(keys.len())).map(|_| {
+            *hand = (*hand + 1) % keys.len();
+            &keys[*hand]
+        });
+        (latest.chain(others))
+            .map(|key| &recording.contents.memory[key].allocation)
+            .find(|found| Arc::strong_count(found) == 1 && is_usable(found.address()))
+            .cloned()
     }
 
     /// A stream of the same device whose work runs, while this handle's is recorded.

@@ -22,6 +22,8 @@ pub(crate) struct WeakStream {
     gate: RwLock<()>,
     // Neither takes a lock, so that a host callback can read them while a writer waits for that callback.
     capturing: AtomicBool,
+    /// Whether any wait has failed.
+    has_failed: AtomicBool,
     /// How the last wait for the stream ended.
     retired: OnceLock<Result<()>>,
 }
@@ -36,7 +38,7 @@ impl WeakStream {
         is_owned: bool,
         state: &Arc<Mutex<State>>,
     ) -> Arc<Self> {
-        let (capturing, retired) = Default::default();
+        let (capturing, has_failed, retired) = Default::default();
         let weak = Arc::new(Self {
             stream: Handle::new(stream),
             device,
@@ -44,6 +46,7 @@ impl WeakStream {
             state: Arc::downgrade(state),
             gate: RwLock::new(()),
             capturing,
+            has_failed,
             retired,
         });
         LIVE.lock().insert(Arc::as_ptr(&weak).addr(), weak.clone());
@@ -106,6 +109,10 @@ impl WeakStream {
         self.capturing.load(Ordering::Acquire)
     }
 
+    pub(crate) fn has_failed(&self) -> bool {
+        self.has_failed.load(Ordering::Relaxed)
+    }
+
     pub(crate) fn is_retired(&self) -> bool {
         self.retired.get().is_some()
     }
@@ -132,6 +139,7 @@ impl WeakStream {
         // SAFETY: the stream is live until it is retired, which the gate holds off.
         self.ask(|| unsafe { hip!(hipStreamSynchronize(self.raw())) })
             .map(drop)
+            .inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))
     }
 
     /// Returns once other streams' earlier work on this one's buffers has ended.

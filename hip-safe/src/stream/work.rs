@@ -51,7 +51,7 @@ impl Stream {
     /// carry `name`.
     ///
     /// The calls then count as this crate's own. They are ordered with all other work on the
-    /// declared buffers, whichever stream of the device owns them; dropping a buffer waits for them;
+    /// declared buffers, whichever stream of the device owns them; a dropped buffer's memory outlasts them;
     /// and a graph that records them keeps the buffers. So a function that declares all it uses can
     /// be safe:
     ///

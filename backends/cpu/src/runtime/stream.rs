@@ -1,10 +1,12 @@
 //! A stream, whose work goes either to its queue or to a capture.
 
+use std::collections::VecDeque;
 use std::ffi::c_int;
 use std::ptr;
 use std::sync::Arc;
 
 use hip_sys::hipError_t;
+use parking_lot::Mutex;
 
 use super::capture::Slot;
 use super::capture_rules;
@@ -15,12 +17,17 @@ use super::queue::{self, Marker, Queue, Role};
 use super::reuse::Reuse;
 use crate::Result;
 
+/// Each holds a mapping, of which a process has few. A GPU too makes a host wait that is far ahead.
+const MOST_PENDING_ALLOCATIONS: usize = 2048;
+
 pub(crate) struct Stream {
     pub queue: Arc<Queue>,
     pub capture: Arc<Slot>,
     /// It is only remembered.
     pub priority: c_int,
     reuse: Reuse,
+    /// The ends of the latest replacements that were queued.
+    replacements: Mutex<VecDeque<Marker>>,
 }
 
 impl Stream {
@@ -30,6 +37,7 @@ impl Stream {
             capture: Slot::new(role),
             priority,
             reuse: Reuse::default(),
+            replacements: Mutex::default(),
         })
     }
 
@@ -75,7 +83,16 @@ impl Stream {
         if self.queue.end().is_reached() && !old.has_overrun() {
             return old.replace_with(&new);
         }
-        self.push(Operation::Replace(old, new))
+        let is_allocation = new.bytes > 0;
+        let end = self.queue.push(Operation::Replace(old, new), None)?;
+        if is_allocation {
+            let mut ends = self.replacements.lock();
+            ends.push_back(end);
+            if ends.len() > MOST_PENDING_ALLOCATIONS {
+                ends.pop_front().inspect(Marker::block);
+            }
+        }
+        Ok(())
     }
 
     fn push(&self, operation: Operation) -> Result<()> {

@@ -17,6 +17,7 @@ pub const PROGRAMS: &[Program] = &[
     ("dropped_future", dropped_future),
     ("reused_buffers", reused_buffers),
     ("full_device", full_device),
+    ("crowded_device", crowded_device),
 ];
 
 pub fn tests() -> Vec<Test> {
@@ -152,4 +153,21 @@ fn full_device() -> TestResult {
     assert_eq!(usage.in_use, held.unwrap().len());
     assert_eq!(second.zeros::<u8>(3)?.to_vec()?, [0; 3]);
     Ok(())
+}
+
+/// The threads' buffers always fit together, but their cached blocks do not.
+fn crowded_device() -> TestResult {
+    let device = Device::new(0)?;
+    let most = device.memory()?.free / 6;
+    let allocate = move |seed| {
+        let (stream, mut random) = (device.stream()?, fastrand::Rng::with_seed(seed));
+        for _ in 0..40 {
+            // SAFETY: the memory is never read.
+            let _buffer = unsafe { stream.uninit::<u8>(random.usize(most / 8..most)) }?;
+            stream.on_complete(|| std::thread::sleep(std::time::Duration::from_millis(1)))?;
+        }
+        hip_safe::Result::<()>::Ok(())
+    };
+    let threads = [0, 1, 2, 3].map(|seed| std::thread::spawn(move || allocate(seed)));
+    Ok((threads.into_iter()).try_for_each(|thread| thread.join().unwrap())?)
 }

@@ -1,5 +1,6 @@
 //! A dropped buffer's memory serves later buffers, and no work on it is overtaken.
 
+use std::collections::{HashSet, VecDeque};
 use std::env;
 
 use device_tests::this_program;
@@ -27,6 +28,7 @@ pub fn tests() -> Vec<Test> {
         the_memory_of_an_ended_stream_is_idle,
         a_graph_keeps_what_it_allocated,
         a_capture_reuses_its_temporaries_in_order,
+        a_capture_reuses_the_oldest_of_many_buffers,
     ];
     tests.extend(
         on_the_cpu
@@ -152,6 +154,23 @@ fn a_capture_reuses_its_temporaries_in_order(main: &Stream) -> TestResult {
     graph.launch()?;
     graph.launch()?;
     assert_eq!(results.to_vec()?, [0, 1, 2, 3, 4, 5, 6, 7]);
+    Ok(())
+}
+
+fn a_capture_reuses_the_oldest_of_many_buffers(stream: &Stream) -> TestResult {
+    let mut addresses = HashSet::new();
+    stream.capture(|| {
+        let mut alive = VecDeque::new();
+        for _ in 0..1000 {
+            // SAFETY: the memory is never read.
+            let buffer = unsafe { stream.uninit::<u8>(8) }?;
+            addresses.insert(buffer.as_ptr());
+            alive.push_back(buffer);
+            alive.drain(..alive.len().saturating_sub(150));
+        }
+        Ok::<_, Error>(())
+    })?;
+    assert!(addresses.len() < 160, "{}", addresses.len());
     Ok(())
 }
 

@@ -86,5 +86,7 @@ fn a_long_run_of_changing_sizes_stays_bounded() -> Result<()> {
     assert!(eventually(|| {
         before.saturating_sub(free_in_the_runtime(device).unwrap()) < 340 * MIB
     }));
+    device.trim_memory()?;
+    assert_eq!(device.memory_statistics().cached, 0);
     Ok(())
 }
