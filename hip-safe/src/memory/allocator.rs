@@ -187,10 +187,10 @@ fn new_block(stream: &Stream, bytes: usize) -> Result<Arc<Allocation>> {
                 Error::from_status("hipMalloc", code)
             })?;
         }
+        cache.lock().note_new(size);
         Ok(size)
     };
     let size = device.allocating(bytes, allocate)?;
-    cache.lock().note_new(size);
     Ok(Allocation::adopt(stream, address, Owner::Cache(size)))
 }
 

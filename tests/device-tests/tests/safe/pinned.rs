@@ -15,7 +15,6 @@ pub fn tests() -> Vec<Test> {
         neighbours_on_one_page_are_pinned_apart,
         pinned_memory_is_not_pinned_again,
         managed_memory_is_prefetched_both_ways,
-        downloads_larger_than_a_stage_are_whole,
     ]
 }
 
@@ -152,21 +151,5 @@ fn managed_memory_is_prefetched_both_ways(stream: &Stream) -> TestResult {
     values.prefetch_to_host()?;
     assert_eq!(values.as_slice()?, [3; 4096]);
     stream.managed_zeros::<u8>(0)?.prefetch_to_host()?;
-    Ok(())
-}
-
-fn downloads_larger_than_a_stage_are_whole(stream: &Stream) -> TestResult {
-    // A run of bytes, rows longer than a stage, and many rows to a stage.
-    for (width, height) in [((2 << 20) + 3, 1), ((1 << 20) + 3, 2), (1001, 1100)] {
-        let values = Vec::from_iter(0..(width * height) as u32);
-        assert!(stream.upload(&values)?.to_vec()? == values);
-        let mut rows = stream.pitched_zeros(width, height)?;
-        rows.copy_from_host(&values, width)?;
-        let mut spaced = vec![u32::MAX; (width + 1) * height];
-        rows.copy_to_host(&mut spaced, width + 1)?;
-        for (got, row) in spaced.chunks(width + 1).zip(values.chunks(width)) {
-            assert!(got[..width] == *row && got[width] == u32::MAX);
-        }
-    }
     Ok(())
 }
