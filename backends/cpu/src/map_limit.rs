@@ -2,9 +2,9 @@
 //!
 //! At that limit the allocator and the start of a thread abort, so the device must fail earlier.
 
-use std::fs;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{fs, io};
 
 const USUAL_LIMIT: usize = 65_530;
 /// What is left for the rest of the process.
@@ -16,7 +16,7 @@ static TAKEN: AtomicUsize = AtomicUsize::new(0);
 pub(crate) struct Permit(());
 
 impl Permit {
-    pub fn take() -> Option<Self> {
+    pub fn take() -> io::Result<Self> {
         static COUNT: LazyLock<usize> = LazyLock::new(|| {
             let text = fs::read_to_string("/proc/sys/vm/max_map_count").unwrap_or_default();
             text.trim()
@@ -27,7 +27,9 @@ impl Permit {
         });
         let one_more = |taken| (taken < *COUNT).then_some(taken + 1);
         let taken = TAKEN.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_more);
-        taken.ok().map(|_| Self(()))
+        taken.map(|_| Self(())).map_err(|_| {
+            io::Error::other("the process has as many mappings as vm.max_map_count allows")
+        })
     }
 }
 

@@ -89,6 +89,7 @@ pub struct Function {
     pub output: ReturnType,
 }
 
+#[cfg(feature = "library")]
 impl Function {
     pub fn param(&self, name: &str) -> Option<&Named> {
         self.params.iter().find(|param| param.name == name)

@@ -113,10 +113,7 @@ impl Stacks {
         if let Some(stack) = self.idle.pop() {
             return Ok(stack);
         }
-        let permit = Permit::take().ok_or_else(|| {
-            self.keeps_them = false;
-            io::Error::other("the process has as many mappings as vm.max_map_count allows")
-        })?;
+        let permit = Permit::take().inspect_err(|_| self.keeps_them = false)?;
         let bytes = match self.is_traced {
             true => TRACED_STACK_BYTES,
             false => STACK_BYTES,

@@ -38,7 +38,7 @@ impl Mapping {
             .checked_add(canary::MAX_BYTES)?
             .checked_next_multiple_of(page_size())?;
         let length = open.checked_add(2 * GUARD_BYTES)?;
-        let permit = Permit::take()?;
+        let permit = Permit::take().ok()?;
         // SAFETY: with no fixed address it replaces nothing.
         let base = unsafe { reserve(0, length, 0) }?;
         let mapping = Self {

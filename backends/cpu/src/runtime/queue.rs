@@ -141,11 +141,7 @@ impl Queue {
 
     fn spawn(self: &Arc<Self>) -> io::Result<JoinHandle<()>> {
         // For its stack, its stack for signals, and its copy of kernels' shared memory.
-        let permits = [(); 3].map(|()| Permit::take());
-        if permits.iter().any(Option::is_none) {
-            let cause = "the process has as many mappings as vm.max_map_count allows";
-            return Err(io::Error::other(cause));
-        }
+        let permits = [Permit::take()?, Permit::take()?, Permit::take()?];
         let queue = Arc::clone(self);
         let builder = thread::Builder::new().name("hip-cpu-stream".into());
         builder.spawn(move || {
