@@ -83,10 +83,25 @@ __HIPCPU_INLINE Bounds run_thread(unsigned x, Bounds state, const Parameters&...
 
 constexpr unsigned inlined_blocks = 1 << 20;
 
-// A whole row of threads, with the kernel inlined. The masks change no value: they show the
-// compiler that the usual global index counts up without overflow, so that it can vectorise.
+extern "C" bool __hipcpu_may_overflow() noexcept;
+
+// A whole row of threads, with the kernel inlined.
 template <auto Kernel, class... Parameters>
 __attribute__((flatten)) __HIPCPU_INLINE void run_row(const Parameters&... arguments) {
+#ifdef __clang__
+    // AMD's optimiser does not know the sign of the global index; see src/compiler/ir_ranges.rs.
+    if (__hipcpu_may_overflow()) {
+        __asm__("" : "+r"(blockIdx.x));
+        for (unsigned x = 0, end = blockDim.x; x < end; ++x) {
+            threadIdx.x = x;
+            bounds = Hold;
+            Kernel(arguments...);
+        }
+        return;
+    }
+#endif
+    // The masks change no value: they show the compiler that the usual global index counts up
+    // without overflow, so that it can vectorise.
     blockIdx.x &= inlined_blocks - 1;
     blockDim.x &= 2047;
     const int first = blockIdx.x * blockDim.x, end = first + blockDim.x;

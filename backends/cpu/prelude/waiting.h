@@ -38,7 +38,8 @@ __HIPCPU_GATE __hipcpu::u64 __hipcpu_shuffle(__hipcpu::WaitKind kind, __hipcpu::
     return value;
 }
 // The start of each iteration of a loop that holds one; see src/compiler/tracing.rs.
-__HIPCPU_GATE void __hipcpu_turn() {
+// The IR's editor adds calls that have no line, and LLVM allows those only to a function without lines.
+__HIPCPU_GATE __attribute__((nodebug)) void __hipcpu_turn() {
     __hipcpu::suspend({__hipcpu::Join, 0, __HIPCPU_FRAME, 0, 0});
 }
 // A volatile access, which the lanes of a wavefront make in step.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 /// What stands for the folder of the prelude and HIP's headers in file names.
-pub(super) const BUILTIN_FOLDER: &str = "<builtin>/";
+pub(crate) const BUILTIN_FOLDER: &str = "<builtin>/";
 pub(super) const CONSTRUCTOR_SECTION: &str = ".init_array";
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -25,6 +25,14 @@ const PORTABLE: &str = "abi_tag alias aligned alloc_align alloc_size always_inli
     returns_nonnull section unavailable unlikely unused used vector_size visibility \
     warn_unused_result warning weak weakref";
 
+/// They decide what a source means, and g++ lacks them.
+const CLANG_ONLY: &str = "enable_if ext_vector_type";
+/// A pointer into one of these address spaces has 32 bits on AMD.
+const NARROW_SPACES: [&str; 4] = ["2", "3", "5", "6"];
+/// With these a source can tell the size of a pointer.
+const TELL_SIZES: &str =
+    "__alignof __alignof__ __builtin_bit_cast alignof class sizeof struct union";
+
 /// AMD's compiler ignores them or takes them as hints, such as a count that suits a GPU.
 const DROPPED_PRAGMAS: [&str; 7] = [
     "GCC optimize",
@@ -43,6 +51,15 @@ const HARMLESS_PRAGMAS: [&str; 5] = [
     "optimize",
     "system_header",
 ];
+
+/// Macros with which a source takes the same path under g++ as under AMD's clang++. What g++ lacks on
+/// that path is then an error. `__has_cpp_attribute` knows GNU's attributes too.
+pub(super) fn macros_of_clang() -> String {
+    let known = [HINTS, CLANG_ONLY, "amdgpu_flat_work_group_size", DROPPED];
+    let known = known.iter().flat_map(|names| names.split(' '));
+    let has = |name| format!("#define __HIPCPU_HAS_{name} 1\n#define __HIPCPU_HAS___{name}__ 1\n");
+    known.map(has).collect::<String>() + include_str!("../../prelude/as_clang.h")
+}
 
 pub(super) fn rewrite(source: &mut Source<'_>, is_clang: bool) -> Result<(), String> {
     for index in source
@@ -82,6 +99,19 @@ pub(super) fn rewrite(source: &mut Source<'_>, is_clang: bool) -> Result<(), Str
     Ok(())
 }
 
+/// A number that only the compiler can work out may be any.
+fn is_wide_space(source: &Source<'_>, attribute: usize) -> bool {
+    let number = source.word(attribute + 2);
+    source.word(attribute + 3) == ")"
+        && number.parse::<u32>().is_ok()
+        && !NARROW_SPACES.contains(&number)
+}
+
+fn tells_sizes(source: &Source<'_>) -> bool {
+    let mut users = source.indices().filter(|&index| !source.is_builtin(index));
+    users.any(|index| TELL_SIZES.split(' ').any(|word| word == source.word(index)))
+}
+
 /// `tokens` are one attribute of the list that starts at `list`.
 fn attribute(
     source: &mut Source<'_>,
@@ -108,6 +138,13 @@ fn attribute(
         // Its optimiser may run one itself, and leave nothing for load_time.rs to find.
         "constructor" if is_clang => {
             return refuse("a global constructor or destructor would run without a launch".into());
+        }
+        "address_space" if !is_wide_space(source, at) && tells_sizes(source) => {
+            return refuse(
+                "a pointer into this address space has 4 bytes on AMD and 8 on the CPU device, and \
+                 the source has sizeof or a class; use a plain pointer where __HIP_CPU_DEVICE__ is defined"
+                    .into(),
+            );
         }
         _ if is_among(DROPPED) || !is_clang && is_among(HINTS) => {}
         _ if !is_among(HINTS) && GPU_ONLY.iter().any(|start| name.starts_with(start)) => {

@@ -20,6 +20,8 @@ pub(super) struct Calls<'a> {
     /// Whether a kernel can call a wavefront function or make a volatile access that is watched.
     pub has_meetings: bool,
     pub has_indirect_calls: bool,
+    /// Whether a function that can reach a wavefront function calls itself.
+    pub has_recursion: bool,
     /// The user's C++ functions that are called and not defined.
     pub undefined: Vec<&'a str>,
     /// Whether its global constructors do nothing. An optimiser would have removed them.
@@ -120,13 +122,20 @@ impl<'a> Calls<'a> {
             .filter(is_users)
             .collect();
         let acting = reach([storing, foreign].concat());
+        let meeting = reach(seeds);
+        let recurs = |function| {
+            callers
+                .get(function)
+                .is_some_and(|its| its.contains(function))
+        };
         Self {
             units,
+            has_recursion: meeting.iter().any(recurs),
             undefined,
             has_idle_constructors: !constructors
                 .iter()
                 .any(|constructor| acting.contains(constructor)),
-            meeting: reach(seeds),
+            meeting,
             never_returning,
             straight,
             has_meetings,

@@ -1,7 +1,7 @@
 //! Keeps host code and device code apart, as AMD's compiler does.
 //!
-//! A function or variable that lacks `__device__` gets a symbol of its own, which object_file.rs
-//! reports if a kernel reaches it.
+//! A function that lacks `__device__` loses its body, which could never run. It gets a symbol of its
+//! own, as does such a variable, and object_file.rs reports that if a kernel reaches it.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -143,12 +143,8 @@ fn mark_host_functions(source: &mut Source<'_>, device: &[&Declaration], host: V
     for function in host {
         let name = source.word(function.name);
         // To the host's compiler, the two would be one function that is defined twice.
-        let signature = function.signature(source);
-        let takes_numbers = (signature.1.iter().skip(1)).all(|word| {
-            matches!(*word, "(" | "," | ")" | "const" | "&") || element_of(word).is_some()
-        });
-        if signatures.contains(&signature)
-            || BUILT_IN.contains(&name) && takes_numbers && function.scope.is_none()
+        if signatures.contains(&function.signature(source))
+            || BUILT_IN.contains(&name) && function.scope.is_none()
         {
             let is_label = |&index: &usize| source.word(index + 1) == ":" && index < function.name;
             let start = function
@@ -166,8 +162,7 @@ fn mark_host_functions(source: &mut Source<'_>, device: &[&Declaration], host: V
             continue;
         }
         // An empty constructor is allowed for a variable on the device.
-        let body = function.body.clone().filter(|body| !body.is_empty());
-        let Some(body) = body.filter(|_| !BUILT_IN.contains(&name)) else {
+        let Some(body) = function.body.clone().filter(|body| !body.is_empty()) else {
             continue;
         };
         let remedy = match names.contains(name) {
@@ -182,6 +177,11 @@ fn mark_host_functions(source: &mut Source<'_>, device: &[&Declaration], host: V
             "static const char {HOST_FUNCTION}[] = \"{error}\"; __asm__ volatile(\"\" : : \"r\"({HOST_FUNCTION}));"
         );
         source.insert_before(body.start, &mark);
+        // A deduced return type needs the body.
+        if !function.has(source, &["auto"]) {
+            source.insert_before(body.start, "__builtin_trap();");
+            source.erase_inside(body.start - 1);
+        }
     }
 }
 

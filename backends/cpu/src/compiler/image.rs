@@ -208,6 +208,16 @@ pub(crate) fn code_of(library: &[u8]) -> Option<Place> {
     })
 }
 
+/// The address of the first of them, before the library is loaded.
+pub(crate) fn start_of_code(library: &[u8]) -> Option<usize> {
+    Some(
+        Elf::parse(library)
+            .ok()?
+            .section_by_name(".text")?
+            .address() as usize,
+    )
+}
+
 fn is_constant<'a>(section: &impl ObjectSection<'a>) -> bool {
     matches!(section.name(), Ok(".rodata" | ".data.rel.ro"))
 }

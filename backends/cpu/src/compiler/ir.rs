@@ -4,72 +4,16 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::mem;
 
+use super::ir_syntax::{Instruction, Type};
 use super::symbols::WIDE_CAST_PREFIX;
-
-/// A number, or a vector of them.
-#[derive(Clone, Copy)]
-struct Type<'a> {
-    lanes: Option<usize>,
-    element: &'a str,
-}
-
-impl<'a> Type<'a> {
-    /// Splits `<4 x i32> %a` or `i32 %a` after its type.
-    fn split(text: &'a str) -> Option<(Self, &'a str)> {
-        let (lanes, rest) = match text
-            .strip_prefix('<')
-            .and_then(|rest| rest.split_once(" x "))
-        {
-            Some((lanes, rest)) => (Some(lanes.parse().ok()?), rest),
-            None => (None, text),
-        };
-        let (element, rest) = rest.split_at(rest.find(['>', ' ', ',']).unwrap_or(rest.len()));
-        Some((Self { lanes, element }, rest.trim_start_matches(['>', ' '])))
-    }
-
-    fn with(self, element: &'a str) -> Self {
-        Self { element, ..self }
-    }
-
-    fn bits(self) -> Option<u32> {
-        self.element.strip_prefix('i')?.parse().ok()
-    }
-
-    /// As the name of an intrinsic has it.
-    fn suffix(self) -> String {
-        let element = match self.element {
-            "half" => "f16",
-            "float" => "f32",
-            "double" => "f64",
-            integer => integer,
-        };
-        self.lanes
-            .map_or(element.into(), |lanes| format!("v{lanes}{element}"))
-    }
-
-    fn constant(self, value: i64) -> String {
-        let each = |lanes| vec![format!("{} {value}", self.element); lanes].join(", ");
-        self.lanes
-            .map_or(value.to_string(), |lanes| format!("<{}>", each(lanes)))
-    }
-}
-
-impl std::fmt::Display for Type<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.lanes {
-            Some(lanes) => write!(f, "<{lanes} x {}>", self.element),
-            None => f.write_str(self.element),
-        }
-    }
-}
 
 #[derive(Default)]
 struct Editor {
     /// Counts the values that have been added.
     added: usize,
     declarations: BTreeSet<String>,
-    /// The last instruction widened an unsigned number.
-    follows_widening: bool,
+    /// The last instruction, if it widened a number: whether that was signed.
+    widening: Option<bool>,
 }
 
 pub(super) fn edit(ir: &str) -> String {
@@ -85,7 +29,7 @@ pub(super) fn edit(ir: &str) -> String {
         }
         edited.push('\n');
     }
-    editor.declarations.iter().for_each(|line| edited += line);
+    edited.extend(editor.declarations);
     edited
 }
 
@@ -118,33 +62,32 @@ impl Editor {
 
     /// What takes the place of an instruction, if anything.
     fn instruction(&mut self, line: &str) -> Option<String> {
-        let (result, rest) = line.strip_prefix("  ")?.split_once(" = ")?;
-        let (operation, rest) = rest.split_once(' ')?;
-        // Metadata, such as its line, follows the operands.
-        let (rest, metadata) = rest.split_at(rest.find(", !").unwrap_or(rest.len()));
-        let is_widened = mem::replace(&mut self.follows_widening, operation == "zext");
+        let instruction = Instruction::read(line)?;
+        let operation = instruction.operation;
+        let widening = matches!(operation, "sext" | "zext").then_some(operation == "sext");
+        let widening = mem::replace(&mut self.widening, widening);
         let mut steps = match operation {
-            "shl" | "lshr" | "ashr" => self.shift(operation, rest),
-            "fptosi" | "fptoui" => self.cast(operation == "fptosi", rest),
-            "call" => self.count_zeros(rest, is_widened),
+            "shl" | "lshr" | "ashr" => self.shift(instruction),
+            "fptosi" | "fptoui" => self.cast(instruction),
+            "call" => self.count_zeros(instruction.operands, widening),
             _ => None,
         }?;
-        steps.last_mut()?.0 = result.to_owned();
+        steps.last_mut()?.0 = instruction.result.to_owned();
         let mut lines = String::new();
         for (name, step) in steps {
-            let _ = writeln!(lines, "  {name} = {step}{metadata}");
+            let _ = writeln!(lines, "  {name} = {step}{}", instruction.metadata);
         }
         Some(lines)
     }
 
     /// Only the low bits of the count are used.
-    fn shift(&mut self, operation: &str, operands: &str) -> Option<Steps> {
-        let (kind, rest) = Type::split(operands)?;
-        let (value, count) = rest
-            .rsplit_once(", ")
-            .filter(|(_, count)| count.starts_with('%'))?;
+    fn shift(&mut self, shift: Instruction<'_>) -> Option<Steps> {
+        let operation = shift.operation;
+        let (kind, value, count) = shift
+            .binary()
+            .filter(|(.., count)| count.starts_with('%'))?;
         let bits = kind.bits().filter(|bits| matches!(bits, 16 | 32 | 64))?;
-        let (masked, mask) = (self.name(), kind.constant(i64::from(bits) - 1));
+        let (masked, mask) = (self.name(), kind.constant(bits - 1));
         Some(vec![
             (masked.clone(), format!("and {kind} {count}, {mask}")),
             (
@@ -155,10 +98,9 @@ impl Editor {
     }
 
     /// An instruction saturates at 32 bits, or at 16 for a half. Narrower results are cut from that.
-    fn cast(&mut self, is_signed: bool, operands: &str) -> Option<Steps> {
-        let (mut from, rest) = Type::split(operands)?;
-        let (value, to) = rest.rsplit_once(" to ")?;
-        let (mut value, (to, _)) = (value.to_owned(), Type::split(to)?);
+    fn cast(&mut self, cast: Instruction<'_>) -> Option<Steps> {
+        let (mut from, value, to) = cast.cast()?;
+        let (mut value, is_signed) = (value.to_owned(), cast.operation == "fptosi");
         let bits = to.bits().filter(|bits| matches!(bits, 8 | 16 | 32 | 64))?;
         let is_half = from.element == "half";
         let mut steps = Steps::new();
@@ -213,13 +155,15 @@ impl Editor {
     }
 
     /// `__builtin_clz` and `__builtin_ctz` of zero are -1. A 64-bit operand adds 32 to that.
-    fn count_zeros(&mut self, call: &str, is_widened: bool) -> Option<Steps> {
+    fn count_zeros(&mut self, call: &str, widening: Option<bool>) -> Option<Steps> {
         let (kind, rest) = Type::split(call)?;
         let is_count = rest.starts_with("@llvm.ctlz.") || rest.starts_with("@llvm.cttz.");
         let (_, argument) = rest
             .strip_suffix(", i1 true)")
             .filter(|_| is_count && kind.lanes.is_none())?
             .split_once('(')?;
+        // The optimiser counts in the narrow type where it can.
+        let is_widened = widening.is_some_and(|is_signed| !is_signed || rest.contains(".cttz."));
         let of_zero = if kind.element == "i64" && !is_widened {
             31
         } else {

@@ -25,14 +25,26 @@ const OFF_THE_PATH: [&str; 6] = [
 /// The optimiser's time grows faster than the number of stops in a function.
 const MOST_STOPS: usize = 256;
 
-pub(super) fn has_meetings(ir: &str) -> bool {
-    Calls::of(&[read(ir)]).has_meetings
+pub(super) enum Traced {
+    /// It has no wavefront function.
+    Needless(String),
+    Marked(String),
+    /// Some control flow has no order, a function is too large to optimise, or an error about a
+    /// recursion may need the line, which these marks lack.
+    Impossible,
 }
 
-/// `None` if some control flow has no order, or a function is too large to optimise.
-pub(super) fn edit(ir: &str) -> Option<String> {
-    let units = [read(ir)];
-    let ([unit], calls) = (&units, Calls::of(&units));
+pub(super) fn edit(ir: String) -> Traced {
+    let units = [read(&ir)];
+    let calls = Calls::of(&units);
+    if !calls.has_meetings {
+        return Traced::Needless(ir);
+    }
+    let marked = with_marks(&units[0], &calls).filter(|_| !calls.has_recursion);
+    marked.map_or(Traced::Impossible, Traced::Marked)
+}
+
+fn with_marks(unit: &Assembly<'_>, calls: &Calls<'_>) -> Option<String> {
     let callee = |name: Option<&str>| calls.callee(0, name);
     let (mut additions, mut marks) = (HashMap::<usize, String>::new(), String::new());
     for function in (unit.functions.iter()).filter(|function| callee(Some(function.name)).meets) {
@@ -75,7 +87,7 @@ pub(super) fn edit(ir: &str) -> Option<String> {
             before.insert_str(if call.is_empty() { before.len() } else { 0 }, &code);
         }
     }
-    let mut edited = String::with_capacity(ir.len());
+    let mut edited = String::new();
     for (number, text) in unit.text.iter().enumerate() {
         edited.extend([
             additions.get(&number).map_or("", String::as_str),

@@ -16,7 +16,11 @@ mod headers;
 mod host_code;
 pub(crate) mod image;
 mod ir;
+mod ir_poison;
+mod ir_ranges;
+mod ir_syntax;
 mod ir_tracing;
+mod ir_uses;
 mod kernels;
 mod link;
 pub(crate) mod load_time;
@@ -46,10 +50,12 @@ use hip_compile::Deadline;
 use hiprtc_sys::hiprtcResult;
 
 use crate::settings;
+pub(crate) use assembly::BUILTIN_FOLDER;
 use driver::Driver;
 pub(crate) use options::CHECKS_OPTION;
 use options::Options;
 use steps::Steps;
+pub(crate) use tokens::OWN_FOLDER;
 use toolchain::Toolchain;
 
 /// The target of an envelope that holds a translation unit still to be linked.

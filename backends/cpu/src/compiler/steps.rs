@@ -11,13 +11,14 @@ use super::assembly::{Assembly, BUILTIN_FOLDER};
 use super::calls::Calls;
 use super::driver::Driver;
 use super::headers::{ASSERT, HIP_HEADERS, PRELUDE, PRELUDE_END};
+use super::ir_tracing::Traced;
 use super::object_file::Contents;
 use super::options::Options;
-use super::tokens::Source;
+use super::tokens::{OWN_FOLDER, Source};
 use super::translation_unit::TranslationUnit;
 use super::{
-    additions, attributes, host_code, ir, ir_tracing, kernels, members, unfused, unsupported,
-    vector_hooks,
+    additions, attributes, host_code, ir, ir_poison, ir_ranges, ir_tracing, kernels, members,
+    unfused, unsupported, vector_hooks,
 };
 use crate::{MAX_SHARED_BYTES, SHARED_GAP_BYTES};
 
@@ -150,17 +151,14 @@ impl<'a, 'b> Steps<'a, 'b> {
         let text = self.for_optimiser(Source::after(PRELUDE_END, preprocessed))?;
         // To end the lifetimes of a scope's variables, all ways out of it would share one block.
         let as_written = ["-Xclang", "-disable-lifetime-markers"];
-        let mut ir = self.llvm_ir(
-            &text,
-            if may_meet { &as_written } else { &[] },
-            Watch::Nothing,
-        )?;
-        if !may_meet && ir_tracing::has_meetings(&ir) {
-            ir = self.llvm_ir(&text, &as_written, Watch::Nothing)?;
-        }
-        let compile =
-            |ir: String| self.compile_file("edited.ll", ir.as_bytes(), &OBJECT_FLAGS, "compiled.o");
-        ir_tracing::edit(&ir).map(compile).transpose()
+        let flags: &[_] = if may_meet { &as_written } else { &[] };
+        let ir = match ir_tracing::edit(self.llvm_ir(&text, flags, Watch::Nothing)?) {
+            Traced::Needless(ir) => ir,
+            _ if !may_meet => return self.optimised_with_marks(preprocessed, true),
+            Traced::Marked(ir) => ir,
+            Traced::Impossible => return Ok(None),
+        };
+        (self.compile_file("edited.ll", ir.as_bytes(), &OBJECT_FLAGS, "compiled.o")).map(Some)
     }
 
     fn for_optimiser(&self, mut source: Source<'_>) -> Result<Vec<u8>, String> {
@@ -177,17 +175,12 @@ impl<'a, 'b> Steps<'a, 'b> {
     }
 
     fn assembly(&mut self, preprocessed: &[u8], watch: Watch) -> Result<String, String> {
-        let (toolchain, folder) = (self.driver.toolchain, self.driver.folder().display());
-        let maps = [
-            format!("-fdebug-prefix-map={folder}/source/="),
-            format!("-fdebug-prefix-map={folder}/builtin/={BUILTIN_FOLDER}"),
-        ];
+        let toolchain = self.driver.toolchain;
         let mut flags = Vec::from(toolchain.tracing_flags());
         if watch != Watch::Nothing {
             flags.extend(toolchain.tsan_flags());
         }
         flags.extend((watch == Watch::All).then(|| toolchain.ubsan_flag()));
-        flags.extend(maps.iter().map(String::as_str));
 
         let mut source = Source::after(PRELUDE_END, preprocessed);
         self.rewrite(&mut source, false)?;
@@ -213,11 +206,13 @@ impl<'a, 'b> Steps<'a, 'b> {
             Some(Watch::Volatile) => (&["-D__HIPCPU_TRACED"], HOOKS),
             Some(Watch::All) => (&["-D__HIPCPU_TRACED", "-D__HIPCPU_CHECK"], HOOKS),
         };
+        let as_clang = (!driver.toolchain.is_clang()).then(attributes::macros_of_clang);
+        let as_clang = as_clang.unwrap_or_default();
         let prelude = format!(
-            "{PRELUDE}{hooks}{additions}{PRELUDE_END}\n#line 1 \"options\"\n{}{ASSERT}",
+            "{PRELUDE}{hooks}{additions}{as_clang}{PRELUDE_END}\n#line 1 \"options\"\n{}{ASSERT}",
             options.macros
         );
-        let prelude = driver.write("builtin/prelude.h", prelude.as_bytes())?;
+        let prelude = driver.write(format!("{OWN_FOLDER}/prelude.h"), prelude.as_bytes())?;
         let folder = driver.folder();
         let mut command = driver.toolchain.command();
         command
@@ -228,7 +223,7 @@ impl<'a, 'b> Steps<'a, 'b> {
             .arg("-I")
             .arg(folder.join("source"))
             .arg("-I")
-            .arg(folder.join("builtin"));
+            .arg(folder.join(OWN_FOLDER));
         command.arg(format!("-fmacro-prefix-map={}/source/=", folder.display()));
         command.arg(format!(
             "-D__HIPCPU_SHARED_BYTES={}",
@@ -272,6 +267,7 @@ impl<'a, 'b> Steps<'a, 'b> {
 
     /// It is not optimised yet, and has AMD's results where C++ has none.
     fn llvm_ir(&mut self, text: &[u8], flags: &[&str], watch: Watch) -> Result<String, String> {
+        let is_optimised = !flags.contains(&"-O0");
         let flags = [
             flags,
             &[
@@ -284,9 +280,10 @@ impl<'a, 'b> Steps<'a, 'b> {
         ]
         .concat();
         let ir = self.compile_file("rewritten.ii", text, &flags, "unedited.ll")?;
-        let ir = String::from_utf8_lossy(&ir);
+        let ir = ir_poison::with_checks(&String::from_utf8_lossy(&ir), is_optimised);
         Ok(match watch {
             Watch::All => ir::edit(&vector_hooks::with_hooks(&ir)),
+            _ if is_optimised => ir::edit(&ir_ranges::edit(&ir)),
             _ => ir::edit(&ir),
         })
     }
@@ -298,9 +295,14 @@ impl<'a, 'b> Steps<'a, 'b> {
         flags: &[&str],
         output: &str,
     ) -> Result<Vec<u8>, String> {
+        let folder = self.driver.folder().display();
         let mut command = self.driver.toolchain.command();
         command
             .args(self.driver.toolchain.code_flags())
+            .arg(format!("-fdebug-prefix-map={folder}/source/="))
+            .arg(format!(
+                "-fdebug-prefix-map={folder}/{OWN_FOLDER}/={BUILTIN_FOLDER}"
+            ))
             .args(&self.options.compiler)
             .args(flags)
             .args(self.has_warned.then_some("-w"))
@@ -327,7 +329,7 @@ fn in_one_spelling(preprocessed: &[u8], is_clang: bool) -> Result<Vec<u8>, Strin
 /// Returns the path of the main file.
 fn write_sources(driver: &Driver<'_>, program: &Program) -> Result<PathBuf, String> {
     for (name, text) in HIP_HEADERS {
-        driver.write(format!("builtin/{name}"), text.as_bytes())?;
+        driver.write(format!("{OWN_FOLDER}/{name}"), text.as_bytes())?;
     }
     for (name, text) in &program.headers {
         if !stays_inside(name) {

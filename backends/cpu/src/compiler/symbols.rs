@@ -13,6 +13,10 @@ pub(super) const HOST_FUNCTION: &str = "__hipcpu_host_function";
 pub(super) const HOST_VARIABLE: &str = "__hipcpu_host_variable_";
 /// Starts the functions that cast a float to a 64-bit integer as AMD does.
 pub(super) const WIDE_CAST_PREFIX: &str = "__hipcpu_cast_";
+/// A question of the prelude's that ir_ranges.rs answers.
+pub(super) const MAY_OVERFLOW: &str = "__hipcpu_may_overflow";
+/// Ends the launch at a result that is undefined.
+pub(super) const REFUSE: &str = "__hipcpu_refuse";
 /// It ends the launch.
 pub(super) const NEVER_CALLED: &str = "__cxa_pure_virtual";
 

@@ -11,13 +11,15 @@ struct Token {
     is_builtin: bool,
 }
 
-/// In the paths of the headers that the CPU device and hip-compile supply.
-const BUILTIN_FOLDERS: [&str; 2] = ["/builtin/", "/__hip_rs/"];
+/// Holds the headers that the CPU device and hip-compile supply. C++ reserves such a name.
+pub(crate) const OWN_FOLDER: &str = "__hip_rs";
 
 pub(super) struct Source<'a> {
     text: &'a [u8],
     tokens: Vec<Token>,
     pragmas: Vec<Range<usize>>,
+    line_markers: Vec<Range<usize>>,
+    newlines: Vec<usize>,
     edits: Vec<(Range<usize>, String)>,
 }
 
@@ -28,18 +30,21 @@ impl<'a> Source<'a> {
             text,
             tokens: Vec::new(),
             pragmas: Vec::new(),
+            line_markers: Vec::new(),
+            newlines: memchr::memchr_iter(b'\n', text).collect(),
             edits: Vec::new(),
         };
         let mut at = find(text, marker.as_bytes()).map_or(0, |start| start + marker.len());
         let (mut open, mut is_builtin) = (Vec::new(), false);
+        let own_folder = format!("/{OWN_FOLDER}/");
         while let Some(&first) = text.get(at) {
             let bytes = at..at + token_length(&text[at..]);
             at = bytes.end;
             if text[bytes.clone()].starts_with(b"#pragma") {
                 source.pragmas.push(bytes);
             } else if text[bytes.clone()].starts_with(b"# ") {
-                let is_in = |folder: &&str| find(&text[bytes.clone()], folder.as_bytes()).is_some();
-                is_builtin = BUILTIN_FOLDERS.iter().any(is_in);
+                is_builtin = find(&text[bytes.clone()], own_folder.as_bytes()).is_some();
+                source.line_markers.push(bytes);
             } else if first != b'#' && !first.is_ascii_whitespace() {
                 let index = source.tokens.len();
                 source.tokens.push(Token {
@@ -130,12 +135,17 @@ impl<'a> Source<'a> {
     }
 
     pub fn location_of_byte(&self, offset: usize) -> String {
-        let earlier = self.text[..offset].rsplit(|&byte| byte == b'\n');
-        let located = earlier.enumerate().find_map(|(distance, line)| {
-            let line = String::from_utf8_lossy(line.strip_prefix(b"# ")?);
-            let (number, rest) = line.split_once(" \"")?;
-            let line = (number.parse::<usize>().ok()? + distance).saturating_sub(1);
-            Some(format!("{}:{line}", rest.rsplit_once('"')?.0))
+        let row = |offset| self.newlines.partition_point(|&newline| newline < offset);
+        let earlier = (self.line_markers).partition_point(|marker| marker.start < offset);
+        let located = self.line_markers[..earlier].last().and_then(|marker| {
+            let text = String::from_utf8_lossy(&self.text[marker.clone()][2..]);
+            let (number, rest) = text.split_once(" \"")?;
+            let line = number.parse::<usize>().ok()? + row(offset) - row(marker.start);
+            Some(format!(
+                "{}:{}",
+                rest.rsplit_once('"')?.0,
+                line.saturating_sub(1)
+            ))
         });
         located.unwrap_or_default()
     }
@@ -147,6 +157,18 @@ impl<'a> Source<'a> {
                 format!("{text:width$}", width = token.bytes.len()),
             ));
         }
+    }
+
+    /// Removes the tokens between two brackets, and the pragmas among them.
+    pub fn erase_inside(&mut self, opening: usize) {
+        let closing = self.partner(opening);
+        (opening + 1..closing).for_each(|index| self.replace(index, ""));
+        let before = |index: usize| {
+            let start = self.tokens[index].bytes.start;
+            self.pragmas.partition_point(|pragma| pragma.start < start)
+        };
+        let inside = &self.pragmas[before(opening)..before(closing)];
+        (self.edits).extend(inside.iter().map(|bytes| (bytes.clone(), String::new())));
     }
 
     pub fn insert_after(&mut self, index: usize, text: &str) {

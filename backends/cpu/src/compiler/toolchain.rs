@@ -183,6 +183,9 @@ impl Toolchain {
             // With a section for each symbol, relocations tell what a kernel reaches.
             "-ffunction-sections",
             "-fdata-sections",
+            // For the lines that errors name. In DWARF 5, binutils 2.40 mixes up clang++'s files.
+            "-gdwarf-4",
+            "-g1",
         ];
         let own: &[&str] = if self.is_clang() {
             &[
@@ -200,8 +203,8 @@ impl Toolchain {
                 "-Wno-psabi",
                 "-Werror=narrowing",
                 // See prelude/undefined.h.
-                "-fsanitize=float-cast-overflow,shift-exponent,builtin,return",
-                "-fno-sanitize-recover=float-cast-overflow,shift-exponent,builtin",
+                "-fsanitize=float-cast-overflow,shift-exponent,builtin,integer-divide-by-zero,return",
+                "-fno-sanitize-recover=float-cast-overflow,shift-exponent,builtin,integer-divide-by-zero",
             ]
         };
         // libgcc's atomics for AArch64 come with a constructor.

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use super::ir_syntax::Instruction;
 use super::symbols::{HOOK_PREFIX, TSAN_PREFIX, UBSAN_PREFIX};
 
 pub(super) fn with_hooks(llvm: &str) -> String {
@@ -18,7 +19,9 @@ pub(super) fn with_hooks(llvm: &str) -> String {
             locals.insert(name.trim_start());
         } else if !is_hook {
             for address in aligned_addresses(line).filter(|address| !locals.contains(address)) {
-                let place = place_of(line);
+                let place = Instruction::read(line)
+                    .map(Instruction::place)
+                    .unwrap_or_default();
                 text += &format!("  call void @{UBSAN_PREFIX}vector(ptr {address}){place}\n");
             }
             text.extend(hook_before(line, &locals));
@@ -31,12 +34,6 @@ pub(super) fn with_hooks(llvm: &str) -> String {
         ));
     }
     text + &format!("declare void @{UBSAN_PREFIX}vector(ptr)\n")
-}
-
-/// The `, !dbg !7` of an instruction.
-fn place_of(line: &str) -> String {
-    let place = line.split(',').find(|part| part.starts_with(" !dbg"));
-    place.map(|place| format!(",{place}")).unwrap_or_default()
 }
 
 /// The pointers that a load, a store or a copy takes to be multiples of 16.
@@ -72,7 +69,9 @@ fn hook_before(line: &str, locals: &BTreeSet<&str>) -> Option<String> {
     };
     let bytes = length.parse::<usize>().ok()?.checked_mul(bits)?.div_ceil(8);
     let (address, _) = rest.split_once(", ptr ")?.1.rsplit_once(", align ")?;
-    let place = place_of(line);
+    let place = Instruction::read(line)
+        .map(Instruction::place)
+        .unwrap_or_default();
     (!matches!(bytes, 1 | 2 | 4 | 8 | 16) && !locals.contains(address)).then(|| {
         format!("  call void @{TSAN_PREFIX}{action}_range(ptr {address}, i64 {bytes}){place}\n")
     })

@@ -13,7 +13,7 @@ use super::spin::{Launch, Spinner};
 use super::stack::Stacks;
 use super::watchdog;
 use crate::checks::{Checker, Thread};
-use crate::compiler::image::Build;
+use crate::compiler::image::{self, Build};
 use crate::compiler::mark::Mark;
 
 /// After this many cross-lane operations a wavefront lets the next one run, which it may be waiting for.
@@ -148,7 +148,15 @@ impl<'a> Scheduler<'a> {
                 Build::Optimised => return Err((Cause::UnexpectedWait, None)),
                 Build::Format1 => lanes.deepest(),
                 // SAFETY: both are traced.
-                Build::Traced | Build::Checked => unsafe { lanes.earliest() },
+                Build::Traced | Build::Checked => unsafe { lanes.earliest() }.map_err(|lane| {
+                    // SAFETY: the lane still waits.
+                    let place = (lanes.request(lane))
+                        .map(|request| unsafe { Place::of(request, self.entry) });
+                    (
+                        Cause::Recursion(place.map(Place::to_words).unwrap_or_default()),
+                        Some(first + lane),
+                    )
+                })?,
             };
             let kind = lanes.execute(active).map_err(|reason| {
                 let (reason, place) = (Some(reason), None);
@@ -171,8 +179,13 @@ impl<'a> Scheduler<'a> {
         let link = Link::current();
         for lane in lanes_of(std::mem::take(&mut lanes.ready)) {
             // SAFETY: a ready lane waits, or has its span from `start`. A trap ends the run.
-            let request = unsafe { fibers[lane].resume(link, lanes.replies[lane]) }
-                .map_err(|trap| (trap.into(), Some(first + lane)))?;
+            let request =
+                unsafe { fibers[lane].resume(link, lanes.replies[lane]) }.map_err(|trap| {
+                    (
+                        Cause::of_trap(trap, &self.entry.library),
+                        Some(first + lane),
+                    )
+                })?;
             let Some(request) = request else {
                 continue;
             };
@@ -284,12 +297,21 @@ fn threads_of(span: Span) -> impl Iterator<Item = Span> {
 #[cold]
 unsafe fn abort(request: &Request, entry: &Entry) -> Cause {
     let reason = ptr::with_exposed_provenance::<std::ffi::c_char>(request.value as usize);
+    let call = entry.library.address(image::Place {
+        offset: request.source.cast_signed() as isize,
+        bytes: 0,
+    });
+    let line = || {
+        entry
+            .library
+            .line_of(Some(call).filter(|_| request.source != 0)?)
+    };
     // SAFETY: the prelude passes null or a C string, and the caller vouches for the rest.
     unsafe {
         Cause::Abort {
             reason: (!reason.is_null())
                 .then(|| CStr::from_ptr(reason).to_string_lossy().into_owned()),
-            place: Place::of(request, entry).mark.map(|mark| mark.to_string()),
+            place: (Place::of(request, entry).mark.map(|mark| mark.to_string())).or_else(line),
         }
     }
 }

@@ -41,7 +41,7 @@ pub(super) struct Request {
     pub line: u32,
     /// The frame that waits. In format 1, a hash of the open regions, above their number.
     pub frame: usize,
-    /// The lane that a shuffle reads.
+    /// The lane that a shuffle reads. For an abort, 0 or the distance from the anchor to its call.
     pub source: u32,
     pub value: u64,
 }

@@ -82,16 +82,17 @@ impl Wavefront {
         lanes_of(self.at_operation).map(is_on_it).sum()
     }
 
-    /// The lanes that are least far on, as a mask.
+    /// The lanes that are least far on, as a mask. If some wait at the same call at different depths of
+    /// a recursion, the error is a deeper one.
     ///
     /// # Safety
     /// They run traced code.
-    pub unsafe fn earliest(&self) -> u64 {
-        let (mut least, mut active, mut left) = (Vec::new(), 0, self.at_operation);
+    pub unsafe fn earliest(&self) -> Result<u64, usize> {
+        let (mut groups, mut left) = (Vec::new(), self.at_operation);
         while let Some(lane) = lanes_of(left).next() {
             let together = self.on_path_of(lane);
             if together == self.at_operation {
-                return together;
+                return Ok(together);
             }
             left &= !together;
             // SAFETY: the lane waits, and has just walked these frames itself.
@@ -99,11 +100,19 @@ impl Wavefront {
             // One call through a pointer can reach several functions, with the same ranks.
             let mut calls = Vec::from_iter(marks.map(|mark| (mark.rank(), mark.address())));
             calls.reverse();
-            if active == 0 || calls < least {
-                (least, active) = (calls, together);
-            }
+            groups.push((calls, together, lane));
         }
-        active
+        let Some((least, active, first)) = groups.iter().min() else {
+            return Ok(0);
+        };
+        match groups
+            .iter()
+            .find(|(calls, ..)| differ_only_in_depth(calls, least))
+        {
+            Some((calls, _, lane)) if calls.len() > least.len() => Err(*lane),
+            Some(_) => Err(*first),
+            None => Ok(*active),
+        }
     }
 
     /// The same for code of format 1, where the lanes in the most regions go first.
@@ -159,6 +168,17 @@ impl Wavefront {
         self.ready |= active;
         Ok(kind)
     }
+}
+
+/// Whether one list of calls is the other with more in the middle, as a recursion makes it.
+fn differ_only_in_depth(one: &[(u32, usize)], other: &[(u32, usize)]) -> bool {
+    let (short, long) = if one.len() < other.len() {
+        (one, other)
+    } else {
+        (other, one)
+    };
+    let shared = iter::zip(short, long).take_while(|(a, b)| a == b).count();
+    shared < short.len() && long.ends_with(&short[shared..])
 }
 
 /// The lane that a shuffle reads. It is worked out here because traced code is slow.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::interface::Runner;
+use super::lines;
 use crate::compiler::image::{self, Description, KernelCode, Place};
 
 /// A shared library, which stays loaded while a module or pending work holds it.
@@ -17,6 +18,8 @@ pub(crate) struct Library {
     pub(super) code: Range<usize>,
     constants: Vec<Place>,
     guards: Vec<Place>,
+    /// Its file, for the line tables.
+    bytes: Vec<u8>,
     _handle: libloading::Library,
 }
 
@@ -43,6 +46,7 @@ impl Library {
                 code: start..start + code.bytes,
                 constants: description.constants.clone(),
                 guards: description.guards().collect(),
+                bytes: bytes.to_vec(),
                 _handle: handle,
             })
         }
@@ -52,6 +56,13 @@ impl Library {
     pub(super) fn shared_memory(&self) -> *mut u8 {
         // SAFETY: the library is loaded, and the function only takes an address.
         unsafe { (self.anchor)() }
+    }
+
+    /// The user's `file:line` for one of its instructions.
+    pub(super) fn line_of(&self, instruction: usize) -> Option<String> {
+        self.code.contains(&instruction).then_some(())?;
+        let in_file = image::start_of_code(&self.bytes)? + (instruction - self.code.start);
+        lines::line_of(&self.bytes, in_file)
     }
 
     /// The addresses of its literals and other constants.

@@ -5,6 +5,7 @@ mod fiber;
 mod interface;
 mod lanes;
 mod library;
+mod lines;
 mod matrix;
 mod problem;
 mod spin;

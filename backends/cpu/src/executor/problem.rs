@@ -4,6 +4,7 @@ use std::{fmt, io};
 
 use hip_sys::hipError_t;
 
+use super::library::Library;
 use super::trap::Trap;
 use super::watchdog;
 use crate::checks::{Finding, Thread};
@@ -29,6 +30,8 @@ pub(super) enum Cause {
         arrived: usize,
         threads: usize,
     },
+    /// The place of a wavefront function.
+    Recursion(String),
     SharedOverrun {
         bytes: usize,
     },
@@ -44,11 +47,12 @@ pub(super) enum Cause {
     Finding(Finding),
 }
 
-impl From<Trap> for Cause {
-    /// A mark is spelled at once, while its library is surely loaded.
+impl Cause {
+    /// The line is spelled at once, while its library is surely loaded.
     #[cold]
-    fn from(trap: Trap) -> Self {
-        Self::Trap(trap, trap.mark.map(|mark| mark.to_string()))
+    pub fn of_trap(trap: Trap, library: &Library) -> Self {
+        let place = trap.mark.map(|mark| mark.to_string());
+        Self::Trap(trap, place.or_else(|| library.line_of(trap.instruction)))
     }
 }
 
@@ -111,18 +115,25 @@ impl fmt::Display for Problem {
                 "did not finish a block within {timeout:?}. Look for an endless loop, {MORE_TIME}"
             ),
             Cause::Trap(trap, place) => {
-                match (trap.signal, trap.address) {
-                    (libc::SIGFPE, _) => {
-                        f.write_str("divided an integer by zero, or the least one by -1")
+                let (mistake, remedy) = match (trap.signal, trap.address) {
+                    (libc::SIGFPE, _) => (
+                        "divided an integer by zero, or the least one by -1",
+                        ". Test the divisor first",
+                    ),
+                    (libc::SIGILL | libc::SIGTRAP, _) => ("aborted", ""),
+                    (_, 0) => (
+                        "used a null, invalid or misaligned pointer",
+                        ". Check the pointer, and that a vector's address is a multiple of its size",
+                    ),
+                    // The launch goes on to say what lies at the address.
+                    (_, address) => {
+                        let place = place.as_ref().map(|place| format!("at {place} "));
+                        return write!(f, "{}touched {address:#x}", place.unwrap_or_default());
                     }
-                    (libc::SIGILL | libc::SIGTRAP, _) => f.write_str("aborted"),
-                    (_, 0) => f.write_str("used a null, invalid or misaligned pointer"),
-                    (_, address) => write!(f, "touched {address:#x}"),
-                }?;
+                };
                 match place {
-                    Some(place) => write!(f, " at {place}"),
-                    None if self.stray_address().is_some() => Ok(()),
-                    None => f.write_str(FOR_THE_LINE),
+                    Some(place) => write!(f, "{mistake} at {place}{remedy}"),
+                    None => write!(f, "{mistake}{FOR_THE_LINE}"),
                 }
             }
             Cause::Abort { reason, place } => {
@@ -144,6 +155,11 @@ impl fmt::Display for Problem {
                 f,
                 "cannot pass the barrier {place}: only {arrived} of the block's {threads} threads reach it. \
                  Let every thread reach this same call, and guard only the work around it"
+            ),
+            Cause::Recursion(place) => write!(
+                f,
+                "waits {place}, as do other lanes at another depth of a recursion. Whether they run \
+                 together on AMD depends on its optimiser, so write the recursion as a loop"
             ),
             Cause::SharedOverrun { bytes } => {
                 write!(f, "wrote past a shared array of {bytes} bytes")

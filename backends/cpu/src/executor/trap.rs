@@ -22,6 +22,7 @@ const SIGNALS: [c_int; 6] = [
 pub(super) struct Trap {
     pub signal: c_int,
     pub address: usize,
+    pub instruction: usize,
     pub is_stack_overflow: bool,
     pub is_local_overrun: bool,
     /// The user's line, which only checked code tells.
@@ -141,6 +142,7 @@ impl Trap {
         Self {
             signal,
             address,
+            instruction,
             is_stack_overflow: signal == libc::SIGSEGV && is_on_stack && is_near,
             is_local_overrun,
             mark: marks.and_then(|mut marks| marks.find(|mark| !mark.is_in_prelude())),

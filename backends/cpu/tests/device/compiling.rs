@@ -63,7 +63,7 @@ fn broken_source_is_the_compilers_error() {
         "__global__",
         "__global__ void k() { if (__any(1)) ",
         "} ) ] __shared__ alignas",
-        "void f() { do __ballot(1); else for } __launch_bounds__",
+        "__device__ void f() { do __ballot(1); else for } __launch_bounds__",
         "int f() { return __any(1); { \"",
         "template <__global__ void k<(int",
     ] {

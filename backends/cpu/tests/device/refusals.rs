@@ -88,6 +88,16 @@ fn what_amds_compiler_refuses_is_refused() {
             ["test.hip:1", "__HIP_CPU_DEVICE__"],
         ),
         (
+            "typedef __attribute__((address_space(3))) int Shared;",
+            "*out = sizeof(Shared*);",
+            ["test.hip:1", "4 bytes on AMD"],
+        ),
+        (
+            "#line 7 \"my/builtin/header.h\"\nint one() { return 1; }",
+            "*out = one();",
+            ["builtin/header.h:7", "host function"],
+        ),
+        (
             "",
             "__builtin_ia32_pause();",
             ["test.hip:2", "host's processor"],
@@ -104,6 +114,7 @@ fn host_code_that_no_kernel_uses_is_left_alone() {
     let before = "int calls, limits[2] = {1, 2}; constexpr int three() { return 3; } const int four = 4; \
         __device__ void (*on_device)(); void (*on_host)() = {nullptr}; \
         typedef int (*Op)(int); extern int late; int early() { return late; } int late = 1; int total = early(); \
+        int ticks() { asm volatile(\"nop\"); _Pragma(\"GCC unroll 2\") for (;;) {} } \
         struct Twin { public: __host__ Twin(int a) : x(a) {} __device__ Twin(int b) : x(b) {} int x; }; \
         inline int max(int a, int b) { return ++calls; } int most() { return max(limits[0], 1); } \
         struct S { int x; S() {} __host__ __device__ int get() const { return x; } int on_host() { return most(); } \
@@ -115,17 +126,109 @@ fn host_code_that_no_kernel_uses_is_left_alone() {
     assert_eq!(bench.words(), [9]);
 }
 
+/// Each body is a kernel of its own, on the next line. It fails when `n` is 0.
+fn assert_faults(before: &str, cases: &[(&str, &str)]) {
+    let kernel = |(number, (body, _))| {
+        format!("\nextern \"C\" __global__ void k{number}(int* out, long n) {{ {body} }}")
+    };
+    let kernels: String = cases.iter().copied().enumerate().map(kernel).collect();
+    let kernels = code(&format!("{before}{kernels}"));
+    for (number, (_, remedy)) in cases.iter().enumerate() {
+        let fault = fault_of(&kernels, &format!("k{number}"), [1, 8], 0);
+        assert_has(&fault, &[&format!(" test.hip:{}", number + 2), remedy]);
+    }
+}
+
+#[test]
+fn what_amds_optimiser_decides_is_an_error() {
+    if compile("#ifdef __HIP_CPU_GCC__\n#error\n#endif", &[])
+        .0
+        .is_err()
+    {
+        return;
+    }
+    with(&[("HIP_CPU_CHECK", "0")], || {
+        assert_faults(
+            "typedef unsigned char Bytes __attribute__((vector_size(4)));",
+            &[
+                ("*out = (int)1e20f;", "keep it in range"),
+                ("*out = n ? out[1] : (int)-1e20f;", "keep it in range"),
+                (
+                    "float most = 3e38f; out[threadIdx.x] = most;",
+                    "keep it in range",
+                ),
+                ("*out = *out >> 32;", "mask the count"),
+                ("int count = 40; *out = *out << count;", "mask the count"),
+                (
+                    "*out = (unsigned __int128)*out << (n + 128);",
+                    "mask the count",
+                ),
+                (
+                    "*(Bytes*)out <<= Bytes{1, (unsigned char)(n + 8)};",
+                    "mask the count",
+                ),
+                ("signed char q = n + 200.f; *out = q;", "clamp it"),
+                ("*(uchar4*)out = make_uchar4(n - 1.f, 0, 0, 0);", "clamp it"),
+                (
+                    "unsigned x = *out; *out = (x << n) + (x >> (32 - n));",
+                    "test for 0",
+                ),
+                (
+                    "unsigned low = 1u << n, high = 2u >> (32 - n); *out = low | high;",
+                    "test for 0",
+                ),
+            ],
+        );
+    });
+}
+
+#[test]
+fn a_fault_names_its_line_without_the_checks() {
+    let cases = [
+        ("out[threadIdx.x] = 100 / n;", "Test the divisor"),
+        (
+            "const int mean = *out % n; *out = n ? mean : 0;",
+            "Test the divisor",
+        ),
+        (
+            "*(int2*)out = make_int2(1, 2) / (int)n;",
+            "Test the divisor",
+        ),
+        ("*out = __shfl(100 / n, 0);", "Test the divisor"),
+        ("*(float4*)n = *(float4*)out;", "Check the pointer"),
+        ("out[threadIdx.x + 1000] = threadIdx.x;", "touched"),
+    ];
+    with(&[("HIP_CPU_CHECK", "0")], || assert_faults("", &cases));
+    with(&[("HIP_CPU_CHECK", "0"), ("CXX", "g++")], || {
+        assert_faults("", &cases)
+    });
+}
+
+#[test]
+fn a_vote_at_two_depths_of_a_recursion_is_an_error() {
+    let before = "__device__ int down(int n) { return n ? down(n - 1) + __any(1) : __ballot(1); }";
+    let kernel = code(&source(before, "out[threadIdx.x] = down(threadIdx.x * n);"));
+    ok(Bench::new(&kernel, 32).run("k", 8, 0));
+    assert_has(
+        &fault_of(&kernel, "k", [1, 8], 1),
+        &["test.hip:1", "as a loop"],
+    );
+}
+
 #[test]
 fn gcc_names_what_only_clang_runs_as_amd_does() {
     with(&[("CXX", "g++")], || {
         let kernels = source("", "*out = n * 1e9f;")
             + "\nextern \"C\" __global__ void shift(int* out, long n) { *out = 1 << n; }\
-               \nextern \"C\" __global__ void zeros(int* out, long n) { *out = __builtin_clz(n - 40); }";
+               \nextern \"C\" __global__ void zeros(int* out, long n) { *out = __builtin_clz(n - 40); }\
+               \ntypedef float F __attribute__((vector_size(8))); typedef int I __attribute__((vector_size(8)));\
+               \nextern \"C\" __global__ void vector(I* out, long n) { *out = __builtin_convertvector((F{0, n * 1e9f}), I); }";
         let kernels = code(&kernels);
         for (name, words) in [
             ("k", ["test.hip:2", "Clamp it"]),
             ("shift", ["test.hip:3", "Mask the count"]),
             ("zeros", ["test.hip:4", "__clz"]),
+            ("vector", ["test.hip:6", "Clamp it"]),
         ] {
             let fault = fault_of(&kernels, name, [1, 1], 40);
             assert_has(&fault, &[words[0], words[1], "install clang++"]);
@@ -148,8 +251,7 @@ fn a_kernel_that_never_ends_is_stopped() {
     with(&[("HIP_CPU_TIMEOUT", "0.2")], || {
         let kernels = source("", "while (atomicAdd(out, 0) != n) {}")
             + "\nextern \"C\" __global__ void endless(int* out, long) { for (;;) asm volatile(\"\"); }\
-               \nextern \"C\" __global__ void barriers(int*, long) { for (;;) __syncthreads(); }\
-               \nextern \"C\" __global__ void crowd(int* out, long n) { atomicAdd(out, 1); while (atomicAdd(out, 0) + 1 < n) {} }";
+               \nextern \"C\" __global__ void barriers(int*, long) { for (;;) __syncthreads(); }";
         let kernels = code(&kernels);
         assert_has(
             &fault_of(&kernels, "k", [3, 70], 1),
@@ -161,8 +263,12 @@ fn a_kernel_that_never_ends_is_stopped() {
                 &[name, "endless loop", "HIP_CPU_TIMEOUT"],
             );
         }
-        let too_many = fault_of(&kernels, "crowd", [9, 1024], 9 * 1024);
-        assert_has(&too_many, &["line 5", "a block that cannot start"]);
+    });
+    // A busy machine takes a while to start all the blocks that can run.
+    with(&[("HIP_CPU_TIMEOUT", "3")], || {
+        let body = "atomicAdd(out, 1); while (atomicAdd(out, 0) + 1 < n) {}";
+        let too_many = fault_of(&code(&source("", body)), "k", [9, 1024], 9 * 1024);
+        assert_has(&too_many, &["line 2", "a block that cannot start"]);
     });
 }
 

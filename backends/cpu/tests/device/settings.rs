@@ -127,7 +127,8 @@ fn a_fault_names_the_kernel_and_the_offset() {
     if let Some(output) = output {
         let text = String::from_utf8_lossy(&output.stderr);
         assert!(
-            text.contains("kernel stray touched") && text.contains("offset 2000 of the 1000 bytes"),
+            text.contains("kernel stray at test.hip:1 touched")
+                && text.contains("offset 2000 of the 1000 bytes"),
             "{text}"
         );
     }
@@ -196,7 +197,9 @@ fn the_checks_warn_once_of_a_cast_or_an_index_out_of_range() {
         rows[0][threadIdx.x] = 0;
     }"#;
     // g++ cannot give AMD's result for the cast, and ends the kernel there.
-    let is_clang = compile("#ifndef __clang__\n#error\n#endif", &[]).0.is_ok();
+    let is_clang = compile("#ifdef __HIP_CPU_GCC__\n#error\n#endif", &[])
+        .0
+        .is_ok();
     let output = in_child(&[("HIP_CPU_CHECK", "1")], || {
         let bench = Bench::new(&code(source), 16);
         assert_eq!(bench.run("k", 4, 0) == hipError_t::hipSuccess, is_clang);

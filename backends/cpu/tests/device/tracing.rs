@@ -49,11 +49,11 @@ fn a_long_chain_of_branches_is_followed() {
 fn calls_through_pointers_and_recursion_are_followed() {
     let source = format!(
         "__device__ unsigned all(unsigned) {{ return __ballot(1); }}
-         __device__ unsigned deep(unsigned t) {{ return t > 4 ? deep(t - 4) : __ballot(1); }}
+         __device__ unsigned deep(unsigned t) {{ return t > 0 ? deep(t / 8) : __ballot(1); }}
          __device__ unsigned (*table[])(unsigned) = {{all, deep}};
          {START} out[t] = table[t & 1](t); out[t] += __ballot(1) << 8; }}"
     );
-    let lanes = [0x55, 0x0a, 0x55, 0x0a, 0x55, 0xa0, 0x55, 0xa0];
+    let lanes = [0x55, 0xaa, 0x55, 0xaa, 0x55, 0xaa, 0x55, 0xaa];
     assert_eq!(results(&code(&source)), lanes.map(|it| 0xff00 + it));
 }
 

@@ -24,12 +24,18 @@ const UNDEFINED: Files = files![
     "argument_order" "attribute_ext_vector" "attribute_vector_size" "builtin_clz_zero" "cast_compound"
     "cast_double_int" "cast_double_unsigned" "cast_half_int" "cast_int8_zero_scale" "cast_intrinsics"
     "cast_long_long" "cast_short_audio" "cast_size_t_negative" "cast_uchar_pixel" "cast_unsigned"
-    "quantise_saturates" "shift_in_loop" "shift_mask_32" "shift_negative_count"
+    "quantise_saturates" "shift_in_loop" "shift_mask_32" "shift_negative_count" "cast_int8_in_a_helper"
+    "builtin_ctz_of_widened_zero"
+];
+const OVERFLOWS: Files = files!["overflow_hash" "overflow_lcg_abs"];
+/// Their results are those of an optimiser.
+const OPTIMISED: Files = files![
+    "overflow_midpoint" "overflow_of_global_index" "overflow_of_thread_index" "undefined_but_unused"
 ];
 const DIALECT: Files = files![
     "attribute_constant_device" "float4_of_one" "host_device_overloads" "const_helper_with_a_shuffle"
     "long_double_sum" "half_to_short" "negative_shuffle_distance" "maths_edges_int" "shared_attribute"
-    "host_names_beside_device_names"
+    "host_names_beside_device_names" "macros_of_the_compiler"
 ];
 const ATOMICS: Files = files![
     "atomic_append_order" "atomic_work_queue" "flag_atomic_load_sleep" "flag_gnu_atomic" "look_back"
@@ -42,26 +48,29 @@ pub fn tests() -> Vec<Test> {
         Test::new(name, move |stream| check(stream, files))
             .ignore_if(|device| unless_on(device, &["gfx"]))
     };
-    let refused_by_checks = |name, files| {
+    let unchecked = |name, files| {
         let is_checked = |_: Device| env::var("HIP_CPU_CHECK").is_ok_and(|value| value == "1");
-        test(name, files)
-            .ignore_if(move |device| is_checked(device).then(|| "the checks refuse it".to_owned()))
+        test(name, files).ignore_if(move |device| {
+            is_checked(device).then(|| "the checks refuse it, or do not optimise it".to_owned())
+        })
     };
     since_hip_7(vec![
         test("undefined_results", UNDEFINED).ignore_if(|_| lacks_clang()),
+        test("signed_hashes_wrap", OVERFLOWS),
+        unchecked("the_optimiser_knows_what_amds_does", OPTIMISED).ignore_if(|_| lacks_clang()),
         test("words_of_hip", DIALECT),
         test("atomics_take_turns", ATOMICS),
         test("volatile_accesses_take_turns", VOLATILE),
-        refused_by_checks(
+        unchecked(
             "a_counter_joins_all_blocks",
             files!["grid_barrier_by_counter"],
         ),
-        refused_by_checks(
+        unchecked(
             "a_volatile_joins_all_blocks",
             files!["grid_barrier_volatile"],
         ),
-        refused_by_checks("a_fence_joins_a_wavefront", files!["lockstep_fence_only"]),
-        refused_by_checks(
+        unchecked("a_fence_joins_a_wavefront", files!["lockstep_fence_only"]),
+        unchecked(
             "a_vector_loads_from_any_address",
             files!["unaligned_float4"],
         )

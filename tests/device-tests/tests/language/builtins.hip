@@ -1,7 +1,7 @@
 #include <hip/hip_runtime.h>
 #include <hip/hip_fp16.h>
 
-#ifdef __clang__
+#if defined(__clang__) && !defined(__HIP_CPU_GCC__)
 #define PAIR_OF(T) T __attribute__((ext_vector_type(2)))
 #else
 #define PAIR_OF(T) T __attribute__((vector_size(4)))

@@ -66,7 +66,9 @@ pub fn unless_on(device: Device, targets: &[&str]) -> Option<String> {
 }
 
 pub fn lacks_clang() -> Option<String> {
-    let probe = Compiler::new("#ifndef __clang__\n#error\n#endif\n__global__ void k() {}");
+    let probe = Compiler::new(
+        "#if !defined(__clang__) || defined(__HIP_CPU_GCC__)\n#error\n#endif\n__global__ void k() {}",
+    );
     probe.compile().err().map(|_| "needs clang++".to_owned())
 }
 
