@@ -180,7 +180,9 @@ impl<'a, 'b> Steps<'a, 'b> {
         if watch != Watch::Nothing {
             flags.extend(toolchain.tsan_flags());
         }
-        flags.extend((watch == Watch::All).then(|| toolchain.ubsan_flag()));
+        if watch == Watch::All {
+            flags.extend(toolchain.ubsan_flags());
+        }
 
         let mut source = Source::after(PRELUDE_END, preprocessed);
         self.rewrite(&mut source, false)?;

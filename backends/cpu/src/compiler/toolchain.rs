@@ -244,11 +244,15 @@ impl Toolchain {
     }
 
     /// For a call where a cast or an index is out of range, or a pointer is misaligned.
-    pub fn ubsan_flag(&self) -> &'static str {
+    pub fn ubsan_flags(&self) -> &'static [&'static str] {
         if self.is_clang() {
-            "-fsanitize=float-cast-overflow,array-bounds"
+            &["-fsanitize=float-cast-overflow,array-bounds"]
         } else {
-            "-fsanitize=bounds,alignment"
+            // Checked code has a mark at each division, which traps.
+            &[
+                "-fsanitize=bounds,alignment",
+                "-fno-sanitize=integer-divide-by-zero",
+            ]
         }
     }
 
