@@ -5,7 +5,7 @@ use std::fs;
 use device_tests::{block_on, eventually};
 use hip_libs::{Complex, fft::Fft};
 use hip_safe::rtc::Compiler;
-use hip_safe::{Device, ErrorKind, Launch, Stream};
+use hip_safe::{Backend, Device, ErrorKind, Launch, Stream};
 use hiptensor_test_util::harness::{Test, TestResult};
 
 use crate::{Program, output_of, program};
@@ -21,7 +21,7 @@ pub const PROGRAMS: &[Program] = &[
 ];
 
 pub fn tests() -> Vec<Test> {
-    let test = |&(name, _): &Program| {
+    let test = |&(name, _): &'static Program| {
         Test::new(name, move |_| {
             output_of(
                 program(name)
@@ -30,6 +30,12 @@ pub fn tests() -> Vec<Test> {
                 0,
             );
             Ok(())
+        })
+        // Filling a GPU would fail the tests that run beside these.
+        .ignore_if(move |_| {
+            let is_gpu = hip_safe::backend().ok() != Some(Backend::Cpu);
+            (is_gpu && name.ends_with("_device"))
+                .then(|| "needs the CPU device's small memory".to_owned())
         })
     };
     PROGRAMS.iter().map(test).collect()
