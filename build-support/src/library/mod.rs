@@ -43,6 +43,7 @@ pub struct Declaration<'a> {
     name: &'a str,
     stem: &'a str,
     headers: Vec<&'a str>,
+    rewrite: Option<fn(&str) -> String>,
     prefixes: Vec<&'a str>,
     defines: Vec<&'a str>,
     imports: Vec<&'a str>,
@@ -83,6 +84,13 @@ impl<'a> Declaration<'a> {
     /// Adds a header, as `#include` names it.
     pub fn header(mut self, path: &'a str) -> Self {
         self.headers.push(path);
+        self
+    }
+
+    /// Passes the text of the first header through a function that makes it C, for a header that has
+    /// some C++. The test of the ABI still reads the header as it is.
+    pub fn rewrite(mut self, to_c: fn(&str) -> String) -> Self {
+        self.rewrite = Some(to_c);
         self
     }
 

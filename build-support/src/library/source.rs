@@ -122,7 +122,15 @@ fn read(
     headers: &Headers,
 ) -> std::result::Result<Vec<Item>, Failure> {
     let mut source = PRELUDE.to_owned();
-    for header in &declaration.headers {
+    let mut included = &declaration.headers[..];
+    if let Some(to_c) = declaration.rewrite {
+        let path = headers.include_dir.join(included[0]);
+        let text = fs::read_to_string(&path)
+            .map_err(|error| Failure::Broken(format!("{}: {error}", path.display()).into()))?;
+        source += &to_c(&text);
+        included = &included[1..];
+    }
+    for header in included {
         source += &format!("#include <{header}>\n");
     }
     // The library's own folder, or else its header alone.
