@@ -6,7 +6,12 @@
 
 #[cfg(feature = "blas")]
 pub mod blas;
-#[cfg(any(feature = "blas", feature = "collectives", feature = "fft"))]
+#[cfg(any(
+    feature = "blas",
+    feature = "collectives",
+    feature = "fft",
+    feature = "rand"
+))]
 mod captures;
 #[cfg(feature = "collectives")]
 pub mod collectives;
@@ -14,16 +19,25 @@ pub mod collectives;
 mod error;
 #[cfg(feature = "fft")]
 pub mod fft;
-#[cfg(any(feature = "blas", feature = "fft"))]
+#[cfg(any(feature = "blas", feature = "fft", feature = "rand"))]
 mod handle;
-#[cfg(any(feature = "blas", feature = "collectives", feature = "fft"))]
+#[cfg(any(
+    feature = "blas",
+    feature = "collectives",
+    feature = "fft",
+    feature = "rand"
+))]
 mod locking;
 #[cfg(feature = "markers")]
 pub mod markers;
+#[cfg(feature = "rand")]
+pub mod rand;
 
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
 pub use hip_safe;
+#[cfg(feature = "linear")]
+pub use hipblaslt_sys;
 #[cfg(feature = "fft")]
 pub use hipfft_sys;
 pub use num_complex::Complex;

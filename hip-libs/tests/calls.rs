@@ -4,9 +4,10 @@ use std::process::Command;
 use std::time::Duration;
 use std::{env, thread};
 
-use hip_libs::Result;
-use hip_libs::blas::Blas;
+use hip_libs::blas::linear::{Epilogue, Linear};
+use hip_libs::blas::{Blas, Matrix};
 use hip_libs::collectives::{Communicator, Operation, Reduction};
+use hip_libs::{Result, f16};
 use hip_safe::{Device, Stream};
 
 const LONG: Duration = Duration::from_secs(60);
@@ -106,4 +107,23 @@ fn a_blas_begins_and_ends_after_a_capture() {
             Ok(())
         },
     );
+}
+
+#[test]
+fn an_algorithm_is_chosen_once_for_each_shape() {
+    let (choose, run) = ("hipblasLtMatmulAlgoGetHeuristic", "hipblasLtMatmul");
+    let expected = [choose, run, run, choose, run, run];
+    assert_calls(&[choose, run].join(","), &expected, |[stream, _]| {
+        let linear = Linear::new(&stream)?;
+        for size in [2, 2, 3, 2] {
+            let [a, bias, mut c] =
+                [size * size, size, size * size].map(|len| stream.zeros::<f16>(len).unwrap());
+            let (a, c) = (
+                Matrix::row_major(&a, size, size),
+                Matrix::row_major(&mut c, size, size),
+            );
+            linear.product(a, a, c, Epilogue::new().bias(&bias))?;
+        }
+        Ok(())
+    });
 }

@@ -4,7 +4,8 @@ use hip_build_support::library::{Declaration, Status, VersionCall};
 
 /// The functions have C linkage, but the header also includes C++ and gives fields default values.
 fn as_c(header: &str) -> String {
-    let mut source = "#include <hip/hip_runtime_api.h>\n#include <hip/library_types.h>\n".to_owned();
+    let mut source =
+        "#include <hip/hip_runtime_api.h>\n#include <hip/library_types.h>\n".to_owned();
     let mut is_in_struct = false;
     for line in header.lines() {
         let is_needed = ["-export.h", "-version.h", "<hipblas"].map(|part| line.contains(part));

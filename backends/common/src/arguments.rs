@@ -1,6 +1,6 @@
 //! Reading and writing through a C caller's pointers.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_void};
 use std::slice;
 
 use hip_sys::hipError_t;
@@ -27,6 +27,17 @@ pub fn require<E: Refusal>(is_valid: bool) -> Result<(), E> {
 #[inline]
 pub fn require_or<E>(is_valid: bool, status: E) -> Result<(), E> {
     if is_valid { Ok(()) } else { Err(status) }
+}
+
+/// Reads the value of an attribute from a caller's buffer of `bytes`, or fails with `status`.
+///
+/// # Safety
+/// `buffer` is null or has that many bytes, and any bits are a `T`.
+#[inline]
+pub unsafe fn attribute_or<T, E>(buffer: *const c_void, bytes: usize, status: E) -> Result<T, E> {
+    require_or(!buffer.is_null() && bytes >= size_of::<T>(), status)?;
+    // SAFETY: as the caller promises.
+    Ok(unsafe { buffer.cast::<T>().read_unaligned() })
 }
 
 /// Stores a result, which is made only if there is a place for it.

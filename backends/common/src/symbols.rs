@@ -186,3 +186,44 @@ macro_rules! hipfft_symbols {
         ]
     };
 }
+
+/// Lists the functions of hipBLASLt that hip-libs calls.
+#[macro_export]
+macro_rules! hipblaslt_symbols {
+    () => {
+        hipblaslt_sys::symbols![
+            hipblasLtCreate,
+            hipblasLtDestroy,
+            hipblasLtGetVersion,
+            hipblasLtMatmul,
+            hipblasLtMatmulAlgoGetHeuristic,
+            hipblasLtMatmulDescCreate,
+            hipblasLtMatmulDescDestroy,
+            hipblasLtMatmulDescSetAttribute,
+            hipblasLtMatmulPreferenceCreate,
+            hipblasLtMatmulPreferenceDestroy,
+            hipblasLtMatmulPreferenceSetAttribute,
+            hipblasLtMatrixLayoutCreate,
+            hipblasLtMatrixLayoutDestroy,
+            hipblasLtMatrixLayoutSetAttribute,
+        ]
+    };
+}
+
+/// Lists the functions of rocRAND that hip-libs calls.
+#[macro_export]
+macro_rules! rocrand_symbols {
+    () => {
+        rocrand_sys::symbols![
+            rocrand_create_generator,
+            rocrand_destroy_generator,
+            rocrand_generate_normal,
+            rocrand_generate_normal_double,
+            rocrand_generate_uniform,
+            rocrand_generate_uniform_double,
+            rocrand_set_offset,
+            rocrand_set_seed,
+            rocrand_set_stream,
+        ]
+    };
+}

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use hip_libs::blas::Blas;
-use hip_libs::{hipfft_sys, rccl_sys, rocblas_sys, rocrand_sys, roctx_sys};
+use hip_libs::{hipblaslt_sys, hipfft_sys, rccl_sys, rocblas_sys, rocrand_sys, roctx_sys};
 use hip_safe::hip_sys::{self, Bindings, LoadError, LoadErrorKind, library};
 use hip_safe::{Device, hiprtc_sys, rtc};
 use rayon::prelude::*;
@@ -121,7 +121,14 @@ impl Diagnosis {
         macro_rules! examine {
             ($($sys:ident),*) => { $(self.examine_library($sys::BINDINGS, $sys::load, $sys::provider);)* };
         }
-        examine!(rocblas_sys, hipfft_sys, rocrand_sys, rccl_sys, roctx_sys);
+        examine!(
+            rocblas_sys,
+            hipblaslt_sys,
+            hipfft_sys,
+            rocrand_sys,
+            rccl_sys,
+            roctx_sys
+        );
         // A library that does not load has been reported.
         if hip_sys::backend::installed().is_none() && rocblas_sys::load().is_ok() {
             let devices = Device::all().unwrap_or_default();

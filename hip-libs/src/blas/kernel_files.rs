@@ -1,4 +1,5 @@
-//! Whether rocBLAS has its gemm kernels for a GPU. It looks at the first product, and aborts if not.
+//! Whether a library has its gemm kernels for a GPU. It looks at the first product, where rocBLAS
+//! aborts if not, and hipBLASLt blames the arguments.
 
 use std::collections::BTreeSet;
 use std::ffi::CStr;
@@ -6,80 +7,124 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use hip_discovery::children;
+use hip_safe::hip_sys::LoadError;
+use hip_safe::hip_sys::library::Library;
 
 use crate::{Error, ErrorKind, Result};
 
-const VARIABLE: &str = "ROCBLAS_TENSILE_LIBPATH";
-/// Where rocBLAS looks from its own folder. It takes the first that exists.
-const FOLDERS: [&str; 5] = [
-    "../../Tensile/library",
-    "library",
-    "../rocblas/library",
-    "../Tensile/library",
-    "rocblas/library",
-];
-/// A rocBLAS that was built without Tensile lacks this function, and needs no files.
-const TENSILE_SYMBOL: &CStr = c"_Z39rocblas_internal_tensile_is_initializedv";
+/// A library that keeps Tensile's kernels in files.
+struct Tensile {
+    name: &'static str,
+    /// The variable that may name their folder.
+    variable: &'static str,
+    /// The library's own folder beside its file.
+    own: &'static str,
+    /// Where it looks from the folder of its file. It takes the first that exists.
+    folders: &'static [&'static str],
+    /// A function that the library lacks if it was built without Tensile, and needs no files.
+    symbol: Option<&'static CStr>,
+}
 
-/// Checks the files for a device's `target`, such as `gfx942:sramecc+:xnack-`.
+const ROCBLAS: Tensile = Tensile {
+    name: "rocBLAS",
+    variable: "ROCBLAS_TENSILE_LIBPATH",
+    own: "rocblas",
+    folders: &[
+        "../../Tensile/library",
+        "library",
+        "../rocblas/library",
+        "../Tensile/library",
+        "rocblas/library",
+    ],
+    symbol: Some(c"_Z39rocblas_internal_tensile_is_initializedv"),
+};
+
+/// Checks rocBLAS's files for a device's `target`, such as `gfx942:sramecc+:xnack-`.
 pub(super) fn require(target: &str) -> Result<()> {
-    if !target.starts_with("gfx") {
-        return Ok(());
+    ROCBLAS.require(rocblas_sys::load, target)
+}
+
+/// The same for hipBLASLt's.
+#[cfg(feature = "linear")]
+pub(super) fn require_for_hipblaslt(target: &str) -> Result<()> {
+    const HIPBLASLT: Tensile = Tensile {
+        name: "hipBLASLt",
+        variable: "HIPBLASLT_TENSILE_LIBPATH",
+        own: "hipblaslt",
+        folders: &["hipblaslt/library", "../Tensile/library", "library"],
+        symbol: None,
+    };
+    HIPBLASLT.require(hipblaslt_sys::load, target)
+}
+
+impl Tensile {
+    fn require(
+        &self,
+        load: fn() -> Result<&'static Library, LoadError>,
+        target: &str,
+    ) -> Result<()> {
+        if !target.starts_with("gfx") {
+            return Ok(());
+        }
+        let unavailable = |message| Error::new(ErrorKind::Unavailable, message);
+        let library = load().map_err(|cause| unavailable(cause.to_string()))?;
+        let named = env::var_os(self.variable).map(PathBuf::from);
+        let home = library.path().parent().unwrap_or(library.path());
+        let folder = match named.or_else(|| self.default_folder(home, library.version().major)) {
+            Some(folder) => folder,
+            None if cfg!(unix) && self.symbol.is_some_and(|symbol| !library.exports(symbol)) => {
+                return Ok(());
+            }
+            None => home.join(self.own).join("library"),
+        };
+        self.check(&folder, target).map_err(unavailable)
     }
-    let unavailable = |message| Error::new(ErrorKind::Unavailable, message);
-    let library = rocblas_sys::load().map_err(|cause| unavailable(cause.to_string()))?;
-    let named = env::var_os(VARIABLE).map(PathBuf::from);
-    let home = library.path().parent().unwrap_or(library.path());
-    let folder = match named.or_else(|| default_folder(home, library.version().major)) {
-        Some(folder) => folder,
-        None if cfg!(unix) && !library.exports(TENSILE_SYMBOL) => return Ok(()),
-        None => home.join("rocblas/library"),
-    };
-    check(&folder, target).map_err(unavailable)
-}
 
-fn default_folder(home: &Path, major: u32) -> Option<PathBuf> {
-    // Debian puts the library's version in between.
-    let major = major.to_string();
-    let mut versions = children(&home.join("rocblas"));
-    versions.retain(|version| stem(version) == major);
-    let debian = versions.into_iter().map(|version| version.join("library"));
-    (debian.chain(FOLDERS.map(|folder| home.join(folder)))).find(|folder| folder.is_dir())
-}
+    fn default_folder(&self, home: &Path, major: u32) -> Option<PathBuf> {
+        // Debian puts the library's version in between.
+        let major = major.to_string();
+        let mut versions = children(&home.join(self.own));
+        versions.retain(|version| stem(version) == major);
+        let debian = versions.into_iter().map(|version| version.join("library"));
+        (debian.chain(self.folders.iter().map(|folder| home.join(folder))))
+            .find(|folder| folder.is_dir())
+    }
 
-fn check(base: &Path, target: &str) -> Result<(), String> {
-    let processor = target.split(':').next().unwrap_or(target);
-    // Newer releases may give each processor a folder, or each of its xnack modes.
-    let xnack = target.split(':').find(|part| part.starts_with("xnack"));
-    let own = xnack.map(|xnack| format!("{processor}-{xnack}"));
-    let own = own.into_iter().chain([processor.to_owned()]);
-    let folder = own.map(|name| base.join(name)).find(|path| path.is_dir());
-    let folder = folder.as_deref().unwrap_or(base);
+    fn check(&self, base: &Path, target: &str) -> Result<(), String> {
+        let Self { name, variable, .. } = self;
+        let processor = target.split(':').next().unwrap_or(target);
+        // Newer releases may give each processor a folder, or each of its xnack modes.
+        let xnack = target.split(':').find(|part| part.starts_with("xnack"));
+        let own = xnack.map(|xnack| format!("{processor}-{xnack}"));
+        let own = own.into_iter().chain([processor.to_owned()]);
+        let folder = own.map(|name| base.join(name)).find(|path| path.is_dir());
+        let folder = folder.as_deref().unwrap_or(base);
 
-    let files = children(folder);
-    let stems = [
-        format!("TensileLibrary_lazy_{processor}"),
-        format!("TensileLibrary_{processor}"),
-        "TensileLibrary".to_owned(),
-    ];
-    let index = stems
-        .iter()
-        .find_map(|wanted| (files.iter()).find(|file| stem(file) == wanted && !is_code(file)));
-    let Some(index) = index else {
-        return Err(format!(
-            "rocBLAS has no kernels for {processor} in {base:?}, which has them for {}. Install a rocBLAS \
-             that was built for this GPU, or set {VARIABLE} to the folder of its kernels",
-            processors_in(base)
-        ));
-    };
-    let fault = match fs::File::open(index).and_then(|file| file.metadata()) {
-        Ok(metadata) if metadata.len() > 0 => return Ok(()),
-        Ok(_) => "it is empty".to_owned(),
-        Err(error) => error.to_string(),
-    };
-    Err(format!(
-        "rocBLAS cannot read the list of its kernels, {index:?}: {fault}. Reinstall rocBLAS"
-    ))
+        let files = children(folder);
+        let stems = [
+            format!("TensileLibrary_lazy_{processor}"),
+            format!("TensileLibrary_{processor}"),
+            "TensileLibrary".to_owned(),
+        ];
+        let index = stems
+            .iter()
+            .find_map(|wanted| (files.iter()).find(|file| stem(file) == wanted && !is_code(file)));
+        let Some(index) = index else {
+            return Err(format!(
+                "{name} has no kernels for {processor} in {base:?}, which has them for {}. Install a {name} \
+                 that was built for this GPU, or set {variable} to the folder of its kernels",
+                processors_in(base)
+            ));
+        };
+        let fault = match fs::File::open(index).and_then(|file| file.metadata()) {
+            Ok(metadata) if metadata.len() > 0 => return Ok(()),
+            Ok(_) => "it is empty".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        Err(format!(
+            "{name} cannot read the list of its kernels, {index:?}: {fault}. Reinstall {name}"
+        ))
+    }
 }
 
 fn processors_in(folder: &Path) -> String {
@@ -120,7 +165,7 @@ mod tests {
             fs::create_dir_all(file.parent().unwrap()).unwrap();
             fs::write(file, contents).unwrap();
         }
-        check(&default_folder(&home, 5).unwrap(), TARGET)
+        ROCBLAS.check(&ROCBLAS.default_folder(&home, 5).unwrap(), TARGET)
     }
 
     #[test]
@@ -156,7 +201,9 @@ mod tests {
     fn an_empty_index_and_a_missing_folder_are_named() {
         let error = verdict(&["rocblas/library/TensileLibrary_lazy_gfx942.dat"], "").unwrap_err();
         assert!(error.contains("gfx942.dat\": it is empty"), "{error}");
-        let error = check(Path::new("no/such/folder"), TARGET).unwrap_err();
+        let error = ROCBLAS
+            .check(Path::new("no/such/folder"), TARGET)
+            .unwrap_err();
         assert!(error.contains("has them for no GPU"), "{error}");
     }
 }

@@ -141,6 +141,20 @@ impl Layout {
         memory: &DeviceSlice<T>,
         stream: &Stream,
     ) -> Result<Checked> {
+        Ok(Checked {
+            is_conjugated: self.is_conjugated && T::IS_COMPLEX,
+            ..self.real_input(name, memory, stream)?
+        })
+    }
+
+    /// As [`input`](Self::input), for any type whose adjoint is its transpose.
+    #[inline(always)]
+    pub fn real_input<T>(
+        &self,
+        name: &'static str,
+        memory: &DeviceSlice<T>,
+        stream: &Stream,
+    ) -> Result<Checked> {
         check_place(name, memory, stream, size_of::<T>())?;
         let rows = in_range(name, "number of rows", self.rows)?;
         let columns = in_range(name, "number of columns", self.columns)?;
@@ -186,7 +200,7 @@ impl Layout {
             rows,
             columns,
             is_row_major: self.is_row_major,
-            is_conjugated: self.is_conjugated && T::IS_COMPLEX,
+            is_conjugated: false,
             stride: leading,
             // It is within the memory's length.
             batch_stride: batch_stride as i64,
@@ -201,12 +215,23 @@ impl Layout {
         memory: &DeviceSlice<T>,
         stream: &Stream,
     ) -> Result<Checked> {
-        let checked = self.input(name, memory, stream)?;
-        if checked.is_conjugated {
+        if self.is_conjugated && T::IS_COMPLEX {
             return Err(Error::invalid_input(format_args!(
                 "{name} is a result, so it cannot be an adjoint"
             )));
         }
+        self.real_output(name, memory, stream)
+    }
+
+    /// As [`output`](Self::output), for any type whose adjoint is its transpose.
+    #[inline(always)]
+    pub fn real_output<T>(
+        &self,
+        name: &'static str,
+        memory: &DeviceSlice<T>,
+        stream: &Stream,
+    ) -> Result<Checked> {
+        let checked = self.real_input(name, memory, stream)?;
         let ((length, lines), stride) = (self.lines(), checked.stride as usize);
         let step = checked.batch_stride as usize;
         if self.count > 1 && length > 0 && lines > 0 {

@@ -2,6 +2,8 @@
 
 mod kernel_files;
 mod level1;
+#[cfg(feature = "linear")]
+pub mod linear;
 mod matrix;
 mod norm;
 mod products;

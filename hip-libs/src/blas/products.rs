@@ -156,7 +156,7 @@ impl Blas {
 }
 
 #[inline]
-fn check_shapes(a: &Layout, b: &Layout, c: &Layout) -> Result<()> {
+pub(super) fn check_shapes(a: &Layout, b: &Layout, c: &Layout) -> Result<()> {
     if a.columns != b.rows {
         return Err(Error::invalid_input(format_args!(
             "a is {a}, so b must have {} rows, but it is {b}",

@@ -11,6 +11,8 @@ pub const MAJOR: i32 = match HIPBLASLT_VERSION_MAJOR {
 };
 /// The factor of the major in the number that `hipblasLtGetVersion` gives.
 pub const MAJOR_FACTOR: i32 = 100_000;
+/// That number for the first release of [`MAJOR`].
+pub const VERSION: i32 = MAJOR * MAJOR_FACTOR;
 
 /// SiLU. As with the other activations, the bit of `HIPBLASLT_EPILOGUE_BIAS` can be added.
 pub const HIPBLASLT_EPILOGUE_SWISH_EXT: hipblasLtEpilogue_t = hipblasLtEpilogue_t(1 << 16);

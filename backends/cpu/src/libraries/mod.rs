@@ -8,8 +8,19 @@ mod collectives;
 mod element;
 #[cfg(feature = "fft")]
 mod fft;
-#[cfg(any(feature = "blas", feature = "collectives", feature = "fft"))]
+#[cfg(feature = "linear")]
+mod linear;
+#[cfg(any(
+    feature = "blas",
+    feature = "collectives",
+    feature = "fft",
+    feature = "linear",
+    feature = "rand"
+))]
+#[cfg_attr(not(feature = "blas"), allow(dead_code))]
 mod memory;
+#[cfg(feature = "rand")]
+mod rand;
 
 use hip_sys::backend::Replacement;
 
@@ -20,4 +31,8 @@ pub(crate) static ALL: &[&Replacement] = &[
     &collectives::REPLACEMENT,
     #[cfg(feature = "fft")]
     &fft::REPLACEMENT,
+    #[cfg(feature = "linear")]
+    &linear::REPLACEMENT,
+    #[cfg(feature = "rand")]
+    &rand::REPLACEMENT,
 ];

@@ -52,7 +52,12 @@ impl<F> Lazy<F> {
     }
 
     /// Runs `body` in the current device's context, where the libraries look for their device.
-    #[cfg(any(feature = "blas", feature = "collectives", feature = "fft"))]
+    #[cfg(any(
+        feature = "blas",
+        feature = "collectives",
+        feature = "fft",
+        feature = "rand"
+    ))]
     #[inline]
     pub fn call<S: Copy>(
         &self,

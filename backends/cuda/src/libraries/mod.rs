@@ -10,11 +10,16 @@ mod fft;
     feature = "blas",
     feature = "collectives",
     feature = "fft",
-    feature = "markers"
+    feature = "markers",
+    feature = "rand"
 ))]
 mod lazy;
+#[cfg(feature = "linear")]
+mod linear;
 #[cfg(feature = "markers")]
 mod markers;
+#[cfg(feature = "rand")]
+mod rand;
 
 use hip_sys::backend::Replacement;
 
@@ -25,6 +30,10 @@ pub(crate) static ALL: &[&Replacement] = &[
     &collectives::REPLACEMENT,
     #[cfg(feature = "fft")]
     &fft::REPLACEMENT,
+    #[cfg(feature = "linear")]
+    &linear::REPLACEMENT,
     #[cfg(feature = "markers")]
     &markers::REPLACEMENT,
+    #[cfg(feature = "rand")]
+    &rand::REPLACEMENT,
 ];

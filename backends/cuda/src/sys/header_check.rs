@@ -20,20 +20,25 @@ use super::spelling::{Claims, PRELUDE, Spell, function};
 
 /// The folder of some headers (within `CUDA_HEADERS`, unless it is absolute), a flag to read them
 /// with, and their names.
-type Headers<'a> = (&'a str, &'static str, [&'static str; 2]);
+type Headers<'a> = (&'a str, &'static str, &'static [&'static str]);
 
 const OLDEST: Headers = (
     "12.0",
     "-U__CUDA_API_VERSION_INTERNAL",
-    ["cuda.h", "nvrtc.h"],
+    &["cuda.h", "nvrtc.h"],
 );
 /// As the driver itself sees it, with every version of a function under its symbol's name.
-const NEWEST: Headers = ("13", "-D__CUDA_API_VERSION_INTERNAL", ["cuda.h", "nvrtc.h"]);
+const NEWEST: Headers = (
+    "13",
+    "-D__CUDA_API_VERSION_INTERNAL",
+    &["cuda.h", "nvrtc.h"],
+);
 
 /// Fails with the compiler's messages unless all the conditions hold.
-fn judge((version, flag, [first, second]): Headers, conditions: &[String]) -> Result<(), String> {
+fn judge((version, flag, names): Headers, conditions: &[String]) -> Result<(), String> {
     let root = env::var_os("CUDA_HEADERS").expect("CUDA_HEADERS is not set");
-    let mut source = format!("#include <{first}>\n#include <{second}>\n{PRELUDE}");
+    let includes = names.iter().map(|name| format!("#include <{name}>\n"));
+    let mut source = includes.collect::<String>() + PRELUDE;
     for condition in conditions {
         source += &format!("static_assert({condition}, {condition:?});\n");
     }
@@ -151,7 +156,7 @@ fn wrong_declarations_are_refused() {
 }
 
 #[test]
-#[cfg(all(feature = "blas", feature = "fft"))]
+#[cfg(all(feature = "fft", feature = "linear", feature = "rand"))]
 #[ignore = "needs NVIDIA's headers in CUDA_LIBRARY_HEADERS"]
 fn the_libraries_declarations_match_the_headers() {
     use hipfft_sys::{hipfftResult, hipfftType};
@@ -172,10 +177,23 @@ fn the_libraries_declarations_match_the_headers() {
         shared.value(&format!("CUFFT_{name}"), value);
     }
     shared.value("CUFFT_FORWARD", hipfft_sys::HIPFFT_FORWARD);
-    let all = [super::cublas::claims(), super::cufft::claims(), shared];
+    for (name, kind) in super::cublas_lt::SHARED_TYPES {
+        shared.value(name, kind.0);
+    }
+    for (name, epilogue) in super::cublas_lt::SHARED_EPILOGUES {
+        shared.value(name, epilogue.0);
+    }
+    let all = [
+        super::cublas::claims(),
+        super::cublas_lt::claims(),
+        super::cufft::claims(),
+        super::curand::claims(),
+        shared,
+    ];
     let folder = env::var("CUDA_LIBRARY_HEADERS").expect("CUDA_LIBRARY_HEADERS is not set");
-    let headers = (folder.as_str(), "-w", ["cublas_v2.h", "cufft.h"]);
+    let names = &["cublas_v2.h", "cublasLt.h", "cufft.h", "curand.h"];
+    let headers: Headers = (folder.as_str(), "-w", names);
     if let Err(messages) = judge(headers, &all.map(|claims| claims.conditions).concat()) {
-        panic!("cuBLAS or cuFFT disagrees:\n{messages}");
+        panic!("cuBLAS, cuFFT or cuRAND disagrees:\n{messages}");
     }
 }

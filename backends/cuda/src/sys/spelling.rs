@@ -57,6 +57,12 @@ impl<T: Spell> Spell for *mut T {
     }
 }
 
+impl<T: Spell, const N: usize> Spell for [T; N] {
+    fn spell() -> String {
+        format!("{}[{N}]", T::spell())
+    }
+}
+
 impl<T: Spell> Spell for *const T {
     fn spell() -> String {
         format!("{} const*", T::spell())

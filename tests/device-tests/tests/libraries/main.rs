@@ -3,6 +3,8 @@
 mod collectives;
 mod fft;
 mod gemm;
+mod generator;
+mod linear;
 mod norms;
 mod rand;
 mod refusals;
@@ -12,7 +14,7 @@ mod vectors;
 
 use std::fmt::Debug;
 
-use hip_libs::{ErrorKind, hipfft_sys, rccl_sys, rocblas_sys};
+use hip_libs::{ErrorKind, hipblaslt_sys, hipfft_sys, rccl_sys, rocblas_sys, rocrand_sys};
 use hip_safe::hip_sys::{LoadError, LoadErrorKind};
 use hiptensor_test_util::harness::{self, Test};
 
@@ -25,7 +27,7 @@ fn is_cpu() -> bool {
 /// A reason to ignore a test of what only ROCm's own library does.
 fn is_not_amd(device: hip_safe::Device) -> Option<String> {
     let is_amd = device.properties().target.starts_with("gfx");
-    (!is_amd).then(|| "needs rocBLAS itself".to_owned())
+    (!is_amd).then(|| "needs ROCm's own library".to_owned())
 }
 
 /// The processor has all of them, so there nothing is ignored.
@@ -62,7 +64,10 @@ fn main() -> std::process::ExitCode {
         needing(rccl_sys::provider, "collectives", collectives::tests()),
         needing(rocblas_sys::provider, "variables", variables::of_blas()),
         needing(rccl_sys::provider, "variables", variables::of_collectives()),
-        rand::tests(),
+        needing(hipblaslt_sys::provider, "linear", linear::tests()),
+        needing(hipblaslt_sys::provider, "variables", variables::of_linear()),
+        needing(rocrand_sys::provider, "generator", generator::tests()),
+        needing(rocrand_sys::provider, "rand", rand::tests()),
     ];
     harness::run(all.into_iter().flatten().collect())
 }

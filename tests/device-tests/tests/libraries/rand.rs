@@ -1,4 +1,4 @@
-//! rocRAND's raw bindings, which only AMD answers.
+//! rocRAND's raw bindings, for a call that only AMD answers.
 
 use hip_libs::f16;
 use hip_libs::rocrand_sys::{self, __half, rocrand_rng_type};
@@ -6,8 +6,8 @@ use hip_safe::Stream;
 use hiptensor_test_util::harness::{Test, TestResult};
 
 pub fn tests() -> Vec<Test> {
-    let test = Test::new("rand::halves_pass_by_value", halves_pass_by_value);
-    vec![test.ignore_if(|_| rocrand_sys::provider().err().map(|it| it.to_string()))]
+    let test = Test::new("halves_pass_by_value", halves_pass_by_value);
+    vec![test.ignore_if(crate::is_not_amd)]
 }
 
 /// C++ declares `__half` as a class, which the bindings must pass as it does.

@@ -7,6 +7,7 @@ use std::{env, fs};
 
 use hip_libs::ErrorKind;
 use hip_libs::blas::Blas;
+use hip_libs::blas::linear::Linear;
 use hip_libs::collectives::Communicator;
 use hip_safe::Stream;
 use hiptensor_test_util::harness::{Test, TestResult, tests};
@@ -17,6 +18,11 @@ const IS_CHILD: &str = "HIP_TEST_LIBRARY_VARIABLE_IS_SET";
 
 pub fn of_blas() -> Vec<Test> {
     let tests = tests![kernels_of_another_gpu_are_an_error].into_iter();
+    tests.map(|test| test.ignore_if(is_not_amd)).collect()
+}
+
+pub fn of_linear() -> Vec<Test> {
+    let tests = tests![fused_kernels_of_another_gpu_are_an_error].into_iter();
     tests.map(|test| test.ignore_if(is_not_amd)).collect()
 }
 
@@ -43,12 +49,26 @@ fn run_again(test: &str, variable: &str, value: impl AsRef<OsStr>) -> TestResult
 }
 
 fn kernels_of_another_gpu_are_an_error(stream: &Stream) -> TestResult {
+    let test = "::kernels_of_another_gpu";
+    refuses_other_kernels(test, "ROCBLAS_TENSILE_LIBPATH", || {
+        Blas::new(stream).map(drop)
+    })
+}
+
+fn fused_kernels_of_another_gpu_are_an_error(stream: &Stream) -> TestResult {
+    let test = "::fused_kernels_of_another_gpu";
+    refuses_other_kernels(test, "HIPBLASLT_TENSILE_LIBPATH", || {
+        Linear::new(stream).map(drop)
+    })
+}
+
+fn refuses_other_kernels(
+    test: &str,
+    variable: &str,
+    make: impl FnOnce() -> hip_libs::Result<()>,
+) -> TestResult {
     if env::var_os(IS_CHILD).is_some() {
-        assert_refused(
-            Blas::new(stream),
-            ErrorKind::Unavailable,
-            "which has them for gfx803.",
-        );
+        assert_refused(make(), ErrorKind::Unavailable, "which has them for gfx803.");
         return Ok(());
     }
     let folder = tempfile::tempdir()?;
@@ -56,11 +76,7 @@ fn kernels_of_another_gpu_are_an_error(stream: &Stream) -> TestResult {
         folder.path().join("TensileLibrary_lazy_gfx803.dat"),
         "index",
     )?;
-    run_again(
-        "kernels_of_another_gpu",
-        "ROCBLAS_TENSILE_LIBPATH",
-        folder.path(),
-    )
+    run_again(test, variable, folder.path())
 }
 
 fn calls_that_block_are_refused(stream: &Stream) -> TestResult {

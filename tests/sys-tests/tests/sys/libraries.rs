@@ -162,6 +162,23 @@ mod mocks {
         );
     }
 
+    /// It has no place in `ALL`, since it tells its version only through a handle.
+    #[test]
+    fn hipblaslt_loads_without_a_version_and_its_failures_differ() {
+        let (mock, steps) = (
+            Mock::with_runtime(BINDINGS.version),
+            ["library=hipblaslt", "fused"],
+        );
+        let output = mock.probe(&steps);
+        assert_mentions(&output[0], &["Incomplete", "lacks libhipblaslt.so"]);
+        assert_eq!(output[1], "HIPBLAS_STATUS_NOT_INITIALIZED");
+
+        let path = mock.add("libhipblaslt.so.1", &[]);
+        let output = mock.probe(&steps);
+        assert_mentions(&output[0], &["hipBLASLt", &path.to_string_lossy()]);
+        assert_eq!(output[1], "HIPBLAS_STATUS_NOT_SUPPORTED");
+    }
+
     #[test]
     fn a_damaged_library_is_named() {
         let mock = Mock::with_runtime(BINDINGS.version);
@@ -253,6 +270,7 @@ fn types_are_hip_syss_and_have_text() {
 fn the_real_libraries_load_and_answer() {
     for load in [
         rocblas_sys::load,
+        hipblaslt_sys::load,
         hipfft_sys::load,
         rocrand_sys::load,
         rccl_sys::load,

@@ -28,6 +28,7 @@ pub fn step(name: &str, value: &str) -> Option<String> {
         ($function:ident) => {
             match value {
                 "rocblas" => rocblas_sys::$function(),
+                "hipblaslt" => hipblaslt_sys::$function(),
                 "hipfft" => hipfft_sys::$function(),
                 "rocrand" => rocrand_sys::$function(),
                 "rccl" => rccl_sys::$function(),
@@ -54,6 +55,7 @@ pub fn step(name: &str, value: &str) -> Option<String> {
                 rccl_sys::ncclGroupStart(),
                 CStr::from_ptr(rccl_sys::ncclGetErrorString(Default::default())),
             ),
+            "fused" => hipblaslt_sys::hipblasLtDestroy(null_mut()).to_string(),
             "push" => roctx_sys::roctxRangePushA(c"step".as_ptr()).to_string(),
             _ => return None,
         }
