@@ -5,10 +5,11 @@ use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use hip_safe::{Buffer, DeviceSlice, Stream, Work};
+use hip_safe::{Buffer, DeviceSlice, Stream};
 use parking_lot::Mutex;
 use rocrand_sys::*;
 
+use crate::captures::between_captures;
 use crate::error::{check_place, checked, require_library};
 use crate::handle::Handle;
 use crate::locking::lock_for;
@@ -86,15 +87,22 @@ impl Generator {
     }
 
     /// Starts the sequence of `seed` from its beginning. Work that is already queued is not affected.
+    /// On NVIDIA it waits for all work on the device.
+    ///
+    /// # Errors
+    /// The stream captures, or for 10 s there is no moment at which no stream of the process does.
     #[doc(alias = "rocrand_set_seed")]
     pub fn set_seed(&self, seed: u64) -> Result<()> {
         self.refuse_in_capture("setting a seed")?;
         let _turn = lock_for(&self.ends, &self.stream)?;
-        // SAFETY: the generator is live, and the lock is held.
-        self.work("set_seed").enqueue(|_| unsafe {
+        // cuRAND waits for the device as it prepares its state, and would otherwise do so in the next call.
+        // SAFETY: the generator and its stream are live, and the lock is held.
+        between_captures(self.stream.device(), || unsafe {
             checked!(rocrand_set_seed(self.handle.raw(), seed))?;
-            checked!(rocrand_set_offset(self.handle.raw(), 0))
+            checked!(rocrand_set_offset(self.handle.raw(), 0))?;
+            checked!(rocrand_initialize_generator(self.handle.raw()))
         })
+        .map_err(|error| error.during("setting a seed"))
     }
 
     /// Fills `values` with uniform numbers that are above 0 and at most 1.
@@ -136,7 +144,8 @@ impl Generator {
             let (start, len) = (vectors.as_mut_ptr(), vectors.len());
             // SAFETY: the generator is live, its lock is held, and it writes only the declared memory.
             let generate = |_| unsafe { T::generate(self.handle.raw(), start, len, normal) };
-            self.work(name).write(vectors).enqueue(generate)
+            let work = self.stream.work(name).keep(&self.handle).not_replayable();
+            work.write(vectors).enqueue(generate)
         };
         let mut ends = lock_for(&self.ends, &self.stream)?;
 
@@ -158,10 +167,6 @@ impl Generator {
             }
         }
         Ok(())
-    }
-
-    fn work<'a>(&'a self, name: &'a str) -> Work<'a> {
-        self.stream.work(name).keep(&self.handle).not_replayable()
     }
 
     /// The work would be refused anyway, but without the reason.

@@ -221,6 +221,7 @@ macro_rules! rocrand_symbols {
             rocrand_generate_normal_double,
             rocrand_generate_uniform,
             rocrand_generate_uniform_double,
+            rocrand_initialize_generator,
             rocrand_set_offset,
             rocrand_set_seed,
             rocrand_set_stream,

@@ -91,6 +91,10 @@ extern "C" fn rocrand_set_offset(generator: rocrand_generator, offset: u64) -> r
     })
 }
 
+extern "C" fn rocrand_initialize_generator(generator: rocrand_generator) -> rocrand_status {
+    call(|| GENERATORS.get(generator).map(drop))
+}
+
 /// As in rocRAND, the call fixes the numbers, so each replay of a capture gives the same ones.
 fn generate<T: Pod>(
     generator: rocrand_generator,

@@ -55,7 +55,7 @@ unsafe extern "C" fn rocrand_create_generator(
     })
 }
 
-/// cuRAND stores normal numbers in pairs, and faults on an address that is not aligned for one.
+/// cuRAND stores normal numbers in pairs, so the address must be aligned for one.
 fn paired<T>(values: *mut T) -> Result<*mut T, rocrand_status> {
     let is_aligned = values.addr().is_multiple_of(2 * size_of::<T>());
     require_or(
@@ -83,6 +83,7 @@ forward! {
     fn rocrand_set_stream(stream: hipStream_t) => curandSetStream(stream.cast());
     fn rocrand_set_seed(seed: u64) => curandSetPseudoRandomGeneratorSeed(seed);
     fn rocrand_set_offset(offset: u64) => curandSetGeneratorOffset(offset);
+    fn rocrand_initialize_generator() => curandGenerateSeeds();
     fn rocrand_generate_uniform(values: *mut f32, len: usize) => curandGenerateUniform(values, len);
     fn rocrand_generate_uniform_double(values: *mut f64, len: usize)
     => curandGenerateUniformDouble(values, len);

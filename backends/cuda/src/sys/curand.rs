@@ -28,6 +28,7 @@ declare! {
         fn curandSetStream(generator: curandGenerator_t, stream: CUstream);
         fn curandSetPseudoRandomGeneratorSeed(generator: curandGenerator_t, seed: u64);
         fn curandSetGeneratorOffset(generator: curandGenerator_t, offset: u64);
+        fn curandGenerateSeeds(generator: curandGenerator_t);
         fn curandGenerateUniform(generator: curandGenerator_t, values: *mut f32, len: usize);
         fn curandGenerateUniformDouble(generator: curandGenerator_t, values: *mut f64, len: usize);
         fn curandGenerateNormal(generator: curandGenerator_t, values: *mut f32, len: usize,

@@ -12,22 +12,22 @@ use super::problem::Problem;
 use crate::Result;
 
 const THREADS: u32 = 128;
-const ELEMENTS: u32 = 8;
+const VECTOR_BYTES: usize = 16;
 /// In the grid's second dimension, and in its third.
 const MOST_BLOCKS: u32 = 65_535;
 
 pub(super) struct Finisher {
-    /// By the type of the result. Each is compiled at its first use.
-    kernels: HashMap<Kind, DynamicKernel>,
-    /// It stands in for a missing bias.
-    zero: Buffer<f32>,
+    /// By the type of the result and the width of a vector. Each is compiled at its first use.
+    kernels: HashMap<(Kind, u32), DynamicKernel>,
+    /// It stands in for a missing bias, and is never read.
+    no_bias: Buffer<f32>,
 }
 
 impl Finisher {
     pub fn new(stream: &Stream) -> Result<Self> {
         Ok(Self {
             kernels: HashMap::new(),
-            zero: stream.zeros(1)?,
+            no_bias: stream.zeros(1)?,
         })
     }
 
@@ -57,15 +57,23 @@ impl Finisher {
         result: &mut DeviceSlice<T>,
         rest: Epilogue<'_, T>,
     ) -> Result<()> {
-        let (stream, c) = (self.zero.stream(), problem.c);
-        let kernel = match self.kernels.entry(T::KIND) {
+        let (stream, c) = (self.no_bias.stream(), problem.c);
+        let spans = [c.length, c.stride, c.batch_stride].map(|span| span as usize * size_of::<T>());
+        let has_whole_vectors = (spans.into_iter().chain([result.as_ptr().addr()]))
+            .all(|bytes| bytes.is_multiple_of(VECTOR_BYTES));
+        let width = if has_whole_vectors {
+            (VECTOR_BYTES / size_of::<T>()) as u32
+        } else {
+            1
+        };
+        let kernel = match self.kernels.entry((T::KIND, width)) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(place) => place.insert(compile(stream, T::KIND)?),
+            Entry::Vacant(place) => place.insert(compile(stream, T::KIND, width)?),
         };
         let (bias, [in_line, by_line]) = match rest.bias {
             Some(bias) if c.is_row_major => (bias.cast::<Stored>()?, [1u32, 0]),
             Some(bias) => (bias.cast()?, [0, 1]),
-            None => (self.zero.cast()?, [0, 0]),
+            None => (self.no_bias.cast()?, [0, 0]),
         };
         let sizes = [c.length, c.lines, problem.count, c.stride, c.batch_stride];
         let sizes @ [length, lines, count, ..] = sizes.map(i32::cast_unsigned);
@@ -80,7 +88,7 @@ impl Finisher {
                 .map_or(u32::MAX, |activation| activation as u32),
         );
         let grid = [
-            length.div_ceil(THREADS * ELEMENTS),
+            length.div_ceil(THREADS * width),
             lines.min(MOST_BLOCKS),
             count.min(MOST_BLOCKS),
         ];
@@ -89,7 +97,7 @@ impl Finisher {
     }
 }
 
-fn compile(stream: &Stream, kind: Kind) -> Result<DynamicKernel> {
+fn compile(stream: &Stream, kind: Kind, width: u32) -> Result<DynamicKernel> {
     let stored = match kind {
         Kind::F32 => "float",
         _ => "unsigned short",
@@ -98,7 +106,7 @@ fn compile(stream: &Stream, kind: Kind) -> Result<DynamicKernel> {
         [Activation::Relu, Activation::Gelu, Activation::Silu].map(|activation| activation as u32);
     let source = format!(
         "typedef {stored} Stored;\nconstexpr bool IS_F16 = {};\n\
-         constexpr unsigned THREADS = {THREADS}, ELEMENTS = {ELEMENTS}, RELU = {relu}, GELU = {gelu}, SILU = {silu};\n{}",
+         constexpr unsigned THREADS = {THREADS}, WIDTH = {width}, RELU = {relu}, GELU = {gelu}, SILU = {silu};\n{}",
         kind == Kind::F16,
         include_str!("finish.hip")
     );

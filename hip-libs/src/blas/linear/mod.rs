@@ -72,6 +72,8 @@ pub struct Linear {
 struct State {
     /// Every product declares it, which also keeps two from using the handle's counters at once.
     workspace: Buffer<u8>,
+    /// For a library that refuses scales in the middle of a buffer, as cuBLASLt does.
+    aligned_scales: [Buffer<f32>; 2],
     planner: Planner,
     finisher: Finisher,
 }
@@ -96,6 +98,7 @@ impl Linear {
         let state = State {
             // SAFETY: only the library uses it, as scratch memory.
             workspace: unsafe { stream.uninit(library::workspace_bytes(device)) }?,
+            aligned_scales: [stream.zeros(1)?, stream.zeros(1)?],
             planner: Planner::new(device),
             finisher: Finisher::new(stream)?,
         };
@@ -231,38 +234,48 @@ impl Linear {
         if [problem.c.length, problem.c.lines, problem.count].contains(&0) {
             return Ok(());
         }
-        let addresses = Addresses {
-            inputs: [inputs.0.as_ptr().cast(), inputs.1.as_ptr().cast()],
-            scales: scales.map_or([ptr::null(); 2], |both| {
-                both.map(|scale| scale.as_ptr().cast())
-            }),
-            bias: epilogue
-                .bias
-                .map_or(ptr::null(), |bias| bias.as_ptr().cast()),
-            result: result.as_mut_ptr().cast(),
-        };
 
-        let state = &mut *lock_for(&self.state, stream)?;
-        let session = self.session(&mut state.workspace);
+        let State {
+            workspace,
+            aligned_scales,
+            planner,
+            finisher,
+        } = &mut *lock_for(&self.state, stream)?;
+        let session = self.session(workspace);
         let mut fused = None;
         // SAFETY: the session is this planner's, and the lock is held.
-        if let Some(plan) = unsafe { state.planner.plan(session, problem) }? {
-            let mut work = stream.work(name).keep(&self.handle);
-            work = work.read(inputs.0).read(inputs.1).write(result);
-            if let Some(bias) = epilogue.bias {
-                work = work.read(bias);
+        if let Some(plan) = unsafe { planner.plan(session, problem) }? {
+            let mut run = |scales: Option<[&DeviceSlice<f32>; 2]>| {
+                let mut addresses = Addresses {
+                    inputs: [inputs.0.as_ptr().cast(), inputs.1.as_ptr().cast()],
+                    scales: [ptr::null(); 2],
+                    bias: ptr::null(),
+                    result: result.as_mut_ptr().cast(),
+                };
+                let mut work = stream.work(name).keep(&self.handle).write(workspace);
+                work = work.read(inputs.0).read(inputs.1).write(result);
+                if let Some(bias) = epilogue.bias {
+                    addresses.bias = bias.as_ptr().cast();
+                    work = work.read(bias);
+                }
+                if let Some(both @ [a_scale, b_scale]) = scales {
+                    addresses.scales = both.map(|scale| scale.as_ptr().cast());
+                    work = work.read(a_scale).read(b_scale);
+                }
+                // SAFETY: as above. The operands were checked against their memory, which is declared.
+                work.enqueue(|raw| unsafe { plan.run(session, addresses, raw) })
+            };
+            let mut has_run = run(scales)?;
+            if let Some([a_scale, b_scale]) = scales.filter(|_| !has_run) {
+                aligned_scales[0].copy_from(a_scale)?;
+                aligned_scales[1].copy_from(b_scale)?;
+                has_run = run(Some([&aligned_scales[0], &aligned_scales[1]]))?;
             }
-            if let Some([a_scale, b_scale]) = scales {
-                work = work.read(a_scale).read(b_scale);
-            }
-            // SAFETY: as above. The operands were checked against their memory, which is declared.
-            let run = |raw| unsafe { plan.run(session, addresses, raw) };
-            let has_run = work.write(&mut state.workspace).enqueue(run)?;
             fused = has_run.then_some(plan.fused);
         }
         let Some(fused) = fused else {
             // SAFETY: as for the plan.
-            return Err(unsafe { state.planner.refusal(session, &problem) }.during(name));
+            return Err(unsafe { planner.refusal(session, &problem) }.during(name));
         };
 
         let rest = problem.steps.after(fused);
@@ -274,7 +287,7 @@ impl Linear {
             activation: rest.activation,
         };
         // SAFETY: the result and the bias were checked, and only floats have steps.
-        unsafe { state.finisher.run(&problem, result, rest) }
+        unsafe { finisher.run(&problem, result, rest) }
     }
 
     #[inline]

@@ -198,14 +198,16 @@ fn a_capture_is_refused_and_stays_usable(stream: &Stream) -> TestResult {
     Ok(())
 }
 
-/// A library that waits for the whole device as it seeds or ends a generator would spoil the capture.
+/// A library that waits for the whole device at its first numbers, or as it ends a generator, would spoil the capture.
 fn a_generator_works_beside_another_streams_capture(stream: &Stream) -> TestResult {
     let other = stream.device().stream()?;
     let (generator, mut values) = (Generator::new(&other, 0)?, other.zeros::<f32>(5)?);
-    let mut cleared = stream.upload(&[1u8])?;
+    let (mut wide, mut cleared) = (other.zeros::<f64>(LEN)?, stream.upload(&[1u8])?);
+    generator.set_seed(1)?;
     let use_and_drop = || -> hip_libs::Result<_> {
         generator.fill_uniform(&mut values)?;
-        generator.set_seed(1)?;
+        generator.fill_normal(&mut wide, 0.0, 1.0)?;
+        generator.fill_uniform(&mut wide)?;
         generator.fill_normal(&mut values, 100.0, 1.0)?;
         drop(generator);
         Ok(values.to_vec()?)
