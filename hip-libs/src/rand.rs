@@ -153,7 +153,7 @@ impl Generator {
         let head = (values.as_ptr().addr().wrapping_neg() % VECTOR_BYTES / size_of::<T>()).min(len);
         let tail = len - (len - head) % width;
         if head < tail {
-            draw(&mut *values.slice_mut(head..tail)?)?;
+            draw(&mut values.slice_mut(head..tail)?)?;
         }
         if head == 0 && tail == len {
             return Ok(());

@@ -3,7 +3,11 @@
 use hip_build_support::library::{Declaration, Status, VersionCall};
 
 /// The functions have C linkage, but the header also includes C++ and gives fields default values.
-fn as_c(header: &str) -> String {
+fn as_c(header: &str) -> Option<String> {
+    // Only ROCm 7's interface is bound, which is the first to have SiLU.
+    if !header.contains("HIPBLASLT_EPILOGUE_SWISH_EXT") {
+        return None;
+    }
     let mut source =
         "#include <hip/hip_runtime_api.h>\n#include <hip/library_types.h>\n".to_owned();
     let mut is_in_struct = false;
@@ -13,20 +17,28 @@ fn as_c(header: &str) -> String {
             continue;
         }
         is_in_struct = line.starts_with("typedef struct") || is_in_struct && !line.starts_with('}');
-        let default = line.split_once(" = ").filter(|_| is_in_struct);
+        let default = line
+            .split_once(" = ")
+            .filter(|(field, _)| is_in_struct && !field.contains([';', '*']));
         match default.and_then(|(field, rest)| Some((field, rest.split_once(';')?.1))) {
             Some((field, comment)) => source += &format!("{field};{comment}\n"),
             None => source += &format!("{line}\n"),
         }
     }
-    source
+    Some(source)
 }
 
 fn main() {
     Declaration::new("hipBLASLt", "hipblaslt")
         .header("hipblaslt/hipblaslt.h")
         .rewrite(as_c)
-        .prefixes(&["hipblas", "HIPBLAS"])
+        .prefixes(&[
+            "hipblasLt",
+            "HIPBLASLT_",
+            "hipblasStatus",
+            "hipblasOperation",
+            "hipblasComputeType",
+        ])
         .status(Status {
             name: "hipblasStatus_t",
             success: "HIPBLAS_STATUS_SUCCESS",

@@ -43,7 +43,7 @@ pub struct Declaration<'a> {
     name: &'a str,
     stem: &'a str,
     headers: Vec<&'a str>,
-    rewrite: Option<fn(&str) -> String>,
+    rewrite: Option<fn(&str) -> Option<String>>,
     prefixes: Vec<&'a str>,
     defines: Vec<&'a str>,
     imports: Vec<&'a str>,
@@ -89,7 +89,10 @@ impl<'a> Declaration<'a> {
 
     /// Passes the text of the first header through a function that makes it C, for a header that has
     /// some C++. The test of the ABI still reads the header as it is.
-    pub fn rewrite(mut self, to_c: fn(&str) -> String) -> Self {
+    ///
+    /// Such a function fits only the releases that its author has seen. So if it gives `None`, or what it
+    /// gives cannot be read, a snapshot stands in and the build warns of that.
+    pub fn rewrite(mut self, to_c: fn(&str) -> Option<String>) -> Self {
         self.rewrite = Some(to_c);
         self
     }

@@ -1,5 +1,6 @@
 //! Where a library's declarations come from: its headers, a snapshot, or the crates that it imports.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -107,6 +108,13 @@ pub fn declarations(
         None => format!("the ROCm install lacks {}", declaration.headers[0]),
         Some(headers) => match read(declaration, &headers) {
             Ok(items) => return Ok((items, Some(headers))),
+            Err(Failure::Broken(error))
+                if declaration.rewrite.is_some() && declaration.snapshots.is_some() =>
+            {
+                let reason = error.to_string().replace('\n', " ");
+                println!("cargo::warning={name}'s bindings come from a snapshot: {reason}");
+                reason
+            }
             Err(Failure::Broken(error)) => return Err(error),
             Err(Failure::NoLibclang(reason)) => reason,
         },
@@ -125,9 +133,10 @@ fn read(
     let mut included = &declaration.headers[..];
     if let Some(to_c) = declaration.rewrite {
         let path = headers.include_dir.join(included[0]);
-        let text = fs::read_to_string(&path)
-            .map_err(|error| Failure::Broken(format!("{}: {error}", path.display()).into()))?;
-        source += &to_c(&text);
+        let broken =
+            |cause: &dyn Display| Failure::Broken(format!("{}: {cause}", path.display()).into());
+        let text = fs::read_to_string(&path).map_err(|error| broken(&error))?;
+        source += &to_c(&text).ok_or_else(|| broken(&"it is of a release that is not bound"))?;
         included = &included[1..];
     }
     for header in included {

@@ -1,21 +1,15 @@
-//! Values of ROCm 7 that older headers lack, for code that must build with either.
+//! Values of ROCm 7, for code that must also build with the headers of an older HIP.
 
 use hip_sys::hipDataType;
 
-use crate::{HIPBLASLT_VERSION_MAJOR, hipblasLtEpilogue_t};
+use crate::HIPBLASLT_VERSION_MAJOR;
 
-/// The major version of a library that has these values and fits the bindings.
-pub const MAJOR: i32 = match HIPBLASLT_VERSION_MAJOR {
-    0 => 1,
-    major => major as i32,
-};
 /// The factor of the major in the number that `hipblasLtGetVersion` gives.
 pub const MAJOR_FACTOR: i32 = 100_000;
-/// That number for the first release of [`MAJOR`].
+/// The major version of a library that fits the bindings.
+pub const MAJOR: i32 = HIPBLASLT_VERSION_MAJOR as i32;
+/// The number that the first release of that version gives.
 pub const VERSION: i32 = MAJOR * MAJOR_FACTOR;
-
-/// SiLU. As with the other activations, the bit of `HIPBLASLT_EPILOGUE_BIAS` can be added.
-pub const HIPBLASLT_EPILOGUE_SWISH_EXT: hipblasLtEpilogue_t = hipblasLtEpilogue_t(1 << 16);
 
 /// OCP's 8-bit float with 4 bits of exponent.
 pub const HIP_R_8F_E4M3: hipDataType = hipDataType(28);

@@ -1,7 +1,7 @@
 //! What follows a product.
 
 use hip_safe::DeviceSlice;
-use hipblaslt_sys::{hipblasLtEpilogue_t, rocm7};
+use hipblaslt_sys::hipblasLtEpilogue_t;
 
 /// A function of each element of a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,7 +84,7 @@ impl Steps {
         let activation = match self.activation {
             Some(Activation::Relu) => hipblasLtEpilogue_t::HIPBLASLT_EPILOGUE_RELU,
             Some(Activation::Gelu) => hipblasLtEpilogue_t::HIPBLASLT_EPILOGUE_GELU,
-            Some(Activation::Silu) => rocm7::HIPBLASLT_EPILOGUE_SWISH_EXT,
+            Some(Activation::Silu) => hipblasLtEpilogue_t::HIPBLASLT_EPILOGUE_SWISH_EXT,
             None if self.has_bias => hipblasLtEpilogue_t::HIPBLASLT_EPILOGUE_BIAS,
             None => hipblasLtEpilogue_t::HIPBLASLT_EPILOGUE_DEFAULT,
         };

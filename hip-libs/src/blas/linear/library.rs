@@ -39,8 +39,8 @@ pub(super) fn create_handle(device: Device) -> Result<Arc<Handle<c_void>>> {
     let handle = unsafe { Handle::new(device, create, |raw| _ = hipblasLtDestroy(raw)) }?;
     let mut version = 0;
     // SAFETY: the handle is live, and the output is a local.
-    device
-        .with_current(|| unsafe { checked!(hipblasLtGetVersion(handle.raw(), &mut version)) })??;
+    let ask = || unsafe { checked!(hipblasLtGetVersion(handle.raw(), &mut version)) };
+    device.with_current(ask)??;
     // Before 1.0 it ignores an epilogue that it does not know, and has one type for both kinds of fp8.
     let (major, minor) = (
         version / rocm7::MAJOR_FACTOR,

@@ -2,7 +2,7 @@
 
 use std::f32::consts::FRAC_2_PI;
 
-use hipblaslt_sys::{hipblasLtEpilogue_t, rocm7};
+use hipblaslt_sys::hipblasLtEpilogue_t;
 
 use super::{NOT_SUPPORTED, Status};
 
@@ -19,7 +19,7 @@ impl Epilogue {
             _ if raw == bias || raw == hipblasLtEpilogue_t::HIPBLASLT_EPILOGUE_DEFAULT => None,
             hipblasLtEpilogue_t::HIPBLASLT_EPILOGUE_RELU => Some(|x| x.max(0.0)),
             hipblasLtEpilogue_t::HIPBLASLT_EPILOGUE_GELU => Some(gelu),
-            rocm7::HIPBLASLT_EPILOGUE_SWISH_EXT => Some(|x| x / (1.0 + (-x).exp())),
+            hipblasLtEpilogue_t::HIPBLASLT_EPILOGUE_SWISH_EXT => Some(|x| x / (1.0 + (-x).exp())),
             _ => return Err(NOT_SUPPORTED),
         };
         Ok(Self {
