@@ -27,9 +27,9 @@ fn main() {
         ("complex_header", has_header("hip_complex.h")),
         (
             "libraries",
-            ["rocblas", "hipblaslt", "rccl"]
-                .iter()
-                .all(|name| has_header(&format!("../{name}/{name}.h"))),
+            has_header("../rocblas/rocblas.h")
+                && has_header("../hipblaslt/hipblaslt.h")
+                && has_header("../rccl/rccl.h"),
         ),
         ("runtime", env::var_os("DEP_AMDHIP64_RUNTIME").is_some()),
         ("system_rocm", Search::under("/").find().is_ok()),

@@ -54,7 +54,7 @@ fn operands_that_do_not_fit_are_named(stream: &Stream) -> TestResult {
         Matrix::row_major(&bytes, 2, 2),
         Matrix::row_major(&mut y, 2, 2),
     );
-    let outcome = linear.scaled_product(square, &*scales.slice(..1)?, square, &scales, c, plain);
+    let outcome = linear.scaled_product(square, &scales.slice(..1)?, square, &scales, c, plain);
     assert_refused(
         outcome,
         ErrorKind::InvalidInput,
