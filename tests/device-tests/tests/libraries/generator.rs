@@ -8,7 +8,7 @@ use hip_libs::rand::{Float, Generator};
 use hip_safe::{DeviceSlice, Stream};
 use hiptensor_test_util::Element;
 use hiptensor_test_util::convert::{from_f64, to_f64};
-use hiptensor_test_util::harness::{Test, TestResult, tests};
+use hiptensor_test_util::harness::{Size, Test, TestResult, size, tests};
 
 use crate::assert_refused;
 
@@ -19,12 +19,20 @@ const UNWRITTEN: f64 = -1e9;
 pub fn tests() -> Vec<Test> {
     let mut tests = tests![
         bad_parameters_are_refused,
-        a_capture_is_refused_and_stays_usable,
-        a_generator_works_beside_another_streams_capture,
-        another_streams_buffer_takes_turns,
+        a_capture_is_refused_and_stays_usable
     ];
+    let longer = tests![
+        a_generator_works_beside_another_streams_capture,
+        another_streams_buffer_takes_turns
+    ];
+    tests.extend(longer.into_iter().map(with_many_calls));
     tests.extend(of_type::<f32>().into_iter().chain(of_type::<f64>()));
     tests
+}
+
+/// rocRAND starts 262,144 threads however few numbers it draws, which takes an emulator a while.
+fn with_many_calls(test: Test) -> Test {
+    test.ignore_for((size() == Size::Small).then_some("it makes too many calls for the small size"))
 }
 
 fn of_type<T: Float + Element>() -> [Test; 4] {
@@ -34,14 +42,14 @@ fn of_type<T: Float + Element>() -> [Test; 4] {
             uniform_numbers_are_uniform::<T>,
         ),
         Test::new("normal_numbers_are_normal", normal_numbers_are_normal::<T>),
-        Test::new(
+        with_many_calls(Test::new(
             "a_seed_decides_the_sequence",
             a_seed_decides_the_sequence::<T>,
-        ),
-        Test::new(
+        )),
+        with_many_calls(Test::new(
             "any_slice_gets_fresh_numbers",
             any_slice_gets_fresh_numbers::<T>,
-        ),
+        )),
     ]
     .map(|test| test.in_module(&T::DATA_TYPE.to_string()))
 }

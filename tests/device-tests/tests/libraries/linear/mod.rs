@@ -5,6 +5,8 @@ mod products;
 mod refusals;
 mod streams;
 
+use std::sync::OnceLock;
+
 use hip_libs::ErrorKind;
 use hip_libs::blas::linear::Linear;
 use hip_safe::Device;
@@ -18,7 +20,9 @@ pub fn tests() -> Vec<Test> {
 
 /// A reason to ignore a test on a GPU for which the library has no kernels, or none that `has` asks for.
 fn lacks(device: Device, has: impl Fn(&Linear) -> hip_libs::Result<bool>) -> Option<String> {
-    match Linear::new(&device.stream().ok()?).and_then(|linear| has(&linear)) {
+    static SHARED: OnceLock<hip_libs::Result<Linear>> = OnceLock::new();
+    let linear = SHARED.get_or_init(|| Linear::new(&device.stream()?));
+    match linear.as_ref().map_err(Clone::clone).and_then(has) {
         _ if crate::is_cpu() => None,
         Ok(false) => Some("this GPU does not multiply the type".to_owned()),
         Err(error) if error.kind() == ErrorKind::Unavailable => Some(error.to_string()),
