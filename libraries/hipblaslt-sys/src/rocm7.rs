@@ -11,6 +11,12 @@ pub const MAJOR: i32 = HIPBLASLT_VERSION_MAJOR as i32;
 /// The number that the first release of that version gives.
 pub const VERSION: i32 = MAJOR * MAJOR_FACTOR;
 
+/// `i8`.
+pub const HIP_R_8I: hipDataType = hipDataType(3);
+/// `i32`.
+pub const HIP_R_32I: hipDataType = hipDataType(10);
+/// `bf16`.
+pub const HIP_R_16BF: hipDataType = hipDataType(14);
 /// OCP's 8-bit float with 4 bits of exponent.
 pub const HIP_R_8F_E4M3: hipDataType = hipDataType(28);
 /// OCP's 8-bit float with 5 bits of exponent.

@@ -15,10 +15,10 @@ type Out = *mut c_void;
 /// The types that the two libraries number alike, by NVIDIA's names. NVIDIA has no FNUZ floats.
 pub(crate) const SHARED_TYPES: [(&str, hipDataType); 7] = [
     ("CUDA_R_16F", hipDataType::HIP_R_16F),
-    ("CUDA_R_16BF", hipDataType::HIP_R_16BF),
+    ("CUDA_R_16BF", rocm7::HIP_R_16BF),
     ("CUDA_R_32F", hipDataType::HIP_R_32F),
-    ("CUDA_R_8I", hipDataType::HIP_R_8I),
-    ("CUDA_R_32I", hipDataType::HIP_R_32I),
+    ("CUDA_R_8I", rocm7::HIP_R_8I),
+    ("CUDA_R_32I", rocm7::HIP_R_32I),
     ("CUDA_R_8F_E4M3", rocm7::HIP_R_8F_E4M3),
     ("CUDA_R_8F_E5M2", rocm7::HIP_R_8F_E5M2),
 ];

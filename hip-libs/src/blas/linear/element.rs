@@ -52,14 +52,14 @@ macro_rules! elements {
 
 elements! {
     F16: f16, hipDataType::HIP_R_16F, Input, Float16, Output;
-    Bf16: bf16, hipDataType::HIP_R_16BF, Input, Float16, Output;
+    Bf16: bf16, rocm7::HIP_R_16BF, Input, Float16, Output;
     F32: f32, hipDataType::HIP_R_32F, Output;
     E4M3: f8e4m3fn, rocm7::HIP_R_8F_E4M3, Input, Float8;
     E5M2: f8e5m2, rocm7::HIP_R_8F_E5M2, Input, Float8;
     E4M3Fnuz: f8e4m3fnuz, rocm7::HIP_R_8F_E4M3_FNUZ, Input, Float8;
     E5M2Fnuz: f8e5m2fnuz, rocm7::HIP_R_8F_E5M2_FNUZ, Input, Float8;
-    I8: i8, hipDataType::HIP_R_8I, Input;
-    I32: i32, hipDataType::HIP_R_32I;
+    I8: i8, rocm7::HIP_R_8I, Input;
+    I32: i32, rocm7::HIP_R_32I;
 }
 
 impl Kind {

@@ -9,6 +9,7 @@ use hipblaslt_sys::{
     hipblasLtMatmulAlgoGetHeuristic, hipblasLtMatmulDescAttributes_t as Attribute,
     hipblasLtMatmulHeuristicResult_t, hipblasLtMatmulPreferenceAttributes_t as Limit,
     hipblasLtMatrixLayoutAttribute_t as LayoutAttribute, hipblasOperation_t, hipblasStatus_t,
+    rocm7,
 };
 
 use super::descriptor::{Layout, Operation, Preference};
@@ -181,10 +182,7 @@ fn is_refusal(error: &Error) -> bool {
 
 fn describe(problem: &Problem, fused: Steps) -> Result<Operation> {
     let (sums, factors) = match problem.c.kind {
-        Kind::I32 => (
-            hipblasComputeType_t::HIPBLAS_COMPUTE_32I,
-            hipDataType::HIP_R_32I,
-        ),
+        Kind::I32 => (hipblasComputeType_t::HIPBLAS_COMPUTE_32I, rocm7::HIP_R_32I),
         _ => (
             hipblasComputeType_t::HIPBLAS_COMPUTE_32F,
             hipDataType::HIP_R_32F,

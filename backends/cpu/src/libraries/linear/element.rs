@@ -30,14 +30,14 @@ impl Kind {
     pub fn of(kind: hipDataType) -> Status<Self> {
         match kind {
             hipDataType::HIP_R_16F => Ok(Self::F16),
-            hipDataType::HIP_R_16BF => Ok(Self::Bf16),
+            rocm7::HIP_R_16BF => Ok(Self::Bf16),
             hipDataType::HIP_R_32F => Ok(Self::F32),
             rocm7::HIP_R_8F_E4M3 => Ok(Self::Float8(Format::E4M3)),
             rocm7::HIP_R_8F_E5M2 => Ok(Self::Float8(Format::E5M2)),
             rocm7::HIP_R_8F_E4M3_FNUZ => Ok(Self::Float8(Format::E4M3Fnuz)),
             rocm7::HIP_R_8F_E5M2_FNUZ => Ok(Self::Float8(Format::E5M2Fnuz)),
-            hipDataType::HIP_R_8I => Ok(Self::I8),
-            hipDataType::HIP_R_32I => Ok(Self::I32),
+            rocm7::HIP_R_8I => Ok(Self::I8),
+            rocm7::HIP_R_32I => Ok(Self::I32),
             _ => Err(NOT_SUPPORTED),
         }
     }
