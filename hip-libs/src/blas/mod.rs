@@ -35,7 +35,7 @@ use crate::{Error, Result};
 
 /// As much as rocBLAS takes by itself. Left to themselves, the libraries may replace their scratch
 /// memory while a graph still uses it.
-pub(crate) fn workspace_bytes(device: Device) -> usize {
+fn workspace_bytes(device: Device) -> usize {
     let target = &device.properties().target;
     let is_large = target.starts_with("gfx94") || target.starts_with("gfx95");
     if is_large { 128 << 20 } else { 32 << 20 }

@@ -15,16 +15,6 @@ use crate::{Error, ErrorKind, Result};
 /// A handle of ROCm 7.2 allocates 25 MiB.
 const LEAST_FREE_BYTES: usize = 64 << 20;
 
-/// Products that split their sums over the GPU need room for each compute unit, and the Instinct
-/// GPUs from gfx942 on have the most.
-pub(super) fn workspace_bytes(device: Device) -> usize {
-    let target = &device.properties().target;
-    match target.starts_with("gfx94") || target.starts_with("gfx95") {
-        true => 128 << 20,
-        false => 32 << 20,
-    }
-}
-
 pub(super) fn create_handle(device: Device) -> Result<Arc<Handle<c_void>>> {
     let create = |raw: &mut _| {
         require_memory()?;

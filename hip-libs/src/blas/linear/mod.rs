@@ -27,7 +27,7 @@ use self::plan::Session;
 use self::planner::Planner;
 use self::problem::{Addresses, Operand, Problem};
 use super::products::check_shapes;
-use super::{Matrix, ProductOf, Scalar, kernel_files};
+use super::{Matrix, ProductOf, Scalar, kernel_files, workspace_bytes};
 use crate::error::{check_place, require_library};
 use crate::handle::Handle;
 use crate::locking::lock_for;
@@ -97,7 +97,7 @@ impl Linear {
         }
         let state = State {
             // SAFETY: only the library uses it, as scratch memory.
-            workspace: unsafe { stream.uninit(library::workspace_bytes(device)) }?,
+            workspace: unsafe { stream.uninit(workspace_bytes(device)) }?,
             aligned_scales: [stream.zeros(1)?, stream.zeros(1)?],
             planner: Planner::new(device),
             finisher: Finisher::new(stream)?,
