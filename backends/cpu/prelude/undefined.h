@@ -55,7 +55,7 @@ struct Site {
 extern "C" int format_into(char*, size_t, const char*, ...) __asm__("snprintf");
 }  // namespace __hipcpu
 
-#define __HIPCPU_OR_CLANG ", or install clang++, with which the CPU device gives AMD's result"
+#define __HIPCPU_OR_CLANG ", or install clang++, with which the CPU device gives AMD's result where that is a fixed one"
 // A site in the prelude tells the user nothing, so its line is found from the call.
 __HIPCPU_GATE void __hipcpu_undefined(const __hipcpu::Site* site, const char* what, void* caller) {
     const char* name = __builtin_strrchr(site->file, '/');

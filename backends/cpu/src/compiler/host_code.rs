@@ -81,7 +81,8 @@ pub(super) fn rewrite(source: &mut Source<'_>, is_all_on_device: bool) -> Result
 
 /// A host function that initialises a number would run when the code is loaded.
 fn drop_initialiser(source: &mut Source<'_>, variable: &Declaration) {
-    let is_type = |index| element_of(source.word(index)).is_some();
+    let is_type =
+        |index| source.word(index) == "static" || element_of(source.word(index)).is_some();
     let initialiser = variable.head.end..source.seek(variable.head.end, &[",", ";"]);
     if (variable.head.start..variable.name).all(is_type)
         && variable.name + 1 == initialiser.start
@@ -143,8 +144,13 @@ fn mark_host_functions(source: &mut Source<'_>, device: &[&Declaration], host: V
     for function in host {
         let name = source.word(function.name);
         // To the host's compiler, the two would be one function that is defined twice.
-        if signatures.contains(&function.signature(source))
-            || BUILT_IN.contains(&name) && function.scope.is_none()
+        let signature = function.signature(source);
+        let takes_numbers = function.has(source, &["template"])
+            || (signature.1.iter().skip(1)).all(|word| {
+                matches!(*word, "(" | "," | ")" | "const" | "&") || element_of(word).is_some()
+            });
+        if signatures.contains(&signature)
+            || BUILT_IN.contains(&name) && takes_numbers && function.scope.is_none()
         {
             let is_label = |&index: &usize| source.word(index + 1) == ":" && index < function.name;
             let start = function
@@ -178,7 +184,18 @@ fn mark_host_functions(source: &mut Source<'_>, device: &[&Declaration], host: V
         );
         source.insert_before(body.start, &mark);
         // A deduced return type needs the body.
-        if !function.has(source, &["auto"]) {
+        let is_arrow = |index| {
+            source.word(index) == "->" || source.word(index) == "-" && source.word(index + 1) == ">"
+        };
+        let arrow = (function.name..body.start)
+            .find(|&index| is_arrow(index) && source.before(index) != "operator");
+        let return_type = arrow.map_or(function.head.start..function.name, |arrow| {
+            arrow..body.start
+        });
+        if !return_type
+            .into_iter()
+            .any(|index| source.word(index) == "auto")
+        {
             source.insert_before(body.start, "__builtin_trap();");
             source.erase_inside(body.start - 1);
         }

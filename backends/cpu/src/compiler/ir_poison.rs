@@ -345,7 +345,7 @@ impl<'a> Checks<'a> {
 /// The type of an instruction's result, and the condition under which it is poison.
 type Check<'a> = (Type<'a>, String, Reason);
 
-/// Vectors and structs are built up from poison, so only a number counts.
+/// Vectors and structs are built up from poison, so only a number counts. A frozen one is any number.
 fn type_of_poison<'a>(instruction: Instruction<'a>) -> Option<Type<'a>> {
     let (before, _) = instruction.operands.split_once(" poison")?;
     let has_others = instruction.operands.contains(['<', '"']) || before.ends_with(['}', ']']);
@@ -355,7 +355,9 @@ fn type_of_poison<'a>(instruction: Instruction<'a>) -> Option<Type<'a>> {
     let mut kinds =
         kinds.filter(|kind| kind.is_float() || kind.bits().is_some() || kind.element == "ptr");
     kinds.next().filter(|kind| {
-        kind.element != "ptr" && !has_others && instruction.operation != "insertvalue"
+        kind.element != "ptr"
+            && !has_others
+            && !matches!(instruction.operation, "freeze" | "insertvalue")
     })
 }
 

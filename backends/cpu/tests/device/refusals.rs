@@ -113,7 +113,7 @@ fn what_amds_compiler_refuses_is_refused() {
 fn host_code_that_no_kernel_uses_is_left_alone() {
     let before = "int calls, limits[2] = {1, 2}; constexpr int three() { return 3; } const int four = 4; \
         __device__ void (*on_device)(); void (*on_host)() = {nullptr}; \
-        typedef int (*Op)(int); extern int late; int early() { return late; } int late = 1; int total = early(); \
+        typedef int (*Op)(int); extern int late; int early() { return late; } int late = 1; int total = early(); static int own = early(); \
         int ticks() { asm volatile(\"nop\"); _Pragma(\"GCC unroll 2\") for (;;) {} } \
         struct Twin { public: __host__ Twin(int a) : x(a) {} __device__ Twin(int b) : x(b) {} int x; }; \
         inline int max(int a, int b) { return ++calls; } int most() { return max(limits[0], 1); } \

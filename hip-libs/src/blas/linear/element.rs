@@ -63,6 +63,10 @@ elements! {
 }
 
 impl Kind {
+    pub fn is_fnuz(self) -> bool {
+        matches!(self, Self::E4M3Fnuz | Self::E5M2Fnuz)
+    }
+
     /// Whether its products take scales, as those of the 8-bit floats do.
     pub fn is_scaled(self) -> bool {
         matches!(

@@ -7,7 +7,7 @@ use hipblaslt_sys::hipblasLtEpilogue_t;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Activation {
-    /// `max(x, 0)`.
+    /// `max(x, 0)`. A GPU's library may turn a NaN into 0, so do not count on either result.
     Relu,
     /// GELU in its form with `tanh`, which is PyTorch's `gelu(x, approximate="tanh")`.
     Gelu,

@@ -16,7 +16,8 @@ __device__ void store(unsigned short* place, float value) {
     }
 }
 
-__device__ float times_logistic(float x, float of) { return __fdividef(x, 1 + __expf(-of)); }
+// A sum that was rounded to f16 may be -inf, for which the quotient would be NaN.
+__device__ float times_logistic(float x, float of) { return of < -100 ? -0.0f : __fdividef(x, 1 + __expf(-of)); }
 
 __device__ float activate(float x, unsigned activation) {
     if (activation == RELU) return x < 0 ? 0 : x;

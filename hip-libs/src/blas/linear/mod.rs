@@ -222,6 +222,12 @@ impl Linear {
             {
                 self.check_vector(name, scale, 1, "one for the whole matrix")?;
             }
+            if A::KIND.is_fnuz() != B::KIND.is_fnuz() {
+                let [a, b] = [A::KIND, B::KIND].map(element::Kind::name);
+                return Err(Error::invalid_input(format_args!(
+                    "no GPU multiplies {a} by {b}; give both the FNUZ types, or neither"
+                )));
+            }
             if a.layout.columns == 0 {
                 return Err(Error::invalid_input(format_args!(
                     "a is {}, and the library needs at least one column",

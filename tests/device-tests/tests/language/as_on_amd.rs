@@ -25,7 +25,7 @@ const UNDEFINED: Files = files![
     "cast_double_int" "cast_double_unsigned" "cast_half_int" "cast_int8_zero_scale" "cast_intrinsics"
     "cast_long_long" "cast_short_audio" "cast_size_t_negative" "cast_uchar_pixel" "cast_unsigned"
     "quantise_saturates" "shift_in_loop" "shift_mask_32" "shift_negative_count" "cast_int8_in_a_helper"
-    "builtin_ctz_of_widened_zero"
+    "builtin_ctz_of_widened_zero" "any_value_that_is_unused"
 ];
 const OVERFLOWS: Files = files!["overflow_hash" "overflow_lcg_abs"];
 /// Their results are those of an optimiser.
@@ -35,7 +35,7 @@ const OPTIMISED: Files = files![
 const DIALECT: Files = files![
     "attribute_constant_device" "float4_of_one" "host_device_overloads" "const_helper_with_a_shuffle"
     "long_double_sum" "half_to_short" "negative_shuffle_distance" "maths_edges_int" "shared_attribute"
-    "host_names_beside_device_names" "macros_of_the_compiler"
+    "host_names_beside_device_names" "macros_of_the_compiler" "host_code_that_never_runs"
 ];
 const ATOMICS: Files = files![
     "atomic_append_order" "atomic_work_queue" "flag_atomic_load_sleep" "flag_gnu_atomic" "look_back"

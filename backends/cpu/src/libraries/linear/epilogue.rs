@@ -17,7 +17,7 @@ impl Epilogue {
         let bias = hipblasLtEpilogue_t::HIPBLASLT_EPILOGUE_BIAS;
         let activation: Option<fn(f32) -> f32> = match hipblasLtEpilogue_t(raw.0 & !bias.0) {
             _ if raw == bias || raw == hipblasLtEpilogue_t::HIPBLASLT_EPILOGUE_DEFAULT => None,
-            hipblasLtEpilogue_t::HIPBLASLT_EPILOGUE_RELU => Some(|x| x.max(0.0)),
+            hipblasLtEpilogue_t::HIPBLASLT_EPILOGUE_RELU => Some(|x| if x < 0.0 { 0.0 } else { x }),
             hipblasLtEpilogue_t::HIPBLASLT_EPILOGUE_GELU => Some(gelu),
             hipblasLtEpilogue_t::HIPBLASLT_EPILOGUE_SWISH_EXT => Some(|x| x / (1.0 + (-x).exp())),
             _ => return Err(NOT_SUPPORTED),

@@ -1,7 +1,7 @@
 //! The results, in each type, epilogue and layout.
 
 use hip_libs::blas::linear::*;
-use hip_libs::blas::{ProductOf, Scalar};
+use hip_libs::blas::{Matrix, ProductOf, Scalar};
 use hip_libs::{ErrorKind, bf16, f16};
 use hip_safe::Stream;
 use hiptensor_test_util::Element;
@@ -54,7 +54,28 @@ pub fn tests() -> Vec<Test> {
             true,
         )),
         needing::<i8>(each_layout("i8", integers, true)),
+        Test::new(
+            "a_sum_below_the_range_activates_to_zero",
+            a_sum_below_the_range_activates_to_zero,
+        ),
     ]
+}
+
+/// The bias of a column-major result takes the second pass, which reads -inf.
+fn a_sum_below_the_range_activates_to_zero(stream: &Stream) -> TestResult {
+    let linear = Linear::new(stream)?;
+    let [a, b] = [-300.0, 300.0].map(|value| stream.upload(&[f16::from_f32(value); 256]));
+    let (a, b, bias, mut c) = (a?, b?, stream.zeros(16)?, stream.zeros::<f16>(256)?);
+    for activation in [Activation::Relu, Activation::Gelu, Activation::Silu] {
+        linear.product(
+            Matrix::row_major(&a, 16, 16),
+            Matrix::column_major(&b, 16, 16),
+            Matrix::column_major(&mut c, 16, 16),
+            Epilogue::new().bias(&bias).activation(activation),
+        )?;
+        assert_eq!(c.to_vec()?, [f16::ZERO; 256], "{activation:?}");
+    }
+    Ok(())
 }
 
 fn needing<T: Input>(test: Test) -> Test {

@@ -60,6 +60,17 @@ fn operands_that_do_not_fit_are_named(stream: &Stream) -> TestResult {
         ErrorKind::InvalidInput,
         "b_scale has 2 elements, but it must have 1",
     );
+    let (other, scale) = (stream.zeros::<f8e4m3fnuz>(4)?, scales.slice(..1)?);
+    let (other, c) = (
+        Matrix::row_major(&other, 2, 2),
+        Matrix::row_major(&mut y, 2, 2),
+    );
+    let outcome = linear.scaled_product(square, &scale, other, &scale, c, plain);
+    assert_refused(
+        outcome,
+        ErrorKind::InvalidInput,
+        "no GPU multiplies f8e4m3fn by f8e4m3fnuz",
+    );
 
     // An empty result is no error.
     linear.product(
