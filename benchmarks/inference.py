@@ -23,9 +23,11 @@ def prepare(case: str, size: int) -> Callable[[], object]:
 
         return zeros
     if case == "upload":
-        return torch.ones(size, dtype=torch.uint8).cuda
+        on_host = torch.ones(size, dtype=torch.uint8)
+        return lambda: on_host.cuda()
     if case == "to_vec":
-        return torch.ones(size, dtype=torch.uint8, device="cuda").cpu
+        on_device = torch.ones(size, dtype=torch.uint8, device="cuda")
+        return lambda: on_device.cpu()
     x, y = (torch.randn(size, dtype=torch.bfloat16, device="cuda") for _ in range(2))
     if case == "dot":
         return lambda: torch.dot(x, y).item()

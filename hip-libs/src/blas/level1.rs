@@ -227,7 +227,7 @@ impl Blas {
         self.check_result(call, result)?;
         let mut reductions = lock_for(&self.reductions, &self.stream)?;
         // SAFETY: the vectors and the result have been checked.
-        unsafe { reductions.dot(operands, takes_root, &mut *result.cast_mut()?) }
+        unsafe { reductions.dot(operands, takes_root, &mut result.cast_mut()?) }
             .map_err(|error| error.during(call))
     }
 
