@@ -26,7 +26,7 @@ use crate::{Device, Error, ErrorKind, Result, Stream, background, cleanup};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryStatistics {
-    /// What buffers hold now. A buffer may hold up to a quarter more than it asked for.
+    /// What buffers hold now. A buffer may hold a quarter more than it asked for, or 512 bytes more.
     pub in_use: usize,
     /// What dropped buffers have left for later ones.
     pub cached: usize,
@@ -222,6 +222,11 @@ pub(super) fn give_back(stream: &Stream, address: Handle<c_void>, size: Size) {
     });
 }
 
+fn free_all(device: Device) -> Result<()> {
+    device.allocator().cache.lock().evict(0);
+    free_evicted(device)
+}
+
 /// Returns once all blocks that were evicted so far are back with the runtime.
 fn free_evicted(device: Device) -> Result<()> {
     let _current = device.enter()?;
@@ -262,8 +267,7 @@ impl Device {
     pub fn trim_memory(self) -> Result<()> {
         let _current = self.enter()?;
         cleanup::wait(cleanup::BRIEFLY);
-        self.allocator().cache.lock().evict(0);
-        free_evicted(self)
+        free_all(self)
     }
 
     /// Runs `attempt`, and if it runs out of memory, frees what can be freed and runs it again.
@@ -289,8 +293,7 @@ impl Device {
                 if is_final(&outcome) || was_empty {
                     return outcome;
                 }
-                cache.lock().evict(0);
-                free_evicted(self)?;
+                free_all(self)?;
             }
         })
     }

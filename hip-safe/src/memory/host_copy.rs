@@ -103,22 +103,10 @@ impl<T: Pod> DeviceSlice<T> {
     /// # Safety
     /// Both sides hold the rows.
     pub(super) unsafe fn download(&self, shape: Shape, to: *mut T) -> Result<()> {
-        let (rows, stream) = (
-            shape.rows(Direction::Download, self.as_ptr(), to),
-            self.stream(),
-        );
-        if rows.bytes() == 0 {
-            stream.enqueue(
-                Job::immediate(HOST_COPY),
-                iter::once(self.reading()),
-                |_| Ok(()),
-            )?;
-            stream.drain_own_work()?;
-        } else {
-            // SAFETY: the caller vouches for both sides.
-            unsafe { staging::copy(self.reading(), rows) }?;
-        }
-        stream.take_panic()
+        let rows = shape.rows(Direction::Download, self.as_ptr(), to);
+        // SAFETY: the caller vouches for both sides.
+        unsafe { staging::copy(self.reading(), rows) }?;
+        self.stream().take_panic()
     }
 
     /// # Safety

@@ -192,14 +192,14 @@ impl Shared {
     }
 }
 
-/// Makes a copy that is not empty, in order with the other work on `used`, and waits for it.
+/// Makes a copy in order with the other work on `used`, and waits for it.
 ///
 /// # Safety
 /// `used` declares the device's side, and the host's side is valid.
 pub(super) unsafe fn copy(used: Use<'_>, rows: Rows) -> Result<()> {
     let (stream, device) = (used.owner(), used.owner().device());
     let (job, uses) = (Job::immediate(HOST_COPY), iter::once(used));
-    if rows.bytes() <= LARGEST_UNSHARED {
+    if (1..=LARGEST_UNSHARED).contains(&rows.bytes()) {
         // Or else each further copy on a stream that has faulted would leak a stage.
         if stream.weak().has_failed() {
             stream.drain_own_work()?;
@@ -225,6 +225,9 @@ pub(super) unsafe fn copy(used: Use<'_>, rows: Rows) -> Result<()> {
     // The stream stays locked so that no graph comes between two pieces. Waiting first keeps that short.
     stream.enqueue(job, uses.clone(), |_| Ok(()))?;
     stream.drain_own_work()?;
+    if rows.bytes() == 0 {
+        return Ok(());
+    }
     let piece_bytes = (rows.bytes() / (2 * MOST_WORKERS))
         .next_power_of_two()
         .clamp(SMALLEST_PIECE, LARGEST_PIECE);

@@ -48,7 +48,6 @@ pub struct Stream(Arc<Shared>);
 struct Shared {
     raw: Handle<ihipStream_t>,
     device: Device,
-    origin: Origin,
     state: Arc<Mutex<State>>,
     weak: Arc<WeakStream>,
 }
@@ -91,8 +90,7 @@ impl Stream {
         Self(Arc::new(Shared {
             raw: Handle::new(raw),
             device,
-            origin,
-            weak: WeakStream::new(device, raw, origin != Origin::Borrowed, &state),
+            weak: WeakStream::new(device, raw, origin == Origin::Owned, &state),
             state,
         }))
     }
@@ -269,7 +267,7 @@ impl Stream {
     }
 
     pub(crate) fn is_borrowed(&self) -> bool {
-        self.0.origin == Origin::Borrowed
+        !self.0.weak.is_owned()
     }
 
     fn address(&self) -> usize {
@@ -279,7 +277,7 @@ impl Stream {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        let (raw, origin, weak) = (self.raw, self.origin, self.weak.clone());
+        let (raw, weak) = (self.raw, self.weak.clone());
         let (state, allocator) = (self.state.clone(), self.device.allocator());
         let (kept, has_dependents) = {
             let mut state = self.state.lock();
@@ -288,8 +286,7 @@ impl Drop for Shared {
         self.device.release(move || {
             // The owner of a borrowed stream need not wait for work that depends on nothing of ours.
             let has_blocks = allocator.has_blocks_of(&weak);
-            let must_wait =
-                origin == Origin::Owned || has_dependents || has_blocks || !kept.is_empty();
+            let must_wait = weak.is_owned() || has_dependents || has_blocks || !kept.is_empty();
             let foreign = weak.wait_for_foreign();
             // Until here, a thread that frees blocks needs it to find the foreign accesses.
             drop(state);
@@ -299,7 +296,7 @@ impl Drop for Shared {
             }
             weak.retire(&finished);
             drop_if_finished(&finished, kept);
-            if origin != Origin::Borrowed {
+            if weak.is_owned() {
                 // SAFETY: this was the last owner.
                 unsafe { hip!(hipStreamDestroy(raw.get())) }?;
             }

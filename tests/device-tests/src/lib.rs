@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
 
-use hip_safe::Device;
+use hip_safe::{Backend, Device};
 use hiptensor_test_util::harness::{self, Test};
 
 /// Runs each module's tests under its name.
@@ -48,6 +48,11 @@ pub fn eventually(mut condition: impl FnMut() -> bool) -> bool {
 pub fn block_on<F: IntoFuture>(future: F) -> F::Output {
     let executor = tokio::runtime::Builder::new_current_thread().build();
     executor.unwrap().block_on(future.into_future())
+}
+
+/// Whether the tests run on the CPU device.
+pub fn is_cpu() -> bool {
+    matches!(hip_safe::backend(), Ok(Backend::Cpu))
 }
 
 /// A reason to ignore a test.

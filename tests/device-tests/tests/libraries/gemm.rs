@@ -2,7 +2,7 @@
 
 use hip_libs::blas::{Blas, Matrix, ProductOf, Scalar};
 use hip_libs::{Complex, bf16, f16};
-use hip_safe::{Backend, Buffer, Stream};
+use hip_safe::{Buffer, Stream};
 use hiptensor_test_util::harness::{Size, Test, TestResult, size, tests};
 use hiptensor_test_util::{
     Comparable, Contraction, Fill, Floating, TensorDescriptor, Tolerance, assert_close,
@@ -25,7 +25,7 @@ pub fn tests() -> Vec<Test> {
     ];
     let of_the_cpu = tests![a_long_sum_with_one_row_keeps_its_small_terms].into_iter();
     let is_not_cpu = |_| {
-        let is_cpu = hip_safe::backend().is_ok_and(|backend| backend == Backend::Cpu);
+        let is_cpu = device_tests::is_cpu();
         (!is_cpu).then(|| "a GPU's library chooses the order of its sums".to_owned())
     };
     all.extend(of_the_cpu.map(|test| test.ignore_if(is_not_cpu)));

@@ -14,15 +14,12 @@ mod vectors;
 
 use std::fmt::Debug;
 
+use device_tests::is_cpu;
 use hip_libs::{ErrorKind, hipblaslt_sys, hipfft_sys, rccl_sys, rocblas_sys, rocrand_sys};
 use hip_safe::hip_sys::{LoadError, LoadErrorKind};
 use hiptensor_test_util::harness::{self, Test};
 
 type Provider = fn() -> Result<String, LoadError>;
-
-fn is_cpu() -> bool {
-    matches!(hip_safe::backend(), Ok(hip_safe::Backend::Cpu))
-}
 
 /// A reason to ignore a test of what only ROCm's own library does.
 fn is_not_amd(device: hip_safe::Device) -> Option<String> {

@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use device_tests::block_on;
 use hip_libs::blas::Blas;
 use hip_libs::rocblas_sys::rocblas_create_handle;
-use hip_safe::{Backend, Device};
+use hip_safe::Device;
 use hiptensor_test_util::harness::{Test, TestResult};
 
 use crate::{Program, output_of, program};
@@ -18,7 +18,7 @@ pub fn tests() -> Vec<Test> {
         Ok(())
     });
     let is_elsewhere = |_| {
-        let is_cpu = hip_safe::backend().is_ok_and(|backend| backend == Backend::Cpu);
+        let is_cpu = device_tests::is_cpu();
         (!is_cpu).then(|| "a GPU's driver decides what a child may do".to_owned())
     };
     vec![test.ignore_if(is_elsewhere)]

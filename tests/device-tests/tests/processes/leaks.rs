@@ -5,7 +5,7 @@ use std::fs;
 use device_tests::{block_on, eventually};
 use hip_libs::{Complex, fft::Fft};
 use hip_safe::rtc::Compiler;
-use hip_safe::{Backend, Device, ErrorKind, Launch, Stream};
+use hip_safe::{Device, ErrorKind, Launch, Stream};
 use hiptensor_test_util::harness::{Test, TestResult};
 
 use crate::{Program, output_of, program};
@@ -33,7 +33,7 @@ pub fn tests() -> Vec<Test> {
         })
         // Filling a GPU would fail the tests that run beside these.
         .ignore_if(move |_| {
-            let is_gpu = hip_safe::backend().ok() != Some(Backend::Cpu);
+            let is_gpu = !device_tests::is_cpu();
             (is_gpu && name.ends_with("_device"))
                 .then(|| "needs the CPU device's small memory".to_owned())
         })

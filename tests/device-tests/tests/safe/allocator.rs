@@ -5,7 +5,7 @@ use std::env;
 
 use device_tests::this_program;
 use hip_safe::hip_sys::backend;
-use hip_safe::{Backend, Device, Error, Launch, Stream};
+use hip_safe::{Device, Error, Launch, Stream};
 use hiptensor_test_util::harness::{Test, TestResult, tests};
 
 use crate::support::{Add, add, delay, module};
@@ -14,7 +14,7 @@ const AS_ON_A_GPU: &str = "HIP_TEST_GPU_MEMORY";
 
 pub fn tests() -> Vec<Test> {
     let only_on_the_cpu = |_: Device| {
-        let is_other = hip_safe::backend().ok() != Some(Backend::Cpu) || is_as_on_a_gpu();
+        let is_other = !device_tests::is_cpu() || is_as_on_a_gpu();
         is_other.then(|| "needs the CPU device's checks of memory".to_owned())
     };
     let on_the_cpu = tests![

@@ -7,7 +7,7 @@ use std::env;
 
 use device_tests::this_program;
 use hip_safe::rtc::Compiler;
-use hip_safe::{Backend, Device, Stream};
+use hip_safe::{Device, Stream};
 use hiptensor_test_util::harness::{Test, TestResult, tests};
 
 use crate::expressions::since_hip_7;
@@ -27,7 +27,7 @@ pub fn tests() -> Vec<Test> {
         ("gfx1201", 32),
     ] {
         let is_elsewhere = move |device: Device| {
-            let is_cpu = matches!(hip_safe::backend(), Ok(Backend::Cpu));
+            let is_cpu = device_tests::is_cpu();
             (!is_cpu || device.properties().wavefront_size != wavefront)
                 .then(|| format!("needs the CPU device at wavefront {wavefront}"))
         };
