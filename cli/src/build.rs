@@ -6,8 +6,9 @@ use std::{fmt, fs};
 use amdgpu_abi::{Bundle, CodeObject, Target};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Parser;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hip_build_support::kernels;
-use hip_safe::rtc::Compiler;
+use hip_safe::rtc::{Compiler, Dialect};
 use hip_safe::{ErrorKind, hiprtc_sys};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -16,7 +17,7 @@ use crate::kernel::Description;
 use crate::output::{Findings, Status};
 use crate::save;
 
-/// Compiles a .hip file for AMD GPUs, and shows what each kernel uses. It needs ROCm, but no GPU
+/// Compiles a HIP or CUDA file for AMD GPUs, and shows what each kernel uses. It needs ROCm, but no GPU
 #[derive(Parser)]
 #[command(
     after_help = "Example:\n  hiprs build scale.hip --target gfx942,gfx1100 -D T=float -o scale.hipfb"
@@ -34,6 +35,9 @@ pub struct Options {
     )]
     #[arg(default_value = "gfx90a,gfx942,gfx1100")]
     targets: Vec<String>,
+    /// The source's language, whatever the file is called
+    #[arg(long, default_value = "hip", value_parser = dialects())]
+    dialect: Dialect,
     /// Write a bundle for hip-safe's Code::from_file, if every target compiles
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -55,6 +59,13 @@ pub struct Options {
     /// Options for the compiler
     #[arg(last = true, value_name = "OPTION")]
     options: Vec<String>,
+}
+
+fn dialects() -> impl TypedValueParser<Value = Dialect> {
+    PossibleValuesParser::new(["hip", "cuda"]).map(|name| match &*name {
+        "cuda" => Dialect::Cuda,
+        _ => Dialect::Hip,
+    })
 }
 
 #[derive(Serialize)]
@@ -182,7 +193,7 @@ impl Options {
         compiler = self.includes.iter().fold(compiler, Compiler::include_path);
         compiler = (self.kernels.iter()).fold(compiler, Compiler::name_expression);
         compiler = self.options.iter().fold(compiler, Compiler::option);
-        match compiler.target(target).compile() {
+        match compiler.dialect(self.dialect).target(target).compile() {
             Ok(code) => Ok(Build {
                 passed: true,
                 code: code.as_bytes().to_vec(),
@@ -210,6 +221,7 @@ impl Options {
         build = (self.includes.iter()).fold(build, kernels::Build::include_dir);
         build = self.options.iter().fold(build, kernels::Build::option);
         match build
+            .dialect(self.dialect)
             .out_dir(folder.path())
             .targets([target.to_string()])
             .compile()

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod cache;
+pub mod cuda;
 mod deadline;
 pub mod depfile;
 mod includes;
@@ -18,6 +19,7 @@ mod toolchain;
 pub mod types;
 
 pub use cache::Cache;
+pub use cuda::Dialect;
 pub use deadline::Deadline;
 pub use includes::{Header, Includes};
 pub use macros::{UserMacros, line_directive};

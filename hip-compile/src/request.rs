@@ -8,8 +8,10 @@ use std::time::Duration;
 use amdgpu_abi::Kernel;
 
 use crate::survey::Survey;
-use crate::{Cache, Deadline, Error, Header, Includes, Output, Program, Toolchain, UserMacros};
-use crate::{options, reads, records, standard, types};
+use crate::{
+    Cache, Deadline, Dialect, Error, Header, Includes, Output, Program, Toolchain, UserMacros,
+};
+use crate::{cuda, options, reads, records, standard, types};
 
 /// Goes before the name of a standard integer type that a source declares for itself.
 const OWN: &str = "__own_";
@@ -23,7 +25,9 @@ pub struct Request<'a> {
     pub source: &'a [u8],
     /// The name and text of each header in memory.
     pub headers: &'a [(String, String)],
-    /// In clang's spelling.
+    /// The language of the source.
+    pub dialect: Dialect,
+    /// In clang's spelling, or in that of the dialect's own compilers.
     pub options: &'a [String],
     /// The C++ names whose symbols are wanted.
     pub name_expressions: &'a [&'a str],
@@ -105,6 +109,7 @@ impl Request<'_> {
         add(b'v', env!("CARGO_PKG_VERSION"));
         add(b'c', &toolchain.identity());
         add(b'f', self.name);
+        add(b'd', &format!("{:?}", self.dialect));
         self.options.iter().for_each(|option| add(b'o', option));
         self.name_expressions
             .iter()
@@ -129,6 +134,8 @@ struct Job<'a, T> {
     toolchain: &'a T,
     /// Those that are not among the `macros`.
     options: Vec<String>,
+    /// The dialect's lines before the source.
+    preamble: String,
     macros: UserMacros,
     includes: Includes,
     survey: Survey,
@@ -138,10 +145,25 @@ struct Job<'a, T> {
 impl<'a, T: Toolchain> Job<'a, T> {
     fn new(request: &'a Request<'a>, toolchain: &'a T) -> Result<Self, Error> {
         c_string("the source", request.source)?;
+        let has_cuda = toolchain.has_cuda();
+        let cuda = (request.dialect == Dialect::Cuda)
+            .then(|| cuda::Options::translate(request.options, has_cuda))
+            .transpose()
+            .map_err(Error::Input)?;
+        let given = cuda.as_ref().map_or(request.options, |cuda| &cuda.words);
         let mut macros = UserMacros::default();
-        let mut options = macros.take_from(&options::parse(request.options).map_err(Error::Input)?);
+        let mut options = macros.take_from(&options::parse(given).map_err(Error::Input)?);
+        let mut preamble = String::new();
+        match &cuda {
+            Some(_) if has_cuda => options.push(cuda::OPTION.to_owned()),
+            Some(cuda) => {
+                options.push(cuda::renaming_option());
+                preamble = cuda::prelude(cuda);
+            }
+            None => {}
+        }
         let implicit = toolchain.implicit_options();
-        let all_options = [request.options, &implicit].concat();
+        let all_options = [given, &implicit].concat();
         if toolchain.can_dump_ir() {
             options.extend(types::ir::options(&all_options));
         }
@@ -157,6 +179,7 @@ impl<'a, T: Toolchain> Job<'a, T> {
             request,
             toolchain,
             options,
+            preamble,
             macros,
             includes,
             signatures: types::Signatures::new(),
@@ -192,8 +215,11 @@ impl<'a, T: Toolchain> Job<'a, T> {
 
     fn add_notes(&self, log: &mut String) {
         let options = [self.request.options, &self.toolchain.implicit_options()].concat();
+        let (dialect, has_cuda) = (self.request.dialect, self.toolchain.has_cuda());
+        let of_dialect = cuda::note_for_failure(log, &self.includes, dialect, has_cuda);
         log.truncate(log.trim_end().len());
         *log += &format!("\nnote: the options were: {}\n", options.join(" "));
+        log.extend(of_dialect.map(|note| format!("note: {note}\n")));
         if let Some(sign) = self
             .survey
             .host_code
@@ -224,6 +250,13 @@ impl<'a, T: Toolchain> Job<'a, T> {
         }
         let folders = &self.includes.folders;
         let mut headers = standard::headers(survey, &macros);
+        if request.dialect == Dialect::Cuda {
+            headers.extend(cuda::headers(
+                &self.includes,
+                &macros,
+                self.toolchain.has_cuda(),
+            ));
+        }
         // These come first in the search, but a user's own `math.h` has to win.
         let is_users = |name: &str| {
             let is_at = |header: &Header| {
@@ -241,7 +274,7 @@ impl<'a, T: Toolchain> Job<'a, T> {
             headers.extend(macros.shields_for_hip(rocm, folders));
         }
         let prelude = format!("{}/prelude.h", standard::FOLDER);
-        let text = standard::prelude(survey, wants_all, &macros);
+        let text = standard::prelude(survey, wants_all, &self.preamble, &macros);
         c_string("an option", &*text)?;
         headers.push((prelude.clone(), text));
 

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
-use crate::UserMacros;
 use crate::macros::words;
 use crate::survey::Survey;
+use crate::{UserMacros, cuda};
 
 /// The folder in which these headers find each other, whatever a user's own are called.
 pub(crate) const FOLDER: &str = "__hip_rs";
@@ -39,7 +39,7 @@ const HEADERS: &[(&str, &str, &[&str])] = headers! {
     "utility.h": "utility";
 };
 
-fn include(file: &str) -> String {
+pub(crate) fn include(file: &str) -> String {
     format!("#include <{FOLDER}/{file}>\n")
 }
 
@@ -75,8 +75,14 @@ pub(crate) fn is_named_in(log: &str) -> bool {
     words(log).any(|word| names.contains(word))
 }
 
-/// The lines to put before a source: the integer types, all the headers if it `wants_all`, and its `macros`.
-pub(crate) fn prelude(survey: &Survey, wants_all: bool, macros: &UserMacros) -> String {
+/// The lines to put before a source: the integer types, all the headers if it `wants_all`, those of its
+/// `dialect`, and its `macros`.
+pub(crate) fn prelude(
+    survey: &Survey,
+    wants_all: bool,
+    dialect: &str,
+    macros: &UserMacros,
+) -> String {
     let all: String = public().map(|(file, _)| include(file)).collect();
     let headers = if wants_all && survey.wants_host_library {
         public()
@@ -91,7 +97,7 @@ pub(crate) fn prelude(survey: &Survey, wants_all: bool, macros: &UserMacros) -> 
         String::new()
     };
     format!(
-        "{}{headers}#line 1 \"options\"\n{}",
+        "{}{headers}{dialect}#line 1 \"options\"\n{}",
         include("integers.h"),
         macros.directives()
     )
@@ -128,7 +134,7 @@ pub(crate) fn headers(survey: &Survey, macros: &UserMacros) -> Vec<(String, Stri
 pub(crate) fn fingerprint() -> u64 {
     static HASH: LazyLock<u64> = LazyLock::new(|| {
         let mut hasher = DefaultHasher::new();
-        HEADERS.hash(&mut hasher);
+        (HEADERS, cuda::FILES, cuda::renaming_option()).hash(&mut hasher);
         hasher.finish()
     });
     *HASH

@@ -11,7 +11,11 @@ use crate::types::{self, Declarations};
 use crate::{Includes, standard};
 
 /// How the commonest names of the runtime's C interface start.
-const RUNTIME_NAMES: [&str; 5] = [
+const RUNTIME_NAMES: [&str; 9] = [
+    "cudaDevice",
+    "cudaError",
+    "cudaMalloc",
+    "cudaStream",
     "hipDevice",
     "hipError",
     "hipLaunch",

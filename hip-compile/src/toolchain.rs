@@ -28,6 +28,11 @@ pub trait Toolchain {
         false
     }
 
+    /// Whether it compiles for NVIDIA's GPUs, and so has the CUDA dialect built in.
+    fn has_cuda(&self) -> bool {
+        false
+    }
+
     /// The options that the compiler has from elsewhere than the request.
     fn implicit_options(&self) -> Vec<String> {
         Vec::new()

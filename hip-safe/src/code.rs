@@ -241,7 +241,9 @@ impl Code {
             if let Some((_, build)) = fitting.max_by_key(|(fit, _)| *fit) {
                 chosen.push(build.clone());
             } else if let Some(source) = &unit.fallback_source {
-                let compiled = Compiler::new(source).compile_for(device)?;
+                let compiler = hip_compile::cuda::Source::parse(source)
+                    .map_or_else(|| Compiler::new(source), |cuda| Compiler::from(&cuda));
+                let compiled = compiler.compile_for(device)?;
                 chosen.extend(compiled.builds_for(device)?);
             }
         }

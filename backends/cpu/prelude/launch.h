@@ -4,7 +4,7 @@
 namespace __hipcpu {
 enum WaitKind : unsigned {
     Barrier, Join, Shuffle, Ballot, Match, WavefrontBarrier, Abort, Spin, Matrix,
-    ShuffleIndex, ShuffleUp, ShuffleDown, ShuffleXor, Yield
+    ShuffleIndex, ShuffleUp, ShuffleDown, ShuffleXor, Yield, Elsewhere
 };
 
 struct Request {

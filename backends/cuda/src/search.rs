@@ -56,6 +56,22 @@ impl Wanted {
         ))
     }
 
+    /// The folders with CUDA's headers: those beside the library at `path`, or else another install's.
+    pub fn include_dirs(&self, path: &Path, major: c_int) -> Vec<String> {
+        let libraries = [path.to_owned()].into_iter().chain(self.candidates(major));
+        let roots = libraries.filter_map(|library| Some(library.parent()?.parent()?.to_owned()));
+        // The second is for the wheels of CUDA 12, which each have a folder.
+        let folders = roots
+            .flat_map(|root| ["include", "../cuda_runtime/include"].map(|name| root.join(name)));
+        let found = (folders.chain(["/usr/include".into()]))
+            .find(|folder| folder.join("cuda_fp16.h").is_file());
+        (found
+            .into_iter()
+            .flat_map(|folder| [folder.join("cccl"), folder]))
+        .filter_map(|folder| folder.into_os_string().into_string().ok())
+        .collect()
+    }
+
     /// The bare name for the system's loader, then toolkits, then Python environments.
     fn candidates(&self, major: c_int) -> Vec<PathBuf> {
         let name = (self.file)(major);

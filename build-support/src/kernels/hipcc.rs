@@ -1,4 +1,4 @@
-//! hipcc or clang as a toolchain, for one target.
+//! hipcc or clang as a toolchain.
 
 use std::ffi::{CStr, OsString};
 use std::path::{Path, PathBuf};
@@ -14,9 +14,27 @@ const WITHOUT_HOST: &[u8] = include_bytes!("../../include/without_host.h");
 /// How clang and its linker report a full disk. Their exit status is that of any other error.
 const NO_ROOM: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
 
+#[derive(Clone, Copy)]
+pub(super) enum Product<'a> {
+    /// A code object.
+    Code(&'a Target),
+    /// The host code, with the code for these targets inside.
+    HostObject(&'a [Target]),
+}
+
+impl Product<'_> {
+    /// The value of `--offload-arch`.
+    pub fn targets(self) -> String {
+        match self {
+            Self::Code(target) => target.to_string(),
+            Self::HostObject(all) => Vec::from_iter(all.iter().map(Target::to_string)).join(","),
+        }
+    }
+}
+
 pub(super) struct Hipcc<'a> {
     pub compiler: &'a Compiler,
-    pub target: &'a Target,
+    pub product: Product<'a>,
     pub include_dir: Option<PathBuf>,
     /// Whether hiprtc will compile the source too, so that it must get just what it has there.
     pub is_embedded: bool,
@@ -38,7 +56,7 @@ impl Hipcc<'_> {
             "probe.hip",
             b"#if !__has_include(<array>)\n#error\n#endif\n",
         )?;
-        let mut command = self.compiler.command(&self.target.to_string());
+        let mut command = self.compiler.command(&self.product.targets());
         // These would change the answer. Any other option is for the compilation to judge.
         let starts = ["-nostd", "-stdlib", "--sysroot=", "--gcc-"];
         command.args(
@@ -69,7 +87,10 @@ impl Toolchain for Hipcc<'_> {
             |flag: &str, path: &Path| OsString::from_iter([flag.as_ref(), path.as_os_str()]);
 
         let options: Vec<_> = program.options.iter().map(|option| text(option)).collect();
-        let mut command = self.compiler.command(&self.target.to_string());
+        let mut command = self.compiler.command(&self.product.targets());
+        if let Product::HostObject(_) = self.product {
+            command.args(["--offload-host-device", "-c", "-fPIC"]);
+        }
         command.arg(joined("-I", &self.scratch.join("include")));
         if program.wants_host_library && self.has_host_library(&options)? {
             command.args(implicit_includes());
@@ -111,14 +132,22 @@ impl Toolchain for Hipcc<'_> {
         }
 
         let written = fs::read(&object).map_err(Error::io(&object))?;
-        let outcome = code_object(&written).map(|binary| output.binary = binary);
+        let binary = match self.product {
+            Product::Code(_) => code_object(&written),
+            Product::HostObject(_) => Ok(written),
+        };
+        let outcome = binary.map(|binary| output.binary = binary);
         output.failure = outcome.err().map(|error| format!("it wrote an {error}"));
         output.files = depfile::read(&rule);
         Ok(output)
     }
 
     fn identity(&self) -> String {
-        format!("{} {}", self.compiler.program.display(), self.target)
+        format!(
+            "{} {}",
+            self.compiler.program.display(),
+            self.product.targets()
+        )
     }
 
     fn include_dir(&self) -> Option<&Path> {
@@ -126,7 +155,7 @@ impl Toolchain for Hipcc<'_> {
     }
 
     fn can_dump_ir(&self) -> bool {
-        true
+        matches!(self.product, Product::Code(_))
     }
 
     fn takes_host_code(&self) -> bool {

@@ -37,17 +37,20 @@ use std::path::{self, Path, PathBuf};
 use std::{env, fmt, fs};
 
 use amdgpu_abi::{Bundle, Target};
-use hip_compile::{Cache, Compiled, Request, UserMacros, options, output_file};
+use hip_compile::{Cache, Compiled, Request, UserMacros, cuda, options, output_file};
 
 use compiler::Compiler;
 pub use error::Error;
-use hipcc::Hipcc;
+#[doc(inline)]
+pub use hip_compile::Dialect;
+use hipcc::{Hipcc, Product};
 
 /// The sources, targets and options of one bundle of kernels.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Build {
     name: String,
+    dialect: Dialect,
     files: Vec<PathBuf>,
     targets: Vec<String>,
     include_dirs: Vec<PathBuf>,
@@ -89,6 +92,15 @@ impl Build {
         self
     }
 
+    /// The language of the sources. The default is HIP, whatever the files are called.
+    ///
+    /// With [`Dialect::Cuda`] they have CUDA's headers and intrinsics and warps of 32 lanes, and
+    /// [`option`](Self::option) also takes nvcc's options.
+    pub fn dialect(mut self, dialect: Dialect) -> Self {
+        self.dialect = dialect;
+        self
+    }
+
     /// Adds targets, such as `gfx942`, `gfx90a:xnack-` or `gfx11-generic`. Each may be a list, as
     /// in `gfx90a;gfx942`.
     pub fn targets(mut self, targets: impl IntoIterator<Item: Into<String>>) -> Self {
@@ -119,7 +131,7 @@ impl Build {
     ///
     /// The source then gets the standard headers that it will have at run time, where host code fails.
     /// It is stored as plain text, with the macros and the headers that it names from its
-    /// own and the include folders, but without the options. A machine with no compiler then
+    /// own and the include folders. Only CUDA source keeps its options. A machine with no compiler then
     /// builds a bundle of the source alone, with a warning; see [`Built::compiler`].
     pub fn embed_source(mut self, embed: bool) -> Self {
         self.embed_source = embed;
@@ -152,17 +164,13 @@ impl Build {
 
         let unit = self.unit()?;
         if self.embed_source {
-            let source = flatten::flatten(
-                &(self.macros().directives().to_owned() + &unit),
-                &self.include_dirs,
-                &mut dependencies,
-            )?;
+            let source = self.embedded_source(&mut dependencies)?;
             entries.push((Bundle::SOURCE_ID.to_owned(), source.into_bytes()));
         }
         let compiler = self.find_compiler()?;
         if let Some(compiler) = &compiler {
             for target in &targets {
-                let compiled = self.compile_for(compiler, target, &unit, &path)?;
+                let compiled = self.compile_for(compiler, Product::Code(target), &unit, &path)?;
                 entries.push((Bundle::id_for(target), compiled.binary));
                 dependencies.extend(compiled.files);
                 let lines = compiled
@@ -211,10 +219,42 @@ impl Build {
         })
     }
 
+    /// The text that [`embed_source`](Self::embed_source) stores. The files that it came from are added to `read`.
+    #[doc(hidden)]
+    pub fn embedded_source(&self, read: &mut BTreeSet<PathBuf>) -> Result<String, Error> {
+        let unit = self.macros().directives().to_owned() + &self.unit()?;
+        let text = flatten::flatten(&unit, &self.include_dirs, read)?;
+        if self.dialect == Dialect::Hip {
+            return Ok(text);
+        }
+        let source = cuda::Source {
+            name: format!("{}.cu", self.name),
+            options: self.text_options()?,
+            text,
+        };
+        Ok(source.to_string())
+    }
+
+    /// An object file for the host's linker, with the sources' host code and their kernels for each target.
+    #[doc(hidden)]
+    pub fn host_object(&self) -> Result<Compiled, Error> {
+        let compiler = Compiler::find(self.compiler.as_deref())?;
+        let product = Product::HostObject(&self.checked_targets()?);
+        self.compile_for(&compiler, product, &self.unit()?, &self.output_path()?)
+    }
+
+    fn text_options(&self) -> Result<Vec<String>, Error> {
+        let as_text = |option: &OsString| {
+            (option.clone().into_string())
+                .map_err(|option| Error::Setting(format!("the option {option:?} is not UTF-8")))
+        };
+        self.options.iter().map(as_text).collect()
+    }
+
     fn compile_for(
         &self,
         compiler: &Compiler,
-        target: &Target,
+        product: Product<'_>,
         unit: &str,
         bundle: &Path,
     ) -> Result<Compiled, Error> {
@@ -224,12 +264,7 @@ impl Build {
             .map(|folder| options::include_path(folder));
         let mut options = folders.collect::<Result<Vec<_>, _>>()?;
         options.extend(["-O3", "-std=c++17"].map(str::to_owned));
-        for option in &self.options {
-            let text = option
-                .to_str()
-                .ok_or_else(|| Error::Setting(format!("the option {option:?} is not UTF-8")))?;
-            options.push(text.to_owned());
-        }
+        options.extend(self.text_options()?);
         options.extend(
             self.defines
                 .iter()
@@ -238,12 +273,13 @@ impl Build {
         let request = Request {
             name: "unit.hip",
             source: unit.as_bytes(),
+            dialect: self.dialect,
             options: &options,
             ..Request::default()
         };
         let hipcc = Hipcc {
             compiler,
-            target,
+            product,
             is_embedded: self.embed_source,
             include_dir: compiler.root.as_ref().map(|root| root.join("include")),
             // It needs a name that no user has. A random one would end up in the code.
@@ -255,7 +291,7 @@ impl Build {
             .map_err(|error| match error {
                 Error::Compile { log, .. } => Error::Compile {
                     compiler: compiler.program.clone(),
-                    target: target.to_string(),
+                    target: product.targets(),
                     log,
                 },
                 other => other,

@@ -57,6 +57,8 @@ pub fn element_of(name: &str) -> Option<ElementType> {
             | "hip_bfloat16"
             | "__hip_bfloat16"
             | "__hip_bfloat162"
+            | "__nv_bfloat16"
+            | "__nv_bfloat162"
             | "__hipcpu::Brain"
             | "__hipcpu::Narrow<7>"
             | "__hipcpu::NarrowPair<7>"

@@ -7,15 +7,15 @@ use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 use amdgpu_abi::{Bundle, Target};
-use hip_compile::Request;
+use hip_compile::{Request, cuda};
 
 use super::toolchain::Toolchain;
-use super::{Cache, Object};
+use super::{Cache, Dialect, Object};
 use crate::code::Notes;
 use crate::kernel::checks;
 use crate::{Code, Device, Error, ErrorKind, Result};
 
-/// Compiles HIP source at run time.
+/// Compiles HIP source, or [CUDA source](Self::dialect), at run time.
 ///
 /// ```no_run
 /// let source = "template <class T> __global__ void set(T* x) { *x = VALUE; }";
@@ -41,6 +41,7 @@ pub struct Compiler {
     /// Bytes, as C++ compilers take a file in any encoding that extends ASCII.
     source: Vec<u8>,
     name: String,
+    dialect: Dialect,
     target: Option<String>,
     headers: Vec<(String, String)>,
     include_paths: Vec<PathBuf>,
@@ -88,12 +89,21 @@ fn check_header_name(name: &str) -> Result<()> {
     }
 }
 
+#[doc(hidden)]
+impl From<&cuda::Source> for Compiler {
+    fn from(source: &cuda::Source) -> Self {
+        let compiler = Self::new(&source.text).name(&source.name);
+        (source.options.iter()).fold(compiler.dialect(Dialect::Cuda), Self::option)
+    }
+}
+
 impl Compiler {
     /// Starts from source text.
     pub fn new(source: impl AsRef<str>) -> Self {
         Self {
             source: normalized(source.as_ref().as_bytes()),
             name: "kernel.hip".to_owned(),
+            dialect: Dialect::Hip,
             target: None,
             headers: Vec::new(),
             include_paths: Vec::new(),
@@ -127,6 +137,15 @@ impl Compiler {
     /// The file name that messages show. The default is `kernel.hip`.
     pub fn name(mut self, name: impl AsRef<str>) -> Self {
         self.name = name.as_ref().to_owned();
+        self
+    }
+
+    /// The language of the source. The default is HIP, whatever the file is called.
+    ///
+    /// With [`Dialect::Cuda`] a source has CUDA's headers and intrinsics and warps of 32 lanes on every
+    /// device, and [`option`](Self::option) also takes the options of nvcc and NVRTC.
+    pub fn dialect(mut self, dialect: Dialect) -> Self {
+        self.dialect = dialect;
         self
     }
 
@@ -294,6 +313,7 @@ impl Compiler {
             name: &self.name,
             source: &self.source,
             headers: &self.headers,
+            dialect: self.dialect,
             options: &self.all_options(&toolchain, relocatable)?,
             name_expressions: &Vec::from_iter(distinct.values().copied()),
             relocatable,

@@ -12,5 +12,5 @@ mod toolchain;
 
 pub use compiler::Compiler;
 #[doc(inline)]
-pub use hip_compile::Cache;
+pub use hip_compile::{Cache, Dialect};
 pub use link::{Object, link};

@@ -135,6 +135,10 @@ impl hip_compile::Toolchain for Toolchain {
         cfg!(target_os = "linux") && matches!(self, Self::Rocm { .. })
     }
 
+    fn has_cuda(&self) -> bool {
+        matches!(self, Self::Backend { target } if target.starts_with("sm_"))
+    }
+
     fn implicit_options(&self) -> Vec<String> {
         match self {
             Self::Rocm { .. } => std::env::var("HIPRTC_COMPILE_OPTIONS_APPEND")

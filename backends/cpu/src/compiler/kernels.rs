@@ -14,20 +14,24 @@ pub(super) fn entry(label: &str, address: &str) -> String {
 }
 
 /// Whether a word names a common wavefront function. It is a hint that saves time, and no more.
-pub(super) fn looks_like_meeting(word: &str) -> bool {
-    ["__shfl", "__ballot", "__syncwarp", "cooperative_groups"]
-        .iter()
-        .any(|family| word.starts_with(family))
+pub(super) fn looks_like_meeting(source: &Source<'_>, index: usize) -> bool {
+    let families = ["__shfl", "__ballot", "__syncwarp", "cooperative_groups"];
+    // A dialect's headers name these whether or not the source does.
+    (families.iter()).any(|family| source.word(index).starts_with(family))
+        && !source.is_builtin(index)
 }
 
-fn looks_like_waiting(word: &str) -> bool {
-    word.starts_with("__syncthreads") || word == "__threadfence_block" || looks_like_meeting(word)
+fn looks_like_waiting(source: &Source<'_>, index: usize) -> bool {
+    let word = source.word(index);
+    word.starts_with("__syncthreads")
+        || word == "__threadfence_block"
+        || looks_like_meeting(source, index)
 }
 
 /// A barrier is a call here, and clang++ takes `__restrict__` to mean that no call touches the
 /// memory. Another unit may hold the barrier of a relocatable one.
 pub(super) fn drop_restrict_across_barriers(source: &mut Source<'_>, is_relocatable: bool) {
-    if is_relocatable || (source.indices()).any(|index| looks_like_waiting(source.word(index))) {
+    if is_relocatable || (source.indices()).any(|index| looks_like_waiting(source, index)) {
         for index in source.indices() {
             // Before `>` it tells one specialisation of a template from another.
             if matches!(source.word(index), "__restrict__" | "__restrict")
@@ -48,9 +52,8 @@ pub(super) fn rewrite(source: &mut Source<'_>, is_optimised: bool) {
                     continue;
                 };
                 // A second, inlined copy would only slow the compiler down.
-                let mut words =
-                    (kernel.body.clone().into_iter().flatten()).map(|index| source.word(index));
-                let waits = words.any(looks_like_waiting);
+                let mut body = kernel.body.clone().into_iter().flatten();
+                let waits = body.any(|index| looks_like_waiting(source, index));
                 source.replace(
                     index,
                     if waits {

@@ -109,7 +109,7 @@ impl<'a, 'b> Steps<'a, 'b> {
         // Which other units will be linked with a relocatable one is not known yet.
         let is_relocatable = self.options.is_relocatable;
         let is_surely_traced = is_relocatable || watch == Watch::Volatile;
-        let may_meet = has(|source, index| kernels::looks_like_meeting(source.word(index)));
+        let may_meet = has(kernels::looks_like_meeting);
         if !is_surely_traced
             && self.driver.toolchain.is_recent_clang()
             && let Some(object) = self.optimised_with_marks(preprocessed, may_meet)?
@@ -304,6 +304,9 @@ impl<'a, 'b> Steps<'a, 'b> {
             .arg(format!("-fdebug-prefix-map={folder}/source/="))
             .arg(format!(
                 "-fdebug-prefix-map={folder}/{OWN_FOLDER}/={BUILTIN_FOLDER}"
+            ))
+            .arg(format!(
+                "-fdebug-prefix-map={folder}/source/{OWN_FOLDER}/cuda/={BUILTIN_FOLDER}"
             ))
             .args(&self.options.compiler)
             .args(flags)

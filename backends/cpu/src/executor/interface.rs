@@ -31,6 +31,8 @@ pub(super) enum WaitKind {
     ShuffleXor,
     /// The other lanes make their atomics before it makes its next, as in a wavefront.
     Yield,
+    /// Asks which lanes put the same question at another call.
+    Elsewhere,
 }
 
 #[repr(C)]

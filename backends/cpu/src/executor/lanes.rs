@@ -145,6 +145,13 @@ impl Wavefront {
                 let votes = those(&|value| value & 1 != 0);
                 lanes_of(active).for_each(|lane| self.replies[lane] = votes);
             }
+            WaitKind::Elsewhere => {
+                let asks =
+                    |&lane: &usize| self.request(lane).is_some_and(|other| other.kind == kind);
+                let others = lanes_of(self.at_operation & !active).filter(asks);
+                let others = others.map(|lane| 1 << lane).sum();
+                lanes_of(active).for_each(|lane| self.replies[lane] = others);
+            }
             WaitKind::Match => {
                 for lane in lanes_of(active) {
                     self.replies[lane] = those(&|value| value == values[lane]);

@@ -170,7 +170,7 @@ impl<'a> Compiler<'a> {
                 .all(|header| header.name != built_in.name)
         };
         let mut headers = input.headers.clone();
-        headers.extend(prelude::headers(&given.directives).filter(is_new));
+        headers.extend(prelude::headers(&given.directives, given.is_cuda).filter(is_new));
         let mut options = vec![
             format!("--gpu-architecture={target}"),
             format!("--relocatable-device-code={}", given.relocatable),
@@ -178,11 +178,9 @@ impl<'a> Compiler<'a> {
             "--device-as-default-execution-space".into(),
             "--device-int128".into(),
         ];
+        let toolkit = nvrtc.include_dirs.iter().filter(|_| given.is_cuda);
         options.extend(
-            given
-                .include_dirs
-                .iter()
-                .map(|dir| format!("--include-path={dir}")),
+            (given.include_dirs.iter().chain(toolkit)).map(|dir| format!("--include-path={dir}")),
         );
         for marked in byte_order_mark::marked_headers(&input.source, &headers, &given.include_dirs)
         {

@@ -28,6 +28,8 @@ pub(super) struct Nvrtc {
     pub version: (c_int, c_int),
     /// The version, and the build number that it leaves out.
     pub identity: String,
+    /// The folders with the headers of its toolkit, if that is installed.
+    pub include_dirs: Vec<String>,
 }
 
 /// A source or header, under the name that `#include` and the log use.
@@ -72,6 +74,7 @@ impl Nvrtc {
             functions,
             version: (major, minor),
             identity: String::new(),
+            include_dirs: WANTED.include_dirs(path, major),
         };
         nvrtc.identity = nvrtc
             .banner()

@@ -7,6 +7,8 @@ pub(super) struct Options {
     pub target: Option<String>,
     pub relocatable: bool,
     pub warnings_are_errors: bool,
+    /// Whether the source is CUDA, and so gets the toolkit's headers in place of HIP's.
+    pub is_cuda: bool,
     /// `-D`, `-U` and `-include` as directives. They follow the prelude, so that a macro called
     /// `N` or `T` does not rewrite it.
     pub directives: String,
@@ -23,6 +25,7 @@ impl Options {
             target: given.target,
             relocatable: given.is_relocatable,
             warnings_are_errors: false,
+            is_cuda: false,
             directives,
             include_dirs: given
                 .search_paths
@@ -43,6 +46,7 @@ impl Options {
     fn add_flag(&mut self, flag: &str) {
         let translated = match flag {
             "-Werror" => return self.warnings_are_errors = true,
+            hip_compile::cuda::OPTION => return self.is_cuda = true,
             // NVRTC always optimises, has one set of warnings and uses hardware atomics.
             "-O" | "-O0" | "-O1" | "-O2" | "-O3" | "-Os" | "-Oz" => return,
             "-munsafe-fp-atomics" | "-fno-fast-math" | "-funroll-loops" => return,
@@ -70,6 +74,7 @@ mod tests {
             target: Some("sm_90".into()),
             relocatable: true,
             warnings_are_errors: false,
+            is_cuda: false,
             directives: "#undef B\n#include \"a.h\"\n".into(),
             include_dirs: vec!["inc".into()],
             nvrtc: ["--use_fast_math", "--odd", "--std=c++20"]

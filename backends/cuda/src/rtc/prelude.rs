@@ -54,15 +54,16 @@ const LANE_TYPES: [(&str, &str); 12] = [
 ];
 
 /// The built-in headers, the first of which ends with the user's `directives`.
-pub(super) fn headers(directives: &str) -> impl Iterator<Item = File> {
+pub(super) fn headers(directives: &str, is_cuda: bool) -> impl Iterator<Item = File> {
     let file = |name: &str, text: &str| File {
         name: c_string(name),
         text: c_string(text),
     };
-    let entry = format!(
-        "#include \"hip/detail/prelude.h\"\n{}#line 1\n{directives}",
-        vector_names()
-    );
+    let start = match is_cuda {
+        true => "#include \"hip/detail/probe.h\"\n".to_owned(),
+        false => format!("#include \"hip/detail/prelude.h\"\n{}", vector_names()),
+    };
+    let entry = format!("{start}#line 1\n{directives}");
     [file(ENTRY, &entry)]
         .into_iter()
         .chain(HEADERS.map(|(name, text)| file(name, text)))
@@ -70,7 +71,7 @@ pub(super) fn headers(directives: &str) -> impl Iterator<Item = File> {
 
 pub(super) fn checksum() -> u32 {
     let mut hasher = crc32fast::Hasher::new();
-    headers("").for_each(|header| hasher.update(header.text.as_bytes_with_nul()));
+    headers("", false).for_each(|header| hasher.update(header.text.as_bytes_with_nul()));
     hasher.finalize()
 }
 

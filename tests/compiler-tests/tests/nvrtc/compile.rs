@@ -66,6 +66,10 @@ impl Toolchain for Nvrtc {
     fn can_dump_ir(&self) -> bool {
         false
     }
+
+    fn has_cuda(&self) -> bool {
+        true
+    }
 }
 
 fn run(given: &Program) -> Compiled {

@@ -1,0 +1,129 @@
+//! The dialect's headers, under the names that CUDA gives them.
+
+use super::{Options, names};
+use crate::standard::{FOLDER, include};
+use crate::{Dialect, Includes, UserMacros};
+
+macro_rules! files {
+    ($($file:literal: $($name:literal)*;)*) => {
+        &[$((concat!("cuda/", $file), include_str!(concat!("../../include/cuda/", $file)), &[$($name),*])),*]
+    };
+}
+
+/// Each file, its text, and the headers of CUDA's that it serves as.
+pub(crate) const FILES: &[(&str, &str, &[&str])] = files! {
+    "prelude.h": ;
+    "amd.h": ;
+    "portable.h": ;
+    "vectors.h": ;
+    "rounding.h": ;
+    "intrinsics.h": ;
+    "simd.h": ;
+    "warp.h": ;
+    "atomics.h": ;
+    "float16.h": ;
+    "host.h": ;
+    "runtime.h": "cuda.h" "cuda_runtime.h" "cuda_runtime_api.h" "device_functions.h"
+        "device_launch_parameters.h" "vector_functions.h" "vector_types.h";
+    "fp16.h": "cuda_fp16.h";
+    "bf16.h": "cuda_bf16.h";
+    "fp8.h": "cuda_fp8.h";
+    "constants.h": "math_constants.h";
+    "groups.h": "cooperative_groups.h" "cooperative_groups/reduce.h";
+    "mma.h": "mma.h";
+};
+
+/// NVIDIA's own versions of these are for the host, and NVRTC cannot read them.
+const FOR_HOST: [&str; 3] = ["cuda.h", "cuda_runtime.h", "cuda_runtime_api.h"];
+const STANDARD_LIBRARY: &str = "cuda/std/";
+
+fn public() -> impl Iterator<Item = (&'static str, &'static str)> {
+    (FILES.iter()).flat_map(|&(file, _, names)| names.iter().map(move |&name| (file, name)))
+}
+
+/// The lines that go before a source, unless the toolchain has CUDA built in.
+pub(crate) fn prelude(options: &Options) -> String {
+    format!(
+        "{}#define __CUDA_ARCH_LIST__ {}\n#define __HIP_RS_CUDA_FLUSHES {}\n{}",
+        names::release(),
+        options.arch,
+        u8::from(options.flushes),
+        include("cuda/prelude.h")
+    )
+}
+
+/// The name and text of each header to pass to the compiler.
+pub(crate) fn headers(
+    includes: &Includes,
+    macros: &UserMacros,
+    has_cuda: bool,
+) -> Vec<(String, String)> {
+    if has_cuda {
+        let version =
+            "#define CUDA_VERSION (1000 * __CUDACC_VER_MAJOR__ + 10 * __CUDACC_VER_MINOR__)";
+        return Vec::from(FOR_HOST.map(|name| (name.to_owned(), version.to_owned())));
+    }
+    let files = FILES.iter().map(|(file, text, _)| {
+        let text = format!("#pragma GCC system_header\n#line 1\n{text}");
+        (format!("{FOLDER}/{file}"), text)
+    });
+    let named = public().map(|(file, name)| (name.to_owned(), macros.shield(&include(file))));
+    let standard = includes.system_names.iter().filter_map(|name| {
+        let header = name.strip_prefix(STANDARD_LIBRARY)?;
+        let is_a_name = header.chars().all(crate::macros::is_word) && !header.is_empty();
+        let text = format!(
+            "{}#include <{header}>\nnamespace cuda {{ namespace std {{ using namespace ::std; }} }}",
+            include("base.h")
+        );
+        is_a_name.then(|| (name.clone(), text))
+    });
+    files.chain(named).chain(standard).collect()
+}
+
+/// What explains a failed compilation's `log` better than the compiler can.
+pub(crate) fn note_for_failure(
+    log: &str,
+    includes: &Includes,
+    dialect: Dialect,
+    has_cuda: bool,
+) -> Option<String> {
+    let errors = Vec::from_iter(log.lines().filter(|line| line.contains("error")));
+    let is_in_an_error = |text: &str| errors.iter().any(|line| line.contains(text));
+    let is_cudas = |name: &&String| {
+        let libraries = [
+            "cuda",
+            "cub/",
+            "thrust/",
+            "curand",
+            "cuComplex",
+            "cooperative_groups",
+        ];
+        public().any(|(_, known)| known == *name)
+            || libraries.iter().any(|start| name.starts_with(start))
+    };
+    let missing = (includes.system_names.iter().filter(is_cudas)).find(|name| is_in_an_error(name));
+    match (dialect, missing) {
+        (Dialect::Hip, Some(name)) => Some(format!(
+            "{name} is one of CUDA's headers. Compile CUDA source with `.dialect(Dialect::Cuda)`, \
+             or with `hiprs build --dialect cuda`"
+        )),
+        (Dialect::Hip, None) => None,
+        (Dialect::Cuda, Some(name)) if has_cuda => Some(format!(
+            "on an NVIDIA GPU, {name} comes from the CUDA toolkit. Install that, or set CUDA_PATH to it"
+        )),
+        (Dialect::Cuda, _) if has_cuda => None,
+        _ if ["asm", "assembly"].into_iter().any(is_in_an_error) => Some(
+            "inline PTX runs only on NVIDIA's GPUs. Write that part in C++; if the source has such a \
+             path for older GPUs, an option such as -arch=sm_61 selects it"
+                .to_owned(),
+        ),
+        (Dialect::Cuda, Some(name)) if !is_in_an_error("tensor cores") => {
+            let served = public().map(|(_, name)| name).filter(|name| *name != "mma.h");
+            Some(format!(
+                "the CUDA dialect lacks {name}. It has {}, and the standard headers under {STANDARD_LIBRARY}",
+                Vec::from_iter(served).join(", ")
+            ))
+        }
+        (Dialect::Cuda, _) => None,
+    }
+}
