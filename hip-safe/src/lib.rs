@@ -25,10 +25,10 @@ pub use code::Code;
 pub use device::{Device, MemoryInfo};
 pub use error::{Error, ErrorKind, Result};
 pub use event::Event;
-pub use graph::{Graph, KernelNode};
+pub use graph::{Capture, Graph, KernelNode};
 pub use kernel::{
     Arg, Args, Call, CallArg, Dims, Dynamic, DynamicKernel, Grid, In, Kernel, Launch, Out, Param,
-    Params,
+    Params, UntypedArg,
 };
 pub use memory::{
     Buffer, DeviceSlice, ManagedBuffer, MemoryStatistics, PinError, PinnedBuffer, PitchedBuffer,

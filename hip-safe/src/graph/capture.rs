@@ -1,7 +1,8 @@
 //! Beginning and ending a capture, so that its streams survive whatever happened in between.
 
+use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::ptr;
+use std::{fmt, ptr};
 
 use hip_sys::{hipError_t, hipGraph_t, hipStream_t, hipStreamCaptureMode, hipStreamCaptureStatus};
 
@@ -13,6 +14,43 @@ use crate::{Error, Result, Stream};
 
 // In the other modes an unrelated allocation or free would spoil the capture.
 const MODE: hipStreamCaptureMode = hipStreamCaptureMode::hipStreamCaptureModeRelaxed;
+
+/// A capture that this thread has [begun](Stream::begin_capture). Dropping it discards the recorded work.
+#[must_use = "dropping it ends the capture"]
+pub struct Capture {
+    stream: Stream,
+    /// None once the capture has ended.
+    origin: Option<CaptureHandle>,
+    _open: OpenCapture,
+    on_one_thread: PhantomData<*const ()>,
+}
+
+impl Capture {
+    /// The stream on which the capture began.
+    pub fn stream(&self) -> &Stream {
+        &self.stream
+    }
+
+    /// Ends the capture, and gives what it recorded.
+    pub fn finish(mut self) -> Result<Graph> {
+        let origin = self.origin.take().expect("a capture ends once");
+        self.stream.end_capture(&origin)
+    }
+}
+
+impl Drop for Capture {
+    fn drop(&mut self) {
+        if let Some(origin) = self.origin.take() {
+            drop(self.stream.end_capture(&origin));
+        }
+    }
+}
+
+impl fmt::Debug for Capture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Capture").field(&self.stream).finish()
+    }
+}
 
 impl Stream {
     /// Records the work that `work` gives this stream, without running it. Waits for earlier work
@@ -51,22 +89,28 @@ impl Stream {
         &self,
         work: impl FnOnce() -> Result<(), E>,
     ) -> Result<Graph, E> {
-        drop(self.immediate_queue("beginning a capture")?);
-        let _open = OpenCapture::new()?;
-        let origin = self.begin_capture()?;
+        let capture = self.begin_capture()?;
         let outcome = catch_unwind(AssertUnwindSafe(work));
-        let graph = self.end_capture(&origin);
+        let graph = capture.finish();
         outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
         Ok(graph?)
     }
 
-    fn begin_capture(&self) -> Result<CaptureHandle> {
+    /// As [`capture`](Self::capture), for work that cannot be put in one closure.
+    pub fn begin_capture(&self) -> Result<Capture> {
+        drop(self.immediate_queue("beginning a capture")?);
+        let _open = OpenCapture::new()?;
         let origin = CaptureHandle::origin(self);
         let (mut queue, _current) = self.immediate_queue("beginning a capture")?;
         // SAFETY: the handle is live.
         let begin = || unsafe { hip!(hipStreamBeginCapture(self.as_raw(), MODE)) };
         queue.begin_capture(origin.clone(), begin)?;
-        Ok(origin)
+        Ok(Capture {
+            stream: self.clone(),
+            origin: Some(origin),
+            _open,
+            on_one_thread: PhantomData,
+        })
     }
 
     fn end_capture(&self, origin: &CaptureHandle) -> Result<Graph> {

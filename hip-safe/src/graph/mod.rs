@@ -11,6 +11,7 @@ use std::{fmt, mem, ptr};
 
 use hip_sys::{hipGraph_t, hipGraphExec, hipGraphExec_t, ihipGraph};
 
+pub use capture::Capture;
 pub use node::KernelNode;
 
 use crate::current::Handle;

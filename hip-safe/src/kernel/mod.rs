@@ -7,6 +7,7 @@ mod element;
 mod launch;
 mod params;
 mod submit;
+mod untyped;
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -19,6 +20,7 @@ pub use call::{Call, CallArg, Dynamic, DynamicKernel};
 pub(crate) use launch::Checked;
 pub use launch::{Dims, Grid, Launch};
 pub use params::{In, Out, Param, Params};
+pub use untyped::UntypedArg;
 
 use crate::current::Handle;
 use crate::error::{c_string, hip};

@@ -130,6 +130,15 @@ impl Signature {
         Error::invalid_input(format!("{} takes {takes} {noun}, got {got}", self.name))
     }
 
+    /// `index` is that of a parameter.
+    #[inline]
+    pub(super) fn check_size(&self, index: usize, got: usize) -> Result<()> {
+        match self.declared.args()[index].size() as usize {
+            takes if takes == got => Ok(()),
+            takes => Err(self.wrong_argument(index, &format!("{takes} bytes"), &got.to_string())),
+        }
+    }
+
     #[inline]
     pub(super) fn accepts(&self, index: usize, shape: &'static Shape) -> bool {
         (self.accepted.get(index)).is_some_and(|accepted| {
@@ -145,16 +154,20 @@ impl Signature {
             self.accepted[index].store(ptr::from_ref(shape).addr(), Ordering::Relaxed);
             return Ok(());
         };
+        Err(self.wrong_argument(index, &takes, &shape.describe()))
+    }
+
+    #[cold]
+    fn wrong_argument(&self, index: usize, takes: &str, got: &str) -> Error {
         let parameter = self
             .declared
             .arg_name(index)
             .map(|name| format!(" for `{name}`"));
-        Err(Error::invalid_input(format!(
-            "argument {} of {} takes {takes}, got {}{}",
+        Error::invalid_input(format!(
+            "argument {} of {} takes {takes}, got {got}{}",
             index + 1,
             self.name,
-            shape.describe(),
             parameter.unwrap_or_default(),
-        )))
+        ))
     }
 }

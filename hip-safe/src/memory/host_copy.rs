@@ -77,6 +77,25 @@ impl<T: Pod> DeviceSlice<T> {
         unsafe { self.upload(Shape::line(self.len()), source.as_ptr()) }
     }
 
+    /// As [`copy_to_host`](Self::copy_to_host), into memory that need not be initialised.
+    ///
+    /// # Safety
+    /// `destination` can be written for as many elements as this slice has.
+    pub unsafe fn copy_to_host_raw(&self, destination: *mut T) -> Result<()> {
+        // SAFETY: both sides have this length.
+        unsafe { self.download(Shape::line(self.len()), destination) }
+    }
+
+    /// As [`copy_from_host`](Self::copy_from_host), from memory that may have padding.
+    ///
+    /// # Safety
+    /// `source` can be read for as many elements as this slice has. What is not initialised there is
+    /// not read as a `T` later.
+    pub unsafe fn copy_from_host_raw(&mut self, source: *const T) -> Result<()> {
+        // SAFETY: both sides have this length.
+        unsafe { self.upload(Shape::line(self.len()), source) }
+    }
+
     /// # Safety
     /// Both sides hold the rows.
     pub(super) unsafe fn upload(&mut self, shape: Shape, from: *const T) -> Result<()> {

@@ -1,6 +1,6 @@
 //! The type that all device memory dereferences to.
 
-use std::ops::RangeBounds;
+use std::ops::{Range, RangeBounds};
 use std::sync::Arc;
 use std::{fmt, ptr};
 
@@ -124,9 +124,15 @@ impl<T> DeviceSlice<T> {
 
     #[inline]
     fn used(&self, writes: bool) -> Use<'_> {
+        self.using(0..self.len(), writes)
+    }
+
+    #[inline]
+    pub(crate) fn using(&self, range: Range<usize>, writes: bool) -> Use<'_> {
+        let start = self.as_ptr().wrapping_add(range.start).addr();
         Use {
             allocation: self.allocation(),
-            region: Region::new(self.as_ptr().addr(), self.bytes(), writes),
+            region: Region::new(start, range.len() * size_of::<T>(), writes),
         }
     }
 }
@@ -139,6 +145,19 @@ impl<T: Pod> DeviceSlice<T> {
 
     /// A mutable view of some of the elements.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
+        self.span.part(range).map(ViewMut::new)
+    }
+
+    /// As [`slice_mut`](Self::slice_mut), for a layer that keeps track of borrows by itself. Work on
+    /// the view is ordered with all other work on its bytes.
+    ///
+    /// # Safety
+    /// The host holds no reference into the memory, as it can into managed memory, and no work was
+    /// promised that these elements stay as they are.
+    pub unsafe fn slice_mut_shared(
+        &self,
+        range: impl RangeBounds<usize>,
+    ) -> Result<ViewMut<'_, T>> {
         self.span.part(range).map(ViewMut::new)
     }
 
