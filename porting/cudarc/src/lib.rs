@@ -10,6 +10,7 @@ pub mod curand;
 pub mod driver;
 pub mod nvrtc;
 mod poison;
+mod static_library;
 
 macro_rules! not_served {
     ($($feature:literal)*) => {$(

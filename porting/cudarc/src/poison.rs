@@ -11,7 +11,6 @@ static IS_POISONED: AtomicBool = AtomicBool::new(false);
 static FIRST: OnceLock<DriverError> = OnceLock::new();
 
 /// Makes every later launch, wait and copy to the host fail. The first message stays.
-#[allow(dead_code)]
 pub(crate) fn poison(message: impl Display) {
     FIRST.get_or_init(|| DriverError::new(CUresult::CUDA_ERROR_LAUNCH_FAILED, message));
     IS_POISONED.store(true, Ordering::Relaxed);

@@ -79,7 +79,6 @@ impl Drop for Queue {
 }
 
 /// The live stream whose `cu_stream` is `handle`. Null stands for the default stream of device 0.
-#[allow(dead_code)]
 pub(crate) fn stream_of(handle: CUstream) -> Result<Stream> {
     if handle.is_null() {
         return Ok(Queue::default_of(Device::new(0)?)?.stream.clone());
