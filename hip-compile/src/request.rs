@@ -153,15 +153,11 @@ impl<'a, T: Toolchain> Job<'a, T> {
         let given = cuda.as_ref().map_or(request.options, |cuda| &cuda.words);
         let mut macros = UserMacros::default();
         let mut options = macros.take_from(&options::parse(given).map_err(Error::Input)?);
-        let mut preamble = String::new();
-        match &cuda {
-            Some(_) if has_cuda => options.push(cuda::OPTION.to_owned()),
-            Some(cuda) => {
-                options.push(cuda::renaming_option());
-                preamble = cuda::prelude(cuda);
-            }
-            None => {}
-        }
+        options.extend(cuda.is_some().then(|| match has_cuda {
+            true => cuda::OPTION.to_owned(),
+            false => cuda::renaming_option(),
+        }));
+        let preamble = cuda.as_ref().map(|cuda| cuda::prelude(cuda, has_cuda));
         let implicit = toolchain.implicit_options();
         let all_options = [given, &implicit].concat();
         if toolchain.can_dump_ir() {
@@ -179,7 +175,7 @@ impl<'a, T: Toolchain> Job<'a, T> {
             request,
             toolchain,
             options,
-            preamble,
+            preamble: preamble.unwrap_or_default(),
             macros,
             includes,
             signatures: types::Signatures::new(),

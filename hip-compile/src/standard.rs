@@ -10,6 +10,9 @@ use crate::{UserMacros, cuda};
 
 /// The folder in which these headers find each other, whatever a user's own are called.
 pub(crate) const FOLDER: &str = "__hip_rs";
+/// Starts each of these headers, as a user's warning options are not meant for them.
+pub(crate) const QUIET: &str =
+    "#ifndef __CUDACC_RTC__\n#pragma GCC system_header\n#endif\n#line 1\n";
 /// The preprocessor's test for a C++ library. Before HIP 7, hiprtc's own `std` clashes with it.
 const IF_HOST_LIBRARY: &str =
     "#if __has_include(<array>) && !(defined(__HIPCC_RTC__) && HIP_VERSION_MAJOR < 7)\n";
@@ -105,8 +108,6 @@ pub(crate) fn prelude(
 
 /// The name and text of each header to pass to the compiler.
 pub(crate) fn headers(survey: &Survey, macros: &UserMacros) -> Vec<(String, String)> {
-    // A user's warning options are not meant for these.
-    const QUIET: &str = "#ifndef __CUDACC_RTC__\n#pragma GCC system_header\n#endif\n#line 1\n";
     let files = HEADERS
         .iter()
         .map(|(file, text, _)| (format!("{FOLDER}/{file}"), format!("{QUIET}{text}")));

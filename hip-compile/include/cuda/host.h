@@ -1,5 +1,8 @@
 // The commonest names of CUDA's runtime, for hipcc, which also reads a source's host code.
 
+// CUDA lets a status go unread.
+#pragma clang diagnostic ignored "-Wunused-value"
+
 typedef hipError_t cudaError_t;
 typedef hipStream_t cudaStream_t;
 typedef hipEvent_t cudaEvent_t;

@@ -119,6 +119,7 @@ __CUDA_LOAD(__ldcg, __cuda::__load_afresh(address)) __CUDA_LOAD(__ldcv, __cuda::
     template <class T> __CUDA_DEVICE void name(T* address, typename __cuda::__Exactly<T>::__type value) { *address = value; }
 __CUDA_STORE(__stwb) __CUDA_STORE(__stcg) __CUDA_STORE(__stcs) __CUDA_STORE(__stwt)
 
-[[noreturn]] __CUDA_DEVICE void __trap() { __builtin_trap(); }
+// Host functions call it under `#ifdef __CUDA_ARCH__`, where nvcc does not look at them.
+[[noreturn]] __CUDA_ANYWHERE void __trap() { __builtin_trap(); }
 // CUDA promises only a sleep of at most twice the time.
 __CUDA_DEVICE void __nanosleep(unsigned) { __cuda::__pause(); }

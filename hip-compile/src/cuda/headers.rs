@@ -1,7 +1,8 @@
 //! The dialect's headers, under the names that CUDA gives them.
 
 use super::{Options, names};
-use crate::standard::{FOLDER, include};
+use crate::macros::is_word;
+use crate::standard::{FOLDER, QUIET, include};
 use crate::{Dialect, Includes, UserMacros};
 
 macro_rules! files {
@@ -33,16 +34,22 @@ pub(crate) const FILES: &[(&str, &str, &[&str])] = files! {
     "mma.h": "mma.h";
 };
 
-/// NVIDIA's own versions of these are for the host, and NVRTC cannot read them.
-const FOR_HOST: [&str; 3] = ["cuda.h", "cuda_runtime.h", "cuda_runtime_api.h"];
+/// NVIDIA's own versions of its headers are for the host, and NVRTC cannot read them.
+const FOR_EVERY_TOOLCHAIN: &str = "cuda/runtime.h";
+/// Under NVRTC, the toolkit's versions of these define global names otherwise than the standard headers do.
+const WITH_GLOBAL_NAMES: [&str; 3] = ["cfloat", "climits", "cstdint"];
 const STANDARD_LIBRARY: &str = "cuda/std/";
 
 fn public() -> impl Iterator<Item = (&'static str, &'static str)> {
     (FILES.iter()).flat_map(|&(file, _, names)| names.iter().map(move |&name| (file, name)))
 }
 
-/// The lines that go before a source, unless the toolchain has CUDA built in.
-pub(crate) fn prelude(options: &Options) -> String {
+/// The lines that go before a source.
+pub(crate) fn prelude(options: &Options, has_cuda: bool) -> String {
+    if has_cuda {
+        // It renames `std`, which the toolkit's headers must all see alike, and has the `std::move` that they expect.
+        return include("utility.h");
+    }
     format!(
         "{}#define __CUDA_ARCH_LIST__ {}\n#define __HIP_RS_CUDA_FLUSHES {}\n{}",
         names::release(),
@@ -58,24 +65,24 @@ pub(crate) fn headers(
     macros: &UserMacros,
     has_cuda: bool,
 ) -> Vec<(String, String)> {
-    if has_cuda {
-        let version =
-            "#define CUDA_VERSION (1000 * __CUDACC_VER_MAJOR__ + 10 * __CUDACC_VER_MINOR__)";
-        return Vec::from(FOR_HOST.map(|name| (name.to_owned(), version.to_owned())));
-    }
-    let files = FILES.iter().map(|(file, text, _)| {
-        let text = format!("#pragma GCC system_header\n#line 1\n{text}");
-        (format!("{FOLDER}/{file}"), text)
-    });
-    let named = public().map(|(file, name)| (name.to_owned(), macros.shield(&include(file))));
-    let standard = includes.system_names.iter().filter_map(|name| {
-        let header = name.strip_prefix(STANDARD_LIBRARY)?;
-        let is_a_name = header.chars().all(crate::macros::is_word) && !header.is_empty();
+    let files = FILES
+        .iter()
+        .map(|(file, text, _)| (format!("{FOLDER}/{file}"), format!("{QUIET}{text}")));
+    let named = public().filter(|&(file, _)| !has_cuda || file == FOR_EVERY_TOOLCHAIN);
+    let named = named.map(|(file, name)| (name.to_owned(), macros.shield(&include(file))));
+    let standard = match has_cuda {
+        true => Vec::from(WITH_GLOBAL_NAMES),
+        false => (includes.system_names.iter())
+            .filter_map(|name| name.strip_prefix(STANDARD_LIBRARY))
+            .filter(|header| !header.is_empty() && header.chars().all(is_word))
+            .collect(),
+    };
+    let standard = standard.into_iter().map(|header| {
         let text = format!(
             "{}#include <{header}>\nnamespace cuda {{ namespace std {{ using namespace ::std; }} }}",
             include("base.h")
         );
-        is_a_name.then(|| (name.clone(), text))
+        (format!("{STANDARD_LIBRARY}{header}"), text)
     });
     files.chain(named).chain(standard).collect()
 }
