@@ -123,6 +123,11 @@ impl Signature {
         }
     }
 
+    #[inline]
+    pub(super) fn count(&self) -> usize {
+        self.accepted.len()
+    }
+
     #[cold]
     fn wrong_count(&self, got: usize) -> Error {
         let takes = self.accepted.len();

@@ -54,6 +54,7 @@ impl fmt::Debug for UntypedArg<'_> {
 
 impl DynamicKernel {
     /// Adds one run of the kernel to `stream`, and checks only the number and the sizes of `args`.
+    /// Those beyond the kernel's last parameter are ignored, as they are by the drivers.
     ///
     /// # Safety
     /// As for [`Kernel::launch`](crate::Kernel::launch). Each argument is valid for its parameter's
@@ -66,6 +67,7 @@ impl DynamicKernel {
         launch: Launch,
         args: &[UntypedArg<'_>],
     ) -> Result<()> {
+        let args = &args[..args.len().min(self.signature.count())];
         self.signature.check_count(args.len())?;
         let mut pointers = SmallVec::<[*mut c_void; 32]>::new();
         for (index, arg) in args.iter().enumerate() {

@@ -13,6 +13,8 @@ fn arguments_are_taken_as_candle_passes_them() -> Outcome {
     let (address, _guard) = x.slice(1..).view_ptr(&stream);
     let mut builder = stream.launch_builder(&scale);
     builder.arg(&address).arg(&y).arg(&10f32).arg(&2usize);
+    // Its product with Q5K weights passes one argument more than the kernel has.
+    builder.arg(&7i32);
     // SAFETY: the kernel checks its index.
     unsafe { builder.launch(LaunchConfig::for_num_elems(2)) }?;
     // The slice moves while the builder is in scope.
