@@ -8,6 +8,8 @@ use candle_transformers::models::llama::Config;
 
 const PROMPT: [u32; 5] = [3, 141, 59, 26, 5];
 const STEPS: usize = 6;
+/// With this seed each token leads the next by 0.19 or more, so that rounding does not choose.
+const SEED: u64 = 48;
 
 fn config() -> Config {
     Config {
@@ -16,6 +18,8 @@ fn config() -> Config {
         vocab_size: 300,
         num_hidden_layers: 2,
         max_position_embeddings: 16,
+        // With tied random weights, the likeliest token is the last one again.
+        tie_word_embeddings: false,
         ..smollm2_135m()
     }
 }
@@ -23,7 +27,7 @@ fn config() -> Config {
 /// The tokens, and the logits of all steps.
 fn decode(dtype: DType, device: &Device) -> Result<(Vec<u32>, Vec<f32>)> {
     let mut logits = Vec::new();
-    let model = random_llama(&config(), 1, dtype, device)?;
+    let model = random_llama(&config(), SEED, dtype, device)?;
     let tokens = model.decode(&PROMPT, STEPS, |step| logits.push(step.clone()))?;
     Ok((tokens, Tensor::cat(&logits, 0)?.to_vec1()?))
 }
@@ -62,12 +66,12 @@ fn in_f16() -> Result<()> {
 #[test]
 fn in_bf16() -> Result<()> {
     // candle's CPU back end has no products in bf16.
-    agrees(DType::BF16, DType::F32, 1.5e-1)
+    agrees(DType::BF16, DType::F32, 9e-2)
 }
 
 #[test]
 fn a_prompt_must_fit_the_model() -> Result<()> {
-    let model = random_llama(&config(), 1, DType::F32, &Device::Cpu)?;
+    let model = random_llama(&config(), SEED, DType::F32, &Device::Cpu)?;
     let error = |prompt, count| model.decode(prompt, count, |_| ()).unwrap_err().to_string();
     assert!(error(&[], 1).contains("the prompt is empty"));
     assert!(error(&PROMPT, 12).contains("16 positions"));
