@@ -119,7 +119,7 @@ pub(crate) fn note_for_failure(
             "on an NVIDIA GPU, {name} comes from the CUDA toolkit. Install that, or set CUDA_PATH to it"
         )),
         (Dialect::Cuda, _) if has_cuda => None,
-        _ if ["asm", "assembly"].into_iter().any(is_in_an_error) => Some(
+        _ if log.contains("<inline asm>") || ["asm", "assembly"].into_iter().any(is_in_an_error) => Some(
             "inline PTX runs only on NVIDIA's GPUs. Write that part in C++; if the source has such a \
              path for older GPUs, an option such as -arch=sm_61 selects it"
                 .to_owned(),

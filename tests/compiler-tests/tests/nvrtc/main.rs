@@ -11,7 +11,7 @@ use amdgpu_abi::ArgKind::{self, Pointer, Unknown, Value};
 use amdgpu_abi::{Envelope, Kernel};
 use broken_install::{a_driver_without_a_function_is_named, a_wrong_nvrtc_path_is_named};
 use compile::{Compiled, Nvrtc, compile};
-use hip_compile::{Cache, Request};
+use hip_compile::{Cache, Dialect, Request};
 use hiprtc_sys::hiprtcResult;
 use hiptensor_test_util::harness;
 
@@ -39,6 +39,7 @@ fn main() -> ExitCode {
         the_standard_headers_compile_beside_a_macro_that_they_use: no_nvrtc,
         ordinary_kernels_compile: no_nvrtc,
         every_type_of_parameter_is_recorded: no_nvrtc,
+        cuda_source_gets_the_toolkits_headers: no_nvrtc,
         byte_order_marks_are_skipped: no_nvrtc,
         errors_name_their_file_and_line: no_nvrtc,
         warnings_reach_the_log: no_nvrtc,
@@ -169,6 +170,24 @@ fn kernels_of<'a>(
         .unwrap()
         .kernels()
         .to_vec()
+}
+
+fn cuda_source_gets_the_toolkits_headers() {
+    let source = concat!(
+        "#include <cmath>\n#include <cuda.h>\n#include <cuda_runtime.h>\n#include <stdint.h>\n",
+        include_str!("../../../device-tests/tests/cuda_dialect/values.cu")
+    );
+    let request = Request {
+        name: "values.cu",
+        source: source.as_bytes(),
+        dialect: Dialect::Cuda,
+        options: &["--expt-relaxed-constexpr", "--fmad=false"].map(String::from),
+        ..Request::default()
+    };
+    let compiled = request.compile(&Nvrtc, &Cache::off()).unwrap();
+    let kernels = Envelope::parse(&compiled.binary).unwrap().kernels().to_vec();
+    assert_eq!(kernels.len(), 7);
+    assert!(kernels.iter().all(|kernel| kernel.args()[0].kind() == Pointer));
 }
 
 fn ordinary_kernels_compile() {

@@ -1,6 +1,7 @@
 //! The CPU device's checks, which this program turns on whatever the machine has.
 
 mod arguments;
+mod cuda;
 mod kernels;
 
 use hip_safe::rtc::Compiler;
@@ -19,6 +20,7 @@ fn main() -> std::process::ExitCode {
     }
     device_tests::run_modules([
         ("arguments", arguments::tests()),
+        ("cuda", cuda::tests()),
         ("kernels", kernels::tests()),
     ])
 }
