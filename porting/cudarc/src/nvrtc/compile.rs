@@ -62,7 +62,7 @@ pub struct CompileOptions {
     pub maxrregcount: Option<usize>,
     /// `--include-path`, once for each.
     pub include_paths: Vec<String>,
-    /// `--gpu-architecture`. The code is for the device that loads it, whatever this says.
+    /// `--gpu-architecture`. It sets `__CUDA_ARCH__`, except on an NVIDIA GPU, whose own is used.
     pub arch: Option<&'static str>,
     /// The file name that messages show.
     pub name: Option<String>,
