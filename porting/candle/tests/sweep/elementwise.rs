@@ -87,36 +87,22 @@ fn float_pairs(sweep: &mut Sweep, dtype: DType, specials: &[f64]) -> Result<[Ten
     Ok([side(&|i| i / count)?, side(&|i| i % count)?])
 }
 
-/// Sweeps the cases that compute with constants in `f16`, which AMD's emulator misreads, or the others.
-fn unary_cases(f16_constants: bool) -> Result<Sweep> {
+#[test]
+fn unary() -> Result<()> {
     let mut sweep = Sweep::new()?;
     for dtype in TYPES {
         for (name, low, tolerance, operation) in UNARY {
             let x = unary_input(&mut sweep, dtype, low)?;
-            if f16_constants
-                == (dtype == F16 && matches!(name, "silu" | "sigmoid" | "elu" | "gelu"))
-            {
-                sweep.check(
-                    &format!("unary/{name}"),
-                    &[&x],
-                    ANY_LAYOUT,
-                    tolerance,
-                    &|x| operation(&x[0]),
-                );
-            }
+            sweep.check(
+                &format!("unary/{name}"),
+                &[&x],
+                ANY_LAYOUT,
+                tolerance,
+                &|x| operation(&x[0]),
+            );
         }
     }
-    Ok(sweep)
-}
-
-#[test]
-fn unary() -> Result<()> {
-    unary_cases(false)?.finish(252, 396)
-}
-
-#[test]
-fn unary_with_f16_constants() -> Result<()> {
-    unary_cases(true)?.finish(12, 0)
+    sweep.finish(264, 396)
 }
 
 #[test]
