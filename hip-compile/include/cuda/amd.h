@@ -2,7 +2,8 @@
 
 namespace __cuda {
 __CUDA_ANYWHERE float __half_to_float(unsigned short bits) { return __builtin_bit_cast(_Float16, bits); }
-__CUDA_ANYWHERE unsigned short __float_to_half(float value) { return __bits_of((_Float16)value); }
+// Without the builtin, clang 22 fuses a product into the conversion by adding 0, which loses the sign of a zero.
+__CUDA_ANYWHERE unsigned short __float_to_half(float value) { return __bits_of((_Float16)__builtin_canonicalizef(value)); }
 #define __CUDA_HALF_FMA(a, b, c) __builtin_fmaf16((_Float16)a, (_Float16)b, (_Float16)c)
 
 #if __has_builtin(__builtin_amdgcn_sdot4)
