@@ -24,6 +24,7 @@ pub(crate) const FILES: &[(&str, &str, &[&str])] = files! {
     "atomics.h": ;
     "float16.h": ;
     "host.h": ;
+    "toolkit_limits.h": ;
     "runtime.h": "cuda.h" "cuda_runtime.h" "cuda_runtime_api.h" "device_functions.h"
         "device_launch_parameters.h" "vector_functions.h" "vector_types.h";
     "fp16.h": "cuda_fp16.h";
@@ -78,9 +79,13 @@ pub(crate) fn headers(
             .collect(),
     };
     let standard = standard.into_iter().map(|header| {
+        let first = match header {
+            "climits" if has_cuda => "cuda/toolkit_limits.h",
+            _ => "base.h",
+        };
         let text = format!(
             "{}#include <{header}>\nnamespace cuda {{ namespace std {{ using namespace ::std; }} }}",
-            include("base.h")
+            include(first)
         );
         (format!("{STANDARD_LIBRARY}{header}"), text)
     });
