@@ -223,10 +223,12 @@ impl Build {
     #[doc(hidden)]
     pub fn embedded_source(&self, read: &mut BTreeSet<PathBuf>) -> Result<String, Error> {
         let unit = self.macros().directives().to_owned() + &self.unit()?;
-        let text = flatten::flatten(&unit, &self.include_dirs, read)?;
+        let mut folders = self.include_dirs.clone();
         if self.dialect == Dialect::Hip {
-            return Ok(text);
+            return flatten::flatten(&unit, &folders, read);
         }
+        folders.retain(|folder| !cuda::is_toolkit_folder(folder));
+        let text = flatten::flatten(&unit, &folders, read)?;
         let source = cuda::Source {
             name: format!("{}.cu", self.name),
             options: self.text_options()?,

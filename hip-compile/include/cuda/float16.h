@@ -24,6 +24,7 @@ struct alignas(2) __ONE {
     __CUDA_ANYWHERE operator float() const { return __FORMAT::__widen(__x); }
     __CUDA_ANYWHERE operator bool() const { return __x & 0x7fff; }
     // Templates, so that the type stays trivial and keeps its own assignment.
+    template <class = void> __CUDA_ANYWHERE __ONE& operator=(const __ONE_RAW& __raw) { return __x = __raw.x, *this; }
     template <class = void> __CUDA_ANYWHERE void operator=(const __ONE_RAW& __raw) volatile { __x = __raw.x; }
     template <class = void> __CUDA_ANYWHERE void operator=(const volatile __ONE_RAW& __raw) volatile { __x = __raw.x; }
 

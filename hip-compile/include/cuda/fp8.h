@@ -17,7 +17,9 @@ template <class _Wide> __CUDA_ANYWHERE unsigned __to_fp8(_Wide __a, __nv_saturat
     const unsigned __largest = __format == __NV_E4M3 ? 0x7e : 0x7b;
     const unsigned __magnitude = __format == __NV_E4M3 ? __narrow_magnitude<4, 3>(__a, __rn, __largest)
                                                        : __narrow_magnitude<5, 2>(__a, __rn, __largest);
-    if (__a != __a) return 0x7f;
+    // Only a double's NaN keeps its sign, and the bits that fit.
+    if (__a != __a && sizeof __a == 4) return 0x7f;
+    if (__a != __a) return __sign_of(__a) << 7 | 0x7e | (__format == __NV_E4M3) | ((__u64)__bits_of(__a) >> 50 & 1);
     return __sign_of(__a) << 7 | (__limit == __NV_SATFINITE && __magnitude > __largest ? __largest : __magnitude);
 }
 __CUDA_ANYWHERE float __from_fp8(unsigned char __bits, __nv_fp8_interpretation_t __format) {

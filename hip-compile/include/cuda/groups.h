@@ -42,8 +42,14 @@ public:
     template <class _T> static __CUDA_DEVICE unsigned match_all(_T __a, int& __are_equal) {
         return __match_all_sync(__mask(), __a, &__are_equal) >> __first();
     }
-#define __CUDA_TILE_SHUFFLE(__name) \
-    template <class _T> static __CUDA_DEVICE _T __name(_T __a, unsigned __lane) { return __##__name##_sync(__mask(), __a, __lane, __count); }
+#define __CUDA_TILE_SHUFFLE(__name)                                                                    \
+    template <class _T> static __CUDA_DEVICE _T __name(_T __a, unsigned __lane) {                      \
+        unsigned __words[(sizeof(_T) + 3) / 4] = {};                                                   \
+        __builtin_memcpy(__words, &__a, sizeof __a);                                                   \
+        for (unsigned& __word : __words) __word = __##__name##_sync(__mask(), __word, __lane, __count); \
+        __builtin_memcpy(&__a, __words, sizeof __a);                                                   \
+        return __a;                                                                                    \
+    }
     __CUDA_TILE_SHUFFLE(shfl) __CUDA_TILE_SHUFFLE(shfl_up) __CUDA_TILE_SHUFFLE(shfl_down) __CUDA_TILE_SHUFFLE(shfl_xor)
 };
 

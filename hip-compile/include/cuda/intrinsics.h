@@ -82,23 +82,38 @@ __device__ inline unsigned __fns(unsigned mask, unsigned base, int offset) {
     return ~0u;
 }
 
-// HIP compares numbers of two types as doubles. As templates, these give way to a source's own.
-#define __CUDA_MIXED_EXTREME(name, A, B, Result)                                                            \
-    template <int = 0> __CUDA_DEVICE Result name(A a, B b) { return name((Result)a, (Result)b); }           \
-    template <int = 0> __CUDA_DEVICE Result name(B a, A b) { return name((Result)a, (Result)b); }
-#define __CUDA_SHORT_EXTREME(name, Short) \
-    __CUDA_MIXED_EXTREME(name, Short, int, int) __CUDA_MIXED_EXTREME(name, Short, unsigned, unsigned)
+// HIP compares numbers of two types as doubles, and does not promote short ones. As templates, these give way to
+// a source's own.
+#define __CUDA_PAIR(name, A, B, Result) \
+    template <int = 0> __CUDA_DEVICE Result name(A a, B b) { return name((Result)a, (Result)b); }
+#define __CUDA_MIXED_EXTREME(name, A, B, Result) __CUDA_PAIR(name, A, B, Result) __CUDA_PAIR(name, B, A, Result)
+#define __CUDA_SHORT_EXTREME(name, Short)                                                                   \
+    __CUDA_MIXED_EXTREME(name, Short, int, int) __CUDA_MIXED_EXTREME(name, Short, unsigned, unsigned)       \
+    __CUDA_PAIR(name, Short, bool, int) __CUDA_PAIR(name, Short, char, int)                                 \
+    __CUDA_PAIR(name, Short, signed char, int) __CUDA_PAIR(name, Short, unsigned char, int)                 \
+    __CUDA_PAIR(name, Short, short, int) __CUDA_PAIR(name, Short, unsigned short, int)
 #define __CUDA_EXTREME(name)                                                                                \
     __CUDA_MIXED_EXTREME(name, int, unsigned, unsigned)                                                     \
     __CUDA_MIXED_EXTREME(name, long, unsigned long, unsigned long)                                          \
     __CUDA_MIXED_EXTREME(name, long long, unsigned long long, unsigned long long)                           \
-    __CUDA_SHORT_EXTREME(name, char) __CUDA_SHORT_EXTREME(name, signed char)                                \
-    __CUDA_SHORT_EXTREME(name, unsigned char) __CUDA_SHORT_EXTREME(name, short)                             \
-    __CUDA_SHORT_EXTREME(name, unsigned short)                                                              \
+    __CUDA_SHORT_EXTREME(name, bool) __CUDA_SHORT_EXTREME(name, char)                                       \
+    __CUDA_SHORT_EXTREME(name, signed char) __CUDA_SHORT_EXTREME(name, unsigned char)                       \
+    __CUDA_SHORT_EXTREME(name, short) __CUDA_SHORT_EXTREME(name, unsigned short)                            \
     __CUDA_DEVICE unsigned u##name(unsigned a, unsigned b) { return name(a, b); }                           \
     __CUDA_DEVICE long long ll##name(long long a, long long b) { return name(a, b); }                       \
     __CUDA_DEVICE unsigned long long ull##name(unsigned long long a, unsigned long long b) { return name(a, b); }
 __CUDA_EXTREME(min) __CUDA_EXTREME(max)
+
+// HIP has these only for doubles, or under the name that ends in `f`.
+#define __CUDA_FOR_FLOAT(name) template <int = 0> __CUDA_DEVICE float name(float a) { return name##f(a); }
+__CUDA_FOR_FLOAT(rsqrt) __CUDA_FOR_FLOAT(rcbrt) __CUDA_FOR_FLOAT(exp10) __CUDA_FOR_FLOAT(sinpi) __CUDA_FOR_FLOAT(cospi)
+__CUDA_FOR_FLOAT(erfinv) __CUDA_FOR_FLOAT(erfcinv) __CUDA_FOR_FLOAT(erfcx) __CUDA_FOR_FLOAT(normcdf) __CUDA_FOR_FLOAT(normcdfinv)
+__CUDA_FOR_FLOAT(j0) __CUDA_FOR_FLOAT(j1) __CUDA_FOR_FLOAT(y0) __CUDA_FOR_FLOAT(y1)
+__CUDA_FOR_FLOAT(cyl_bessel_i0) __CUDA_FOR_FLOAT(cyl_bessel_i1)
+template <int = 0> __CUDA_DEVICE void sincos(float a, float* sine, float* cosine) { sincosf(a, sine, cosine); }
+template <int = 0> __CUDA_DEVICE void sincospi(float a, float* sine, float* cosine) { sincospif(a, sine, cosine); }
+#define __tanhf(a) tanhf(a)
+#define __fmaf_ieee_rn __fmaf_rn
 
 namespace __cuda {
 template <class T> struct __Exactly { typedef T __type; };

@@ -10,8 +10,8 @@
 #define __CUDA_DEVICE __device__ __forceinline__
 #define __CUDA_ANYWHERE __host__ __device__ __forceinline__
 
-#include <__hip_rs/cuda/vectors.h>
 #include <__hip_rs/cuda/rounding.h>
+#include <__hip_rs/cuda/vectors.h>
 #if defined(__AMDGCN__) && !defined(__HIP_CPU_DEVICE__) && defined(__HIP_DEVICE_COMPILE__)
 #include <__hip_rs/cuda/amd.h>
 #else
@@ -23,6 +23,8 @@
 #include <__hip_rs/cuda/atomics.h>
 #ifndef __HIPCC_RTC__
 #include <__hip_rs/cuda/host.h>
+#else
+typedef struct CUstream_st* cudaStream_t;
 #endif
 
 #define __CUDACC__ 1
@@ -33,6 +35,8 @@
 #define __CUDA_ARCH__ __CUDA_ARCH_LIST__
 #endif
 #define __grid_constant__
+#define __maxnreg__(count)
+#define __builtin_align__(bytes) __attribute__((aligned(bytes)))
 
 // HIP's second bound counts wavefronts for each SIMD unit, where CUDA's counts blocks.
 #ifndef __HIP_CPU_DEVICE__

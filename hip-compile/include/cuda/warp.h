@@ -65,6 +65,14 @@ __CUDA_WARP_FUNCTIONS(int) __CUDA_WARP_FUNCTIONS(unsigned) __CUDA_WARP_FUNCTIONS
 __CUDA_WARP_FUNCTIONS(long long) __CUDA_WARP_FUNCTIONS(unsigned long long)
 __CUDA_WARP_FUNCTIONS(float) __CUDA_WARP_FUNCTIONS(double)
 
+#if __CUDA_ARCH_LIST__ < 700
+// Before Volta, these worked among the lanes that arrive together.
+#define __CUDA_WITHOUT_MASK(name) \
+    template <class... Operands> __CUDA_DEVICE auto name(Operands... operands) { return name##_sync(__activemask(), operands...); }
+__CUDA_WITHOUT_MASK(__shfl) __CUDA_WITHOUT_MASK(__shfl_up) __CUDA_WITHOUT_MASK(__shfl_down) __CUDA_WITHOUT_MASK(__shfl_xor)
+__CUDA_WITHOUT_MASK(__ballot) __CUDA_WITHOUT_MASK(__any) __CUDA_WITHOUT_MASK(__all)
+#endif
+
 #define __CUDA_REDUCTION(name, T, ...)                                             \
     __CUDA_DEVICE T __reduce_##name##_sync(unsigned mask, T value) {               \
         return __cuda::__reduce(mask, value, [](T a, T b) -> T { return __VA_ARGS__; }); \

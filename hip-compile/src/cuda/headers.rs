@@ -51,8 +51,12 @@ pub(crate) fn prelude(options: &Options, has_cuda: bool) -> String {
         // It renames `std`, which the toolkit's headers must all see alike, and has the `std::move` that they expect.
         return include("utility.h");
     }
+    let pragma = match options.is_device_default {
+        true => "#pragma clang force_cuda_host_device begin\n",
+        false => "",
+    };
     format!(
-        "{}#define __CUDA_ARCH_LIST__ {}\n#define __HIP_RS_CUDA_FLUSHES {}\n{}",
+        "{}#define __CUDA_ARCH_LIST__ {}\n#define __HIP_RS_CUDA_FLUSHES {}\n{}{pragma}",
         names::release(),
         options.arch,
         u8::from(options.flushes),

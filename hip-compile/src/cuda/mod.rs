@@ -8,6 +8,8 @@ mod names;
 mod options;
 mod source;
 
+use std::path::Path;
+
 pub(crate) use headers::{FILES, headers, note_for_failure, prelude};
 pub(crate) use names::renaming_option;
 pub(crate) use options::Options;
@@ -18,6 +20,14 @@ pub const ARCH: u32 = 890;
 
 /// Tells a toolchain that [has CUDA built in](crate::Toolchain::has_cuda) to leave HIP out.
 pub const OPTION: &str = "--cuda-dialect";
+
+/// Whether a folder has the CUDA toolkit's headers. A program for NVRTC has to name it, but the dialect brings
+/// or finds its own, and so leaves such a folder out.
+pub fn is_toolkit_folder(folder: &Path) -> bool {
+    ["cuda_fp16.hpp", "cuda/std/limits"]
+        .iter()
+        .any(|name| folder.join(name).is_file())
+}
 
 /// The language of a source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,33 +1,38 @@
 //! Turns the options of nvcc and NVRTC into clang's. Any other option passes unchanged.
 
-use super::ARCH;
+use super::{ARCH, is_toolkit_folder};
+use crate::options;
 
 /// They change no result of a source that compiles.
-const IDLE_SWITCHES: [&str; 14] = [
+const IDLE_SWITCHES: [&str; 13] = [
     "G",
     "Wno-deprecated-gpu-targets",
     "allow-unsupported-compiler",
-    "default-device",
-    "device-as-default-execution-space",
     "device-debug",
     "device-int128",
     "expt-extended-lambda",
     "expt-relaxed-constexpr",
     "extended-lambda",
     "forward-unknown-to-host-compiler",
+    "m64",
     "ptx",
     "restrict",
     "verbose",
 ];
 /// The same, with a value.
-const IDLE_SETTINGS: [&str; 8] = [
+const IDLE_SETTINGS: [&str; 13] = [
     "Xcudafe",
+    "Xfatbin",
     "Xptxas",
     "ccbin",
     "code",
+    "default-stream",
     "diag-suppress",
     "gpu-code",
+    "machine",
     "ptxas-options",
+    "rdc",
+    "relocatable-device-code",
     "threads",
 ];
 /// Each takes a value, and has a flag of clang's that does the same.
@@ -46,17 +51,21 @@ pub(crate) struct Options {
     pub arch: u32,
     /// Whether subnormal floats must be flushed, which fast maths only permits.
     pub flushes: bool,
+    /// Whether a function is for the device without saying so.
+    pub is_device_default: bool,
 }
 
 impl Options {
     /// NVRTC, the toolchain that `has_cuda`, keeps those that steer its code generator.
     pub fn translate(given: &[String], has_cuda: bool) -> Result<Self, String> {
         let mut options = Self {
-            words: Vec::new(),
+            // NVIDIA's compilers only warn of a narrowing conversion in braces.
+            words: Vec::from_iter((!has_cuda).then(|| "-Wno-narrowing".to_owned())),
             arch: ARCH,
             flushes: false,
+            is_device_default: false,
         };
-        let mut given = given.iter();
+        let mut given = given.iter().peekable();
         while let Some(word) = given.next() {
             let (flag, attached) = match word.split_once('=') {
                 Some((flag, value)) => (flag, Some(value)),
@@ -80,6 +89,14 @@ impl Options {
                     let is_for_source =
                         |word: &&str| word.starts_with("-D") || word.starts_with("-I");
                     words.extend(for_host.filter(is_for_source).map(str::to_owned));
+                }
+                "default-device" | "device-as-default-execution-space" => {
+                    options.is_device_default = true;
+                }
+                "disable-warnings" => words.push("-w".to_owned()),
+                "Werror" if attached.is_none_or(|kind| kind == "all-warnings") => {
+                    given.next_if(|kind| *kind == "all-warnings");
+                    words.push("-Werror".to_owned());
                 }
                 "use_fast_math" | "extra-device-vectorization" => {
                     words.extend(has_cuda.then(|| format!("--{name}")));
@@ -106,6 +123,15 @@ impl Options {
                 .flushes
                 .then(|| "-fgpu-flush-denormals-to-zero".into()),
         );
+        let mut arguments = options::parse(&options.words)?;
+        arguments.retain(|folder| {
+            !(folder.is_include_path() && is_toolkit_folder(folder.value.as_ref()))
+        });
+        options.words = arguments
+            .iter()
+            .flat_map(|argument| argument.words)
+            .cloned()
+            .collect();
         Ok(options)
     }
 }
@@ -143,7 +169,7 @@ mod tests {
         assert_eq!((clang.arch, clang.flushes), (900, true));
         assert_eq!(
             clang.words.join(" "),
-            "-O3 -DA -ffp-contract=off -std=c++20 -DB=1 -D C=2 -fgpu-flush-denormals-to-zero"
+            "-Wno-narrowing -O3 -DA -ffp-contract=off -std=c++20 -DB=1 -D C=2 -fgpu-flush-denormals-to-zero"
         );
         assert_eq!(
             translate(line, true).unwrap().words.join(" "),

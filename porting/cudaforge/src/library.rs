@@ -13,8 +13,8 @@ use crate::targets::{self, Targets};
 use crate::{Error, KernelBuilder, Result, entry_points, watch};
 
 const REDIRECT: &str = include_str!("../include/redirect.h");
-/// Paths for later GPUs tend to have inline PTX.
-const ARCH: &str = "-arch=sm_61";
+/// The last architecture without tensor cores.
+const WITHOUT_PTX: &str = "-arch=sm_61";
 /// `cudaErrorNotSupported`, for a function that returns a status.
 const NOT_SUPPORTED: u32 = 801;
 
@@ -89,10 +89,14 @@ impl Library<'_> {
     }
 
     fn object(&self, name: &str, source: &Path) -> Result<PathBuf> {
-        let build = self.builder.build_of(name, source, &[ARCH])?;
+        let mut build = self.builder.build_of(name, source, &[])?;
         let mut read = BTreeSet::new();
         let text = build.embedded_source(&mut read).map_err(Error::of)?;
         read.iter().for_each(|file| watch(file));
+        // Any other source would pick kernels for the device's architecture, which might then be empty.
+        if text.contains("__CUDA_ARCH_LIST__") && text.contains("asm") {
+            build = self.builder.build_of(name, source, &[WITHOUT_PTX])?;
+        }
         let is_mma = |line: &str| {
             is_include(line) && (line.contains("<mma.h>") || line.contains("\"mma.h\""))
         };

@@ -90,6 +90,23 @@ pub(crate) fn stream_of(handle: CUstream) -> Result<Stream> {
     })
 }
 
+/// Gives `work` the stream of `handle`. Work on the null stream is ordered with all others, as in CUDA.
+pub(crate) fn on_stream(handle: CUstream, work: impl FnOnce(&Stream) -> Result<()>) -> Result<()> {
+    let stream = stream_of(handle)?;
+    if !handle.is_null() {
+        return work(&stream);
+    }
+    let mut others = Vec::from_iter(LIVE.read().values().filter_map(Weak::upgrade));
+    others.retain(|other| other.stream.device() == stream.device() && !other.stream.is_capturing());
+    others
+        .iter()
+        .try_for_each(|other| stream.wait_for(&other.stream))?;
+    work(&stream)?;
+    Ok(others
+        .iter()
+        .try_for_each(|other| other.stream.wait_for(&stream))?)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -17,7 +17,7 @@ use hip_safe::{Buffer, Launch, UntypedArg};
 use parking_lot::Mutex;
 
 use crate::driver::DriverError;
-use crate::driver::queue::stream_of;
+use crate::driver::queue::{on_stream, stream_of};
 use crate::driver::sys::{CUresult, CUstream};
 use crate::poison;
 
@@ -125,25 +125,26 @@ unsafe extern "C" fn cudarc_hipLaunchKernel(
         if [grid.x, grid.y, grid.z].contains(&0) {
             return Ok(());
         }
-        let stream = stream_of(stream)?;
-        let loaded = kernels::load(function, stream.device())?;
-        let argument = |(index, &size): (usize, &usize)| {
-            // SAFETY: the sizes are those that the compiler gave these arguments.
-            UntypedArg::value(unsafe {
-                std::slice::from_raw_parts(
-                    (*args.add(index)).cast::<std::mem::MaybeUninit<u8>>(),
-                    size,
-                )
-            })
-        };
-        let args = Vec::from_iter(loaded.sizes.iter().enumerate().map(argument));
-        let launch = Launch::new((grid.x, grid.y, grid.z), (block.x, block.y, block.z));
-        // SAFETY: the caller's promise.
-        Ok(unsafe {
-            loaded
-                .kernel
-                .launch_untyped(&stream, launch.shared_bytes(shared), &args)
-        }?)
+        on_stream(stream, |stream| {
+            let loaded = kernels::load(function, stream.device())?;
+            let argument = |(index, &size): (usize, &usize)| {
+                // SAFETY: the sizes are those that the compiler gave these arguments.
+                UntypedArg::value(unsafe {
+                    std::slice::from_raw_parts(
+                        (*args.add(index)).cast::<std::mem::MaybeUninit<u8>>(),
+                        size,
+                    )
+                })
+            };
+            let args = Vec::from_iter(loaded.sizes.iter().enumerate().map(argument));
+            let launch = Launch::new((grid.x, grid.y, grid.z), (block.x, block.y, block.z));
+            // SAFETY: the caller's promise.
+            Ok(unsafe {
+                loaded
+                    .kernel
+                    .launch_untyped(stream, launch.shared_bytes(shared), &args)
+            }?)
+        })
     })
 }
 
@@ -195,20 +196,22 @@ unsafe extern "C" fn cudarc_hipMemsetAsync(
     stream: CUstream,
 ) -> c_int {
     status_of("cudaMemsetAsync", || {
-        let stream = stream_of(stream)?;
-        // SAFETY: the caller's promise.
-        let mut view = unsafe { hip_safe::ViewMut::from_raw(&stream, address.cast::<u8>(), bytes) };
-        match value as u8 {
-            0 => Ok(view.zero()?),
-            byte => Ok(view.copy_from_host(&vec![byte; bytes])?),
-        }
+        on_stream(stream, |stream| {
+            // SAFETY: the caller's promise.
+            let mut view =
+                unsafe { hip_safe::ViewMut::from_raw(stream, address.cast::<u8>(), bytes) };
+            match value as u8 {
+                0 => Ok(view.zero()?),
+                byte => Ok(view.copy_from_host(&vec![byte; bytes])?),
+            }
+        })
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cudarc_hipStreamSynchronize(stream: CUstream) -> c_int {
     status_of("cudaStreamSynchronize", || {
-        Ok(stream_of(stream)?.synchronize()?)
+        on_stream(stream, |stream| Ok(stream.synchronize()?))
     })
 }
 

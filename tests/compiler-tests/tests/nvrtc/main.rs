@@ -185,9 +185,16 @@ fn cuda_source_gets_the_toolkits_headers() {
         ..Request::default()
     };
     let compiled = request.compile(&Nvrtc, &Cache::off()).unwrap();
-    let kernels = Envelope::parse(&compiled.binary).unwrap().kernels().to_vec();
+    let kernels = Envelope::parse(&compiled.binary)
+        .unwrap()
+        .kernels()
+        .to_vec();
     assert_eq!(kernels.len(), 7);
-    assert!(kernels.iter().all(|kernel| kernel.args()[0].kind() == Pointer));
+    assert!(
+        kernels
+            .iter()
+            .all(|kernel| kernel.args()[0].kind() == Pointer)
+    );
 }
 
 fn ordinary_kernels_compile() {

@@ -1,4 +1,4 @@
-//! The CUDA dialect: its values against an NVIDIA GPU's, its sources, and what it refuses.
+//! The CUDA dialect: its values, its sources, and what it refuses.
 
 mod sources;
 mod values;

@@ -8,7 +8,10 @@ use hip_safe::{Backend, Code, Device, ErrorKind, Launch, Out, Result, Stream};
 use hiptensor_test_util::harness::{Test, TestResult, tests};
 
 /// Each defines what HIP has built in, or means something else there, and gives 7 in every thread.
-const SEVENS: [&str; 7] = [
+const SEVENS: [&str; 9] = [
+    "KERNEL { uint3 t = threadIdx; dim3 size = make_uint3(7, 1, 1); int both[] = {t.y, size.x}; OUT = both[0] + both[1]; }",
+    "#include <cuda_fp16.h>
+     KERNEL { half h; __half_raw raw; raw.x = 0x4700; h = raw; OUT = h; }",
     "__device__ void operator+=(float2& a, float2 b) { a.x += b.x, a.y += b.y; }
      KERNEL { float2 v = {3}; v += make_float2(4, 0); OUT = v.x + v.y; }",
     "__device__ float atomicMax(float* at, float x) { return __int_as_float(atomicMax((int*)at, __float_as_int(x))); }
@@ -37,6 +40,7 @@ pub fn tests() -> Vec<Test> {
         what_differs_from_hip_is_cudas,
         a_template_is_found_by_its_name_expression,
         the_dialect_is_part_of_the_cache_key,
+        options_of_nvcc_and_nvrtc_are_taken,
         embedded_source_keeps_its_dialect_and_options,
         a_cuda_header_without_the_dialect_names_the_setting,
     ];
@@ -132,6 +136,40 @@ fn a_template_is_found_by_its_name_expression(stream: &Stream) -> TestResult {
         "#include <cuda_bf16.h>\ntemplate <class T> __global__ void k(int* out) { OUT = T(257); }";
     let code = cuda(source).name_expression("k<__nv_bfloat16>").compile()?;
     assert_eq!(run(stream, &code, "k<__nv_bfloat16>")?, [256; 64]);
+    Ok(())
+}
+
+fn options_of_nvcc_and_nvrtc_are_taken(stream: &Stream) -> TestResult {
+    let toolkit = tempfile::tempdir()?;
+    for name in ["cuda_fp16.h", "cuda_fp16.hpp"] {
+        fs::write(
+            toolkit.path().join(name),
+            "#error only NVIDIA's compiler reads this",
+        )?;
+    }
+    let source =
+        "#include <cuda_fp16.h>\nint seven() { return half(7); }\nKERNEL { OUT = seven(); }";
+    let options = [
+        "-default-device",
+        "--default-stream",
+        "per-thread",
+        "-Werror",
+        "all-warnings",
+    ];
+    let compiler = options.iter().fold(cuda(source), Compiler::option);
+    assert_eq!(
+        run(
+            stream,
+            &compiler.include_path(toolkit.path()).compile()?,
+            "k"
+        )?,
+        [7; 64]
+    );
+    if !is_nvidia() {
+        let old = cuda("KERNEL { OUT = __shfl(__popc(__ballot(threadIdx.x % 32 < 7)), 0); }")
+            .option("-arch=sm_61");
+        assert_eq!(run(stream, &old.compile()?, "k")?, [7; 64]);
+    }
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-// Seeded inputs through the CUDA dialect's functions. nvidia.txt has what an NVIDIA GPU gives with NVIDIA's headers.
+// Seeded inputs through the CUDA dialect's functions. expected.txt has their results.
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cuda/std/limits>
@@ -83,6 +83,7 @@ KERNEL(floats) {
     SAME(rintf(a)) SAME(roundf(a)) SAME(fminf(a, b)) SAME(fmaxf(a, b)) SAME(min(a, b)) SAME(max(d, a))
     SAME(__double2hiint(e == e ? e : 0)) SAME(CUDART_PI_F) SAME(CUDART_L2T) SAME(CUDART_SQRT_2_OVER_PI_F) SAME(CUDART_INF_F)
     NEAR(1e-6, expf(m)) NEAR(1e-6, logf(m)) NEAR(1e-6, sinf(m)) NEAR(1e-6, tanhf(m)) NEAR(1e-6, erff(m)) NEAR(1e-6, powf(m, m))
+    SAME(sizeof(rsqrt(a) + exp10(a) + sinpi(a) + normcdf(a) + erfinv(a) + j0(a))) NEAR(1e-6, rsqrt(m))
     NEAR(1e-6, rsqrtf(m)) NEAR(1e-6, normcdff(m)) NEAR(1e-6, __fdividef(1, m))
     NEAR(1e-5, __expf(m)) NEAR(1e-5, __logf(m)) NEAR(1e-5, __sinf(m)) NEAR(1e-5, __cosf(m)) NEAR(1e-5, __powf(m, m))
 }
@@ -99,6 +100,7 @@ KERNEL(integers) {
     SAME(__funnelshift_l(a, b, c % 70)) SAME(__funnelshift_r(a, b, c % 70))
     SAME(__funnelshift_lc(a, b, c % 70)) SAME(__funnelshift_rc(a, b, c % 70)) SAME(__fns(a, b % 32, u % 6))
     SAME(min(s, b)) SAME(max(a, t)) SAME(min((long long)d, e)) SAME(max(d, e)) SAME(min((unsigned char)a, t) / 2)
+    SAME(sizeof(max((unsigned char)a, (unsigned char)b))) SAME(max((short)a, (unsigned char)b) / 2) SAME(min(s, a < b) / 2)
     SAME(umin(s, t)) SAME(llmax(d, e)) SAME(ullmin(d, e)) SAME(cuda::std::numeric_limits<short>::lowest())
     SAME(__dp4a(s, t, u)) SAME(__dp4a(a, b, c)) SAME(__dp4a(make_char4(a, b, c, d), make_char4(e, 1, -2, 3), u))
     SAME(__dp2a_lo(s, t, u)) SAME(__dp2a_lo(a, b, c)) SAME(__dp2a_hi(s, t, u)) SAME(__dp2a_hi(a, b, c))
@@ -198,7 +200,7 @@ KERNEL(warps) {
 
     const auto tile = cg::tiled_partition<8>(cg::this_thread_block());
     SAME(tile.thread_rank() + 100 * tile.meta_group_rank() + 10000 * tile.meta_group_size())
-    SAME(tile.shfl(a, 3)) SAME(tile.shfl_down(a, 2)) SAME(tile.ballot(few)) SAME(tile.any(rare)) SAME(tile.match_any(few))
+    SAME(tile.shfl(a, 3)) SAME(tile.shfl_down(make_float2(a, few), 2)) SAME(tile.ballot(few)) SAME(tile.any(rare)) SAME(tile.match_any(few))
     SAME(cg::reduce(tile, few, cg::plus<int>())) SAME(cg::reduce(tile, a, cg::greater<int>()))
 
     __shared__ int passed[1024];

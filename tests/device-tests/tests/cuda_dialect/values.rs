@@ -1,9 +1,11 @@
-//! Holds every device to the results of an NVIDIA GPU.
+//! Holds every device to the same values of the dialect's functions.
 //!
-//! Each line of `nvidia.txt` has a kernel, an expression, and either a checksum of its values or, if it
-//! may be inexact, the first few. After a change to `values.cu`, run these tests on an NVIDIA GPU with
-//! `HIP_TEST_RECORD` naming a folder, and join the `.txt` files there. On any device, the `.bin` files
-//! there have all values, for finding one that differs.
+//! Each line of `expected.txt` has a kernel, an expression, and either a checksum of its values or, if it
+//! may be inexact, the first few. They are the CPU device's. An NVIDIA GPU is the judge: if it gives
+//! others, record those and mend the dialect.
+//!
+//! To record, run these tests with `HIP_TEST_RECORD` naming a folder, and join the `.txt` files there.
+//! The `.bin` files have all values, for finding one that differs.
 
 use std::path::Path;
 use std::sync::OnceLock;
@@ -22,7 +24,7 @@ const KERNELS: [&str; 7] = [
     "integers",
     "warps",
 ];
-const RECORDED: &str = include_str!("nvidia.txt");
+const RECORDED: &str = include_str!("expected.txt");
 /// Three warps, so that the second wavefront of 64 is half empty.
 const BLOCK: usize = 96;
 const THREADS: usize = 32 * BLOCK;
@@ -30,7 +32,7 @@ const MOST_ROWS: usize = 256;
 const INEXACT_VALUES: usize = 16;
 
 pub fn tests() -> Vec<Test> {
-    Vec::from(KERNELS.map(|kernel| Test::new(kernel, move |stream| matches_nvidia(stream, kernel))))
+    Vec::from(KERNELS.map(|kernel| Test::new(kernel, move |stream| matches_the_record(stream, kernel))))
 }
 
 fn compiler() -> Compiler {
@@ -67,7 +69,7 @@ fn agrees(expression: &str, got: &str, recorded: &str) -> bool {
     std::iter::zip(numbers(got), numbers(recorded)).all(is_near)
 }
 
-fn matches_nvidia(stream: &Stream, kernel: &str) -> TestResult {
+fn matches_the_record(stream: &Stream, kernel: &str) -> TestResult {
     static CODE: OnceLock<Result<Code, String>> = OnceLock::new();
     let code = CODE.get_or_init(|| compiler().compile().map_err(|error| error.to_string()));
     let module = stream.device().load(&code.clone()?)?;
@@ -116,7 +118,7 @@ fn matches_nvidia(stream: &Stream, kernel: &str) -> TestResult {
                 .iter()
                 .map(|row| row.0)
                 .eq(recorded.iter().map(|row| row.0)),
-        "nvidia.txt is out of date"
+        "expected.txt is out of date"
     );
     let differing = (got.iter().zip(recorded))
         .filter(|((expression, got), (_, recorded))| !agrees(expression, got, recorded));
