@@ -28,7 +28,7 @@ const SEVENS: [&str; 9] = [
      KERNEL { OUT = cuda::std::is_same<float, float>::value + uint8_t(6); }",
     "#include <cuda_fp16.h>
      #include <cmath>
-     KERNEL { OUT = __half2int_rn(half(6.6f)) + int(std::floor(0.5)); }",
+     KERNEL { OUT = __half2int_rn(6.6f) + int(std::floor(0.5)); }",
     "KERNEL { const int lanes = __popc(__activemask()); OUT = lanes >= 1 && lanes <= 32 ? 7 : 0; }",
 ];
 

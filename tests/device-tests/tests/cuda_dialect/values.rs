@@ -32,7 +32,9 @@ const MOST_ROWS: usize = 256;
 const INEXACT_VALUES: usize = 16;
 
 pub fn tests() -> Vec<Test> {
-    Vec::from(KERNELS.map(|kernel| Test::new(kernel, move |stream| matches_the_record(stream, kernel))))
+    Vec::from(
+        KERNELS.map(|kernel| Test::new(kernel, move |stream| matches_the_record(stream, kernel))),
+    )
 }
 
 fn compiler() -> Compiler {
