@@ -1,11 +1,10 @@
-//! Holds every device to the same values of the dialect's functions.
+//! Holds every device to the results of an NVIDIA GPU.
 //!
 //! Each line of `expected.txt` has a kernel, an expression, and either a checksum of its values or, if it
-//! may be inexact, the first few. They are the CPU device's. An NVIDIA GPU is the judge: if it gives
-//! others, record those and mend the dialect.
+//! may be inexact, the first few. They are from an H200, with CUDA 13.0's NVRTC and headers.
 //!
-//! To record, run these tests with `HIP_TEST_RECORD` naming a folder, and join the `.txt` files there.
-//! The `.bin` files have all values, for finding one that differs.
+//! After a change to `values.cu`, run these tests on an NVIDIA GPU with `HIP_TEST_RECORD` naming a folder,
+//! and join the `.txt` files there. The `.bin` files have all values, for finding one that differs.
 
 use std::path::Path;
 use std::sync::OnceLock;
