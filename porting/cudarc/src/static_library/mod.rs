@@ -92,21 +92,19 @@ unsafe extern "C" fn cudarc___hipPopCallConfiguration(
     shared: *mut usize,
     stream: *mut CUstream,
 ) -> c_int {
-    status_of("a launch", || {
-        let last = CONFIGURATIONS
-            .try_with(|all| all.borrow_mut().pop())
-            .ok()
-            .flatten();
-        let missing = || {
-            DriverError::new(
-                CUresult::CUDA_ERROR_ILLEGAL_STATE,
-                "it has no configuration",
-            )
-        };
-        // SAFETY: the caller's promise.
-        unsafe { (*grid, *block, *shared, *stream) = last.ok_or_else(missing)? };
-        Ok(())
-    })
+    let last = CONFIGURATIONS
+        .try_with(|all| all.borrow_mut().pop())
+        .ok()
+        .flatten();
+    // SAFETY: the caller's promise. It passes these on whatever the status is, so they are always written.
+    unsafe { (*grid, *block, *shared, *stream) = last.unwrap_or_default() };
+    let missing = || {
+        DriverError::new(
+            CUresult::CUDA_ERROR_ILLEGAL_STATE,
+            "it has no configuration",
+        )
+    };
+    status_of("a launch", || last.map(drop).ok_or_else(missing))
 }
 
 /// # Safety
