@@ -11,20 +11,27 @@ use crate::{UserMacros, cuda};
 /// The folder in which these headers find each other, whatever a user's own are called.
 pub(crate) const FOLDER: &str = "__hip_rs";
 /// Starts each of these headers, as a user's warning options are not meant for them.
-pub(crate) const QUIET: &str =
-    "#ifndef __CUDACC_RTC__\n#pragma GCC system_header\n#endif\n#line 1\n";
+const QUIET: &str = "#ifndef __CUDACC_RTC__\n#pragma GCC system_header\n#endif\n#line 1\n";
 /// The preprocessor's test for a C++ library. Before HIP 7, hiprtc's own `std` clashes with it.
 const IF_HOST_LIBRARY: &str =
     "#if __has_include(<array>) && !(defined(__HIPCC_RTC__) && HIP_VERSION_MAJOR < 7)\n";
 
-macro_rules! headers {
-    ($($file:literal: $($name:literal)*;)*) => {
-        &[$(($file, include_str!(concat!("../include/", $file)), &[$($name),*])),*]
+macro_rules! table {
+    (in $folder:literal; $($file:literal: $($name:literal)*;)*) => {
+        &[$((
+            concat!($folder, $file),
+            include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/include/", $folder, $file)),
+            &[$($name),*],
+        )),*]
     };
 }
+pub(crate) use table;
 
-/// Each file, its text, and the standard headers that it serves as.
-const HEADERS: &[(&str, &str, &[&str])] = headers! {
+/// Each file, its text, and the headers that it serves as.
+pub(crate) type Table = &'static [(&'static str, &'static str, &'static [&'static str])];
+
+const HEADERS: Table = table! {
+    in "";
     "integers.h": ;
     "base.h": ;
     "host_limits.h": ;
@@ -46,14 +53,19 @@ pub(crate) fn include(file: &str) -> String {
     format!("#include <{FOLDER}/{file}>\n")
 }
 
-/// The files that serve as a standard header, and the names of those.
-fn public() -> impl Iterator<Item = (&'static str, &'static str)> {
-    (HEADERS.iter()).flat_map(|&(file, _, names)| names.iter().map(move |&name| (file, name)))
+/// The name and text under which the compiler gets each file.
+pub(crate) fn files(table: Table) -> impl Iterator<Item = (String, String)> {
+    (table.iter()).map(|(file, text, _)| (format!("{FOLDER}/{file}"), format!("{QUIET}{text}")))
+}
+
+/// The files that serve as a header that sources include, and the names of those.
+pub(crate) fn public(table: Table) -> impl Iterator<Item = (&'static str, &'static str)> {
+    (table.iter()).flat_map(|&(file, _, names)| names.iter().map(move |&name| (file, name)))
 }
 
 /// Whether one of these headers serves as `name`.
 pub(crate) fn has_header(name: &str) -> bool {
-    public().any(|(_, known)| known == name)
+    public(HEADERS).any(|(_, known)| known == name)
 }
 
 /// Whether these headers may declare `std::name`.
@@ -86,9 +98,9 @@ pub(crate) fn prelude(
     dialect: &str,
     macros: &UserMacros,
 ) -> String {
-    let all: String = public().map(|(file, _)| include(file)).collect();
+    let all: String = public(HEADERS).map(|(file, _)| include(file)).collect();
     let headers = if wants_all && survey.wants_host_library {
-        public()
+        public(HEADERS)
             .map(|(_, name)| format!("#include <{name}>\n"))
             .collect()
     } else if wants_all {
@@ -108,10 +120,7 @@ pub(crate) fn prelude(
 
 /// The name and text of each header to pass to the compiler.
 pub(crate) fn headers(survey: &Survey, macros: &UserMacros) -> Vec<(String, String)> {
-    let files = HEADERS
-        .iter()
-        .map(|(file, text, _)| (format!("{FOLDER}/{file}"), format!("{QUIET}{text}")));
-    let names = public().map(|(file, name)| {
+    let names = public(HEADERS).map(|(file, name)| {
         let mut text = include(file);
         if survey.wants_host_library {
             let addition = match name {
@@ -128,14 +137,14 @@ pub(crate) fn headers(survey: &Survey, macros: &UserMacros) -> Vec<(String, Stri
         }
         (name.to_owned(), macros.shield(&text))
     });
-    files.chain(names).collect()
+    files(HEADERS).chain(names).collect()
 }
 
 /// It changes with these headers.
 pub(crate) fn fingerprint() -> u64 {
     static HASH: LazyLock<u64> = LazyLock::new(|| {
         let mut hasher = DefaultHasher::new();
-        (HEADERS, cuda::FILES, cuda::renaming_option()).hash(&mut hasher);
+        (HEADERS, cuda::FILES, cuda::PATTERNS).hash(&mut hasher);
         hasher.finish()
     });
     *HASH

@@ -2,17 +2,11 @@
 
 use super::{Options, names};
 use crate::macros::is_word;
-use crate::standard::{FOLDER, QUIET, include};
+use crate::standard::{Table, files, include, public, table};
 use crate::{Dialect, Includes, UserMacros};
 
-macro_rules! files {
-    ($($file:literal: $($name:literal)*;)*) => {
-        &[$((concat!("cuda/", $file), include_str!(concat!("../../include/cuda/", $file)), &[$($name),*])),*]
-    };
-}
-
-/// Each file, its text, and the headers of CUDA's that it serves as.
-pub(crate) const FILES: &[(&str, &str, &[&str])] = files! {
+pub(crate) const FILES: Table = table! {
+    in "cuda/";
     "prelude.h": ;
     "amd.h": ;
     "portable.h": ;
@@ -41,10 +35,6 @@ const FOR_EVERY_TOOLCHAIN: &str = "cuda/runtime.h";
 const WITH_GLOBAL_NAMES: [&str; 3] = ["cfloat", "climits", "cstdint"];
 const STANDARD_LIBRARY: &str = "cuda/std/";
 
-fn public() -> impl Iterator<Item = (&'static str, &'static str)> {
-    (FILES.iter()).flat_map(|&(file, _, names)| names.iter().map(move |&name| (file, name)))
-}
-
 /// The lines that go before a source.
 pub(crate) fn prelude(options: &Options, has_cuda: bool) -> String {
     if has_cuda {
@@ -70,10 +60,7 @@ pub(crate) fn headers(
     macros: &UserMacros,
     has_cuda: bool,
 ) -> Vec<(String, String)> {
-    let files = FILES
-        .iter()
-        .map(|(file, text, _)| (format!("{FOLDER}/{file}"), format!("{QUIET}{text}")));
-    let named = public().filter(|&(file, _)| !has_cuda || file == FOR_EVERY_TOOLCHAIN);
+    let named = public(FILES).filter(|&(file, _)| !has_cuda || file == FOR_EVERY_TOOLCHAIN);
     let named = named.map(|(file, name)| (name.to_owned(), macros.shield(&include(file))));
     let standard = match has_cuda {
         true => Vec::from(WITH_GLOBAL_NAMES),
@@ -93,7 +80,7 @@ pub(crate) fn headers(
         );
         (format!("{STANDARD_LIBRARY}{header}"), text)
     });
-    files.chain(named).chain(standard).collect()
+    files(FILES).chain(named).chain(standard).collect()
 }
 
 /// What explains a failed compilation's `log` better than the compiler can.
@@ -114,7 +101,7 @@ pub(crate) fn note_for_failure(
             "cuComplex",
             "cooperative_groups",
         ];
-        public().any(|(_, known)| known == *name)
+        public(FILES).any(|(_, known)| known == *name)
             || libraries.iter().any(|start| name.starts_with(start))
     };
     let missing = (includes.system_names.iter().filter(is_cudas)).find(|name| is_in_an_error(name));
@@ -134,7 +121,7 @@ pub(crate) fn note_for_failure(
                 .to_owned(),
         ),
         (Dialect::Cuda, Some(name)) if !is_in_an_error("tensor cores") => {
-            let served = public().map(|(_, name)| name).filter(|name| *name != "mma.h");
+            let served = public(FILES).map(|(_, name)| name).filter(|name| *name != "mma.h");
             Some(format!(
                 "the CUDA dialect lacks {name}. It has {}, and the standard headers under {STANDARD_LIBRARY}",
                 Vec::from_iter(served).join(", ")

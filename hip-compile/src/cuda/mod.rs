@@ -11,7 +11,7 @@ mod source;
 use std::path::Path;
 
 pub(crate) use headers::{FILES, headers, note_for_failure, prelude};
-pub(crate) use names::renaming_option;
+pub(crate) use names::{PATTERNS, renaming_option};
 pub(crate) use options::Options;
 pub use source::Source;
 

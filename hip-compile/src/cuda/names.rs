@@ -4,7 +4,7 @@
 const PREFIX: &str = "__hip_own_";
 
 /// Braces list alternatives, as in a shell.
-const PATTERNS: [&str; 27] = [
+pub(crate) const PATTERNS: [&str; 27] = [
     "{,make_}{char,uchar,short,ushort,int,uint,long,ulong,longlong,ulonglong,float,double}{1,2,3,4}",
     "{half,half2,make_half2,__half,__half2,__half_raw,__half2_raw,__half2float,__double2half}",
     "__{float,int,uint,short,ushort,ll,ull}2half_r{n,z,d,u}",

@@ -18,7 +18,7 @@ pub struct KernelBuilder {
     excluded: Vec<String>,
     watched: Vec<PathBuf>,
     include_paths: Vec<PathBuf>,
-    args: Vec<String>,
+    pub(crate) args: Vec<String>,
     out_dir: Option<PathBuf>,
     pub(crate) max_threads: Option<usize>,
 }

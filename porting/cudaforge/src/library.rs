@@ -6,7 +6,6 @@ use std::sync::Mutex;
 use std::{env, fs, panic, thread};
 
 use hip_build_support::kernels::{self, Build};
-use hip_compile::cuda::Source;
 
 use crate::builder::stem;
 use crate::targets::{self, Targets};
@@ -137,10 +136,7 @@ impl Library<'_> {
             .map(|line| if is_include(line) { "" } else { line });
         let mut preprocessor = host_compiler(&self.folder);
         preprocessor.cpp(true).define("__CUDACC__", "1");
-        let options = Source::parse(text)
-            .map(|source| source.options)
-            .unwrap_or_default();
-        for argument in hip_compile::options::parse(&options).map_err(Error)? {
+        for argument in hip_compile::options::parse(&self.builder.args).map_err(Error)? {
             if matches!(argument.flag, "-D" | "-U") {
                 preprocessor.flag(format!("{}{}", argument.flag, argument.value));
             }

@@ -2,26 +2,20 @@
 
 use std::fmt::Display;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::driver::DriverError;
 use crate::driver::sys::CUresult;
 
-static IS_POISONED: AtomicBool = AtomicBool::new(false);
 static FIRST: OnceLock<DriverError> = OnceLock::new();
 
 /// Makes every later launch, wait and copy to the host fail. The first message stays.
 pub(crate) fn poison(message: impl Display) {
     FIRST.get_or_init(|| DriverError::new(CUresult::CUDA_ERROR_LAUNCH_FAILED, message));
-    IS_POISONED.store(true, Ordering::Relaxed);
 }
 
 #[inline]
 pub(crate) fn check() -> Result<(), DriverError> {
-    if IS_POISONED.load(Ordering::Relaxed) {
-        return Err(FIRST.wait().clone());
-    }
-    Ok(())
+    FIRST.get().cloned().map_or(Ok(()), Err)
 }
 
 #[cfg(test)]
